@@ -1,0 +1,1 @@
+//! What Oxide's tools share: flags, input, output and exit codes.

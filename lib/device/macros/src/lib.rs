@@ -1,0 +1,1 @@
+//! The macros of oxide_device.

@@ -1,0 +1,1 @@
+//! Oxide's dialects: ops, types, attributes, verifiers and interfaces.

@@ -1,0 +1,1 @@
+//! Runs rustc and cargo on kernels, and installs the MIR driver.

@@ -1,0 +1,1 @@
+//! LLVM IR out and in, LLVM's optimiser, PTX and the JIT.

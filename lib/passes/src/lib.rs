@@ -1,0 +1,1 @@
+//! Oxide's pass manager, analyses, transforms and lowerings.

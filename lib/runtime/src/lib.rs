@@ -1,0 +1,1 @@
+//! Buffers and kernel launches, on the CPU or through CUDA.

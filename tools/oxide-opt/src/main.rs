@@ -1,0 +1,3 @@
+//! Reads IR, runs passes on it and prints the result.
+
+fn main() {}

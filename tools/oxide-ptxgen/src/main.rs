@@ -1,0 +1,3 @@
+//! Compiles Rust kernels, or IR at any level, to PTX.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Runs a program or launches a kernel, on the CPU or a GPU.
+
+fn main() {}
