@@ -1,0 +1,22 @@
+//! What can go wrong between LLVM IR and a result.
+
+/// The result of a call into this crate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure to find LLVM, or of LLVM on a module.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No usable libLLVM was found. The text says where it was sought and how to mend that.
+    #[error("{0}")]
+    Library(String),
+    /// LLVM's reader rejected its input. For text, the message starts with `file:line:column`.
+    #[error("{0}")]
+    Parse(String),
+    /// LLVM's verifier rejected a module.
+    #[error("invalid LLVM IR: {0}")]
+    Invalid(String),
+    /// LLVM's linker, optimiser or code generator failed.
+    #[error("LLVM: {0}")]
+    Llvm(String),
+}
