@@ -1,0 +1,220 @@
+//! The programs of test/corpus. Each records in its header what it must give, and is taken along every
+//! route through the tools, one test a route.
+
+use std::sync::Arc;
+
+use crate::condition::Condition;
+use crate::sandbox::{Finished, Sandbox};
+use crate::{Result, SUITE, Test};
+
+const LOWER: &str = "mem2reg,expand-strided-metadata,lower-to-llvm";
+const SIMPLIFY: &str = "inline,canonicalize,sroa,mem2reg,sccp,simplify-cfg,cse,dce";
+const MLIR_RUNNER: &str = "mlir-runner-22 -e main --entry-point-result=i32";
+
+pub(crate) fn tests() -> Vec<Test> {
+    let mut tests = Vec::new();
+    for file in SUITE.test_files("test/corpus") {
+        match SUITE.read(&file) {
+            Ok(text) => {
+                tests.extend(routes(&file, &text).into_iter().map(|route| route.into_test(&file)))
+            }
+            Err(fault) => tests.push(Test::malformed(file, fault)),
+        }
+    }
+    tests
+}
+
+/// Commands that read `$FILE`, and what the last of them must give.
+struct Route {
+    name: String,
+    requires: Vec<&'static str>,
+    commands: Vec<String>,
+    expected: Arc<Expected>,
+}
+
+enum Expected {
+    Success,
+    Output(String),
+    /// The exit code, and the line of the file that the first location on stderr names.
+    Failure(i32, String),
+}
+
+fn routes(file: &str, text: &str) -> Vec<Route> {
+    let header = |key: &str| {
+        let values = text.lines().filter_map(|line| line.strip_prefix("// ")?.strip_prefix(key));
+        values.map(str::trim).collect::<Vec<_>>()
+    };
+    let expected = match (header("ERROR-LINE:").first(), header("EXPECT-TRAP:").first()) {
+        (Some(&line), _) => Expected::Failure(1, line.to_owned()),
+        (_, Some(&line)) => Expected::Failure(101, line.to_owned()),
+        _ if header("EXPECT:").is_empty() => Expected::Success,
+        _ => Expected::Output(header("EXPECT:").join("\n")),
+    };
+    let expected = Arc::new(expected);
+    if file.ends_with(".rs") {
+        let launch = header("ARGS:").join(" ");
+        ["mir", "llvm"]
+            .iter()
+            .flat_map(|frontend| rust_routes(frontend, &launch, &expected))
+            .collect()
+    } else {
+        ir_routes(&expected)
+    }
+}
+
+fn rust_routes(frontend: &str, launch: &str, expected: &Arc<Expected>) -> Vec<Route> {
+    let route = |name: &str, commands: &[&str]| {
+        let route = Route::new(&format!("{frontend}-{name}"), commands);
+        if frontend == "mir" { route.requiring("mir-frontend") } else { route }
+    };
+    let input = format!("\"$FILE\" --frontend={frontend}");
+    let must_hold = match **expected {
+        Expected::Failure(..) => r"grep -Eq 'trap;|__assertfail' kernel.ptx",
+        _ => r"grep -q '\.entry' kernel.ptx",
+    };
+    let compile = format!("oxide-ptxgen {input} --arch=sm_90 -o kernel.ptx");
+    let mut routes = vec![
+        route("ptx", &[&compile, must_hold, "ptxas -arch=sm_90 kernel.ptx"]).requiring("ptxas"),
+    ];
+    if !launch.is_empty() {
+        let import = format!("oxide-translate --from-rustc {input} -o imported.mir");
+        let lower = format!(
+            "oxide-opt -passes=mem2reg imported.mir | oxide-opt -passes={LOWER} -o low.mir"
+        );
+        routes.extend([
+            route("run", &[&format!("oxide-run {input} {launch}")]).expecting(expected),
+            route("staged", &[&import, &lower, &format!("oxide-run low.mir {launch}")])
+                .expecting(expected),
+        ]);
+    }
+    routes
+}
+
+fn ir_routes(expected: &Arc<Expected>) -> Vec<Route> {
+    if let Expected::Failure(1, _) = **expected {
+        return vec![Route::new("reject", &[r#"oxide-opt "$FILE""#]).expecting(expected)];
+    }
+    let same_to_mlir = [
+        r#"mlir-opt-22 "$FILE" -o original.mlir"#,
+        r#"oxide-opt "$FILE" | mlir-opt-22 | diff -u original.mlir -"#,
+        "mlir-opt-22 original.mlir --mlir-print-op-generic | oxide-opt --print-op-generic -o generic.mlir",
+        "mlir-opt-22 generic.mlir | diff -u original.mlir -",
+    ];
+    let mut routes = vec![
+        Route::new("roundtrip", &[r#"roundtrip "$FILE""#]),
+        Route::new("mlir-opt", &same_to_mlir).requiring("mlir-opt-22"),
+    ];
+    if let Expected::Success = **expected {
+        return routes;
+    }
+    routes.push(Route::new("run", &[r#"oxide-run "$FILE""#]).expecting(expected));
+    for (name, passes) in [("lowered", LOWER), ("optimised", &format!("{SIMPLIFY},{LOWER}"))] {
+        let lower = format!("oxide-opt \"$FILE\" -passes={passes} -o low.mlir");
+        let run = |name: &str, runner| Route::new(name, &[&lower, &format!("{runner} low.mlir")]);
+        routes.push(run(name, "oxide-run").expecting(expected));
+        let by_mlir = run(&format!("{name}-mlir-runner"), MLIR_RUNNER);
+        routes.push(by_mlir.requiring("mlir-runner-22").expecting(expected));
+    }
+    routes
+}
+
+impl Route {
+    fn new(name: &str, commands: &[&str]) -> Self {
+        let commands = commands.iter().map(|&command| command.to_owned()).collect();
+        Self {
+            name: name.to_owned(),
+            requires: Vec::new(),
+            commands,
+            expected: Arc::new(Expected::Success),
+        }
+    }
+
+    fn requiring(mut self, feature: &'static str) -> Self {
+        self.requires.push(feature);
+        self
+    }
+
+    fn expecting(self, expected: &Arc<Expected>) -> Self {
+        Self { expected: expected.clone(), ..self }
+    }
+
+    fn into_test(self, file: &str) -> Test {
+        let (name, file) = (format!("{file}::{}", self.name), file.to_owned());
+        Test::new(name, Condition::features(&self.requires), move |sandbox| {
+            self.run(&file, sandbox)
+        })
+    }
+
+    fn run(&self, file: &str, sandbox: &Sandbox) -> Result {
+        let path = format!("{}/{file}", sandbox.plain_name(&SUITE.root, "checkout")?);
+        // `set -f`, because `u32[4]` is no file pattern.
+        let run = |command: &String| {
+            sandbox
+                .run(&format!("set -f; FILE='{path}'; {command}"), command.replace("$FILE", &path))
+        };
+        let (last, preparations) = self.commands.split_last().ok_or("a route without commands")?;
+        for command in preparations {
+            run(command)?.expect_exit(0)?;
+        }
+        self.expected.judge(run(last)?, file)
+    }
+}
+
+impl Expected {
+    fn judge(&self, finished: Finished, file: &str) -> Result {
+        match self {
+            Self::Success => finished.expect_exit(0).map(drop),
+            Self::Output(wanted) => {
+                let Finished { stdout, label, .. } = finished.expect_exit(0)?;
+                let lines = |text: &str| format!("{}\n", text.trim());
+                match oxide_cli::diff(&lines(wanted), &lines(&stdout), false).as_str() {
+                    "" => Ok(()),
+                    diff => {
+                        Err(format!("{label}\nits output (+) is not the EXPECT (-):\n{diff}")
+                            .into())
+                    }
+                }
+            }
+            Self::Failure(code, line) => {
+                let finished = finished.expect_exit(*code)?;
+                if first_line_named(&finished.stderr, file) == Some(line) {
+                    return Ok(());
+                }
+                Err(format!("{finished}the first location should be on line {line}").into())
+            }
+        }
+    }
+}
+
+/// The line in the first `FILE:LINE:COLUMN` of a message.
+fn first_line_named<'a>(message: &'a str, file: &str) -> Option<&'a str> {
+    let name = file.rsplit('/').next()?;
+    message.split(name).skip(1).find_map(|after| {
+        let (line, column) = after.strip_prefix(':')?.split_once(':')?;
+        (line.parse::<u32>().is_ok() && column.starts_with(|c: char| c.is_ascii_digit()))
+            .then_some(line)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_full_location_counts() {
+        let message = "reading a.rs: slow\n/x/a.rs:12:5: panic\na.rs:3:1";
+        assert_eq!(first_line_named(message, "test/a.rs"), Some("12"));
+        assert_eq!(first_line_named("b.rs:1:1", "test/a.rs"), None);
+    }
+
+    #[test]
+    fn the_header_picks_the_routes() {
+        let names =
+            |file, text| routes(file, text).into_iter().map(|route| route.name).collect::<Vec<_>>();
+        assert_eq!(names("a.mlir", "// ERROR-LINE: 3"), ["reject"]);
+        assert_eq!(names("a.rs", ""), ["mir-ptx", "llvm-ptx"]);
+        assert!(
+            names("a.rs", "// ARGS: --kernel k\n// EXPECT: 1").contains(&"llvm-staged".to_owned())
+        );
+    }
+}
