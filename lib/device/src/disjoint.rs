@@ -1,0 +1,86 @@
+//! Parallel writes without `unsafe`.
+
+use crate::thread::{Index1D, IndexFormula, ThreadIndex};
+use core::marker::PhantomData;
+
+/// A buffer that all threads hold, and of which each may write the element at its own index.
+///
+/// As a kernel's parameter it is a pointer and a length, and must overlap no other parameter.
+#[repr(C)]
+pub struct DisjointSlice<'a, T, IndexSpace = Index1D> {
+    ptr: *mut T,
+    len: usize,
+    borrow: PhantomData<(&'a mut [T], *const IndexSpace)>,
+}
+
+// SAFETY: the slice stands for a `&mut [T]`.
+unsafe impl<T: Send, IndexSpace> Send for DisjointSlice<'_, T, IndexSpace> {}
+
+impl<'a, T, IndexSpace> DisjointSlice<'a, T, IndexSpace> {
+    /// Views `len` elements at `ptr`.
+    ///
+    /// # Safety
+    /// They must be valid for `'a`, and be reached meanwhile only through slices of this type.
+    #[inline(always)]
+    pub unsafe fn from_raw_parts(ptr: *mut T, len: usize) -> Self {
+        Self { ptr, len, borrow: PhantomData }
+    }
+
+    /// Views a slice.
+    ///
+    /// # Safety
+    /// As for [`Self::from_raw_parts`].
+    #[inline(always)]
+    pub unsafe fn from_mut_slice(slice: &'a mut [T]) -> Self {
+        Self { ptr: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
+    }
+
+    /// The number of elements.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The address of the first element.
+    #[inline(always)]
+    pub fn as_mut_ptr(&mut self) -> *mut T {
+        self.ptr
+    }
+
+    /// This thread's element, or `None` if its index is past the end.
+    #[inline(always)]
+    pub fn get_mut(&mut self, index: ThreadIndex<'_, IndexSpace>) -> Option<&mut T> {
+        if index.in_bounds(self.len) {
+            // SAFETY: the index is in bounds, and is this thread's alone.
+            Some(unsafe { self.get_unchecked_mut(index.get()) })
+        } else {
+            None
+        }
+    }
+
+    /// This thread's element and its index, or `None` if it has none.
+    #[inline(always)]
+    pub fn get_mut_indexed<'kernel>(&mut self) -> Option<(&mut T, ThreadIndex<'kernel, IndexSpace>)>
+    where
+        IndexSpace: IndexFormula,
+    {
+        let index = IndexSpace::index()?;
+        Some((self.get_mut(index)?, index))
+    }
+
+    /// Any element, unchecked.
+    ///
+    /// # Safety
+    /// `index` must be in bounds, and no other thread may use that element meanwhile.
+    #[inline(always)]
+    pub unsafe fn get_unchecked_mut(&mut self, index: usize) -> &mut T {
+        // SAFETY: the caller vouches for the bounds and for being alone.
+        unsafe { &mut *self.ptr.add(index) }
+    }
+}
