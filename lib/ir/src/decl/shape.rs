@@ -1,0 +1,64 @@
+//! The custom syntax that an op may have. The lexer maps an op's name to its shape's token, so a
+//! new op needs no change to the grammar.
+
+/// An op's custom syntax. Any op can also be written in the generic form.
+///
+/// An op without regions gives a format, which both the parser and the printer follow. Its spaces
+/// are the printed ones, and all text not listed here stands for itself.
+///
+/// | In a format | Stands for |
+/// |---|---|
+/// | `%lhs` | the operands in that slot, between commas |
+/// | `$predicate` | that property, spelt as its [`PropKind`](crate::PropKind) says; nothing if it is absent |
+/// | `{}` | the attributes not spelt elsewhere, if there are any |
+/// | `?{…}` | an optional part, printed when a slot or property in it is not empty |
+/// | `type(%lhs)` | the types in that operand or result slot |
+/// | `types(operands)`, `types(results)` | the types of all operands, or of all results |
+/// | `signature(operands)`, `signature(%args)` | `(those types) -> results`, with any `arg_attrs` and `res_attrs` |
+/// | `callee(%args)` | `@f(%a, %b)` with the property `callee`, or else `%f(%a, %b)`, in which case `signature` starts with `%f`'s type |
+/// | `^(%args)` | the next successor, `^bb1(%a : i32)`, with that slot's operands; plain `^` has none |
+/// | `cases(%args)` | the other successors, `1: ^bb1(%a : i32), 2: ^bb2`, with `case_values` and `case_operand_segments` |
+/// | `mixed(%sizes, $static_sizes)` | `[4, %n]`, where the property's least integer marks an operand |
+/// | `affine(%operands, $map)` | `(%dims)[%symbols]`, split as that map says |
+///
+/// A type that the format leaves out must follow from a slot's [`Rule`](crate::Rule).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// No custom form.
+    Generic,
+    /// A format, such as `"%lhs, %rhs {} : type(%result)"`.
+    Format(&'static str),
+    /// `42 : i32`, the property `value`, whose type is the result's.
+    Constant,
+    /// `(42 : i32) : i32`, the property `value` and then the result's type.
+    TypedConstant,
+    /// `@name attributes {…} {…}`
+    Module,
+    /// `private @f(%a: i32) -> i32 attributes {…} {…}`. The format covers the words before the
+    /// name. The properties are `sym_name`, `function_type`, `arg_attrs` and `res_attrs`.
+    Function(&'static str),
+    /// As `Function`, but `function_type` is an LLVM function type, which may end in `...`.
+    LlvmFunction(&'static str),
+    /// `internal constant @g(42 : i32) {…} : i32 {…}`, with `sym_name`, `value`, `global_type`
+    /// and a region that may be empty. The format covers the words before the name.
+    Global(&'static str),
+    /// `"private" constant @g : memref<2xi32> = dense<1> {…}`, with `sym_name`, `type` and
+    /// `initial_value`. The format covers the words before the name.
+    MemRefGlobal(&'static str),
+    /// `%m (i, j) -> (j, i) : memref<…> to memref<…>`, with `permutation`.
+    Transpose,
+    /// `unsigned %i = %lb to %ub step %s iter_args(%a = %x) -> (i32) : i64 {…}`, with `unsignedCmp`.
+    For,
+    /// `%condition -> (i32) {…} else {…}`
+    If,
+    /// `(%a = %x) : (i32) -> i32 {…} do {…}`
+    While,
+    /// `-> i32 no_inline {…}`: no operands and one region. The format covers the words before it.
+    Region(&'static str),
+    /// `%index -> i32 case 1 {…} default {…}`, with `cases`. The default is the first region.
+    IndexSwitch,
+    /// `indexing_maps = […] {…} ins(%a : T) outs(%b : T)`, over two operand slots. Its one region
+    /// is not written: the declaration's `complete` builds it.
+    Structured,
+}

@@ -1,0 +1,119 @@
+//! An op's named operands and results, and the rule that each one's type follows.
+//!
+//! The verifier checks the rules. The parser and the builder use them to infer the types that
+//! are not written.
+
+use crate::{Attr, Dict, OpDef, Type};
+
+/// One operand or result of a declaration, or a run of them.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Slot {
+    pub name: &'static str,
+    pub rule: Rule,
+    pub arity: Arity,
+}
+
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Rule {
+    Meets(Constraint),
+    Fixed(fn() -> Type),
+    /// The type of the slot with this name.
+    Same(&'static str),
+    /// Follows from other slots and from attributes; `None` when those are unfit.
+    Derived(fn(&Known) -> Option<Type>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arity {
+    One,
+    Optional,
+    Many,
+}
+
+/// A set of types, described so as to complete "must be …".
+#[derive(Clone, Copy)]
+pub struct Constraint {
+    pub description: &'static str,
+    pub accepts: fn(Type) -> bool,
+}
+
+impl Constraint {
+    pub const ANY: Self = Self::new("any type", |_| true);
+
+    pub const fn new(description: &'static str, accepts: fn(Type) -> bool) -> Self {
+        Self { description, accepts }
+    }
+}
+
+impl Slot {
+    pub const fn any(name: &'static str) -> Self {
+        Self::of(name, Constraint::ANY)
+    }
+
+    pub const fn of(name: &'static str, constraint: Constraint) -> Self {
+        Self { name, rule: Rule::Meets(constraint), arity: Arity::One }
+    }
+
+    /// Always one type, as in `Slot::fixed("condition", Type::i1)`.
+    pub const fn fixed(name: &'static str, ty: fn() -> Type) -> Self {
+        Self { name, rule: Rule::Fixed(ty), arity: Arity::One }
+    }
+
+    pub const fn same(name: &'static str, other: &'static str) -> Self {
+        Self { name, rule: Rule::Same(other), arity: Arity::One }
+    }
+
+    /// As in `Slot::derived("result", |op| op.ty("memref")?.element())`.
+    pub const fn derived(name: &'static str, derive: fn(&Known) -> Option<Type>) -> Self {
+        Self { name, rule: Rule::Derived(derive), arity: Arity::One }
+    }
+
+    #[must_use]
+    pub const fn many(self) -> Self {
+        Self { arity: Arity::Many, ..self }
+    }
+
+    #[must_use]
+    pub const fn optional(self) -> Self {
+        Self { arity: Arity::Optional, ..self }
+    }
+}
+
+/// What a rule may look at: an op's attributes, and the types of its slots as far as they are known.
+pub struct Known<'a> {
+    def: &'a OpDef,
+    attrs: Dict,
+    slots: &'a [&'a [Type]],
+}
+
+impl<'a> Known<'a> {
+    /// `slots` has an entry for each operand slot, then one for each result slot.
+    pub fn new(def: &'a OpDef, attrs: Dict, slots: &'a [&'a [Type]]) -> Self {
+        Self { def, attrs, slots }
+    }
+
+    pub fn types(&self, slot: &str) -> &'a [Type] {
+        let position = self.def.slots().position(|own| own.name == slot);
+        position.and_then(|position| self.slots.get(position).copied()).unwrap_or_default()
+    }
+
+    pub fn ty(&self, slot: &str) -> Option<Type> {
+        self.types(slot).first().copied()
+    }
+
+    pub fn attr(&self, name: &str) -> Option<Attr> {
+        self.attrs.get(name)
+    }
+
+    /// The one type that `slot`'s rule allows, if it allows only one.
+    pub fn infer(&self, slot: &Slot) -> Option<Type> {
+        match slot.rule {
+            Rule::Meets(_) => None,
+            Rule::Fixed(ty) => Some(ty()),
+            Rule::Same(other) => self.ty(other),
+            Rule::Derived(derive) => derive(self),
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! Reading an op.
+
+use super::Ir;
+use super::carrier::OpData;
+use crate::{
+    Arity, Attr, Block, Diagnostic, Dict, Effects, Loc, OpDef, Region, Slot, Traits, Type, Types,
+    Value, Values,
+};
+use pliron::context::Ptr;
+use pliron::linked_list::LinkedList;
+use pliron::operation::Operation;
+use smallvec::SmallVec;
+use std::cell::Ref;
+use std::ops::Range;
+
+/// The attribute that says how many operands each slot holds, where counting cannot tell.
+pub const SEGMENTS: &str = "operandSegmentSizes";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Op(pub(crate) Ptr<Operation>);
+
+pub(crate) type Ranges = SmallVec<[Range<usize>; 4]>;
+
+/// What it is.
+impl Op {
+    pub(super) fn raw(self, ir: &Ir) -> Ref<'_, Operation> {
+        self.0.deref(&ir.context)
+    }
+
+    /// Whether the op has not been erased. This alone may be asked of an erased op.
+    pub fn is_live(self, ir: &Ir) -> bool {
+        self.0.try_deref(&ir.context).is_ok()
+    }
+
+    pub fn def(self, ir: &Ir) -> &'static OpDef {
+        OpData::of(&self.raw(ir)).def
+    }
+
+    pub fn is(self, ir: &Ir, def: &OpDef) -> bool {
+        self.def(ir) == def
+    }
+
+    pub fn name(self, ir: &Ir) -> &'static str {
+        self.def(ir).name
+    }
+
+    pub fn has(self, ir: &Ir, traits: Traits) -> bool {
+        self.def(ir).has(traits)
+    }
+
+    pub fn loc(self, ir: &Ir) -> Loc {
+        OpData::of(&self.raw(ir)).loc
+    }
+
+    /// An error at this op, which reads "'dialect.name' op `message`".
+    pub fn error(self, ir: &Ir, message: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::error(self.loc(ir), format!("'{}' op {message}", self.name(ir)))
+    }
+
+    /// Properties and discardable attributes alike. A property at its default is absent.
+    pub fn attrs(self, ir: &Ir) -> Dict {
+        OpData::of(&self.raw(ir)).attrs
+    }
+
+    pub fn attr(self, ir: &Ir, name: &str) -> Option<Attr> {
+        self.attrs(ir).get(name)
+    }
+
+    /// The case that an enum property holds, or its default's.
+    pub fn case(self, ir: &Ir, name: &str) -> Option<&'static str> {
+        let prop = self.def(ir).prop(name)?;
+        prop.kind.case(self.attr(ir, name).or_else(|| prop.default.map(|default| default()))?)
+    }
+
+    pub fn symbol_name(self, ir: &Ir) -> Option<&'static str> {
+        self.attr(ir, "sym_name")?.as_str()
+    }
+
+    /// A function's input and result types.
+    pub fn signature(self, ir: &Ir) -> Option<(&'static [Type], &'static [Type])> {
+        self.attr(ir, "function_type")?.as_type()?.signature()
+    }
+
+    /// The op's effects, with those of nested ops where it is [`Effects::NESTED`].
+    pub fn effects(self, ir: &Ir) -> Effects {
+        let def = self.def(ir);
+        let own = def.effects_by.map_or(def.effects, |effects| effects(ir, self));
+        if !own.has(Effects::NESTED) {
+            return own;
+        }
+        let nested = self.children(ir).into_iter().map(|child| child.effects(ir));
+        nested.fold(own.without(Effects::NESTED), Effects::and)
+    }
+}
+
+/// Operands and results.
+impl Op {
+    pub fn num_operands(self, ir: &Ir) -> usize {
+        self.raw(ir).get_num_operands()
+    }
+
+    pub fn operand(self, ir: &Ir, index: usize) -> Value {
+        Value(self.raw(ir).get_operand(index))
+    }
+
+    pub fn operands(self, ir: &Ir) -> Values {
+        self.raw(ir).operands().map(Value).collect()
+    }
+
+    pub fn operand_types(self, ir: &Ir) -> Types {
+        self.raw(ir).operands().map(|operand| Value(operand).ty(ir)).collect()
+    }
+
+    /// The operands in the slot called `name`, of a verified op.
+    pub fn slot(self, ir: &Ir, name: &str) -> Values {
+        let slot = self.def(ir).operands.iter().position(|slot| slot.name == name);
+        let slot = slot.expect("the op declares this operand");
+        let ranges = self.operand_ranges(ir).expect("the op is verified");
+        let raw = self.raw(ir);
+        ranges[slot].clone().map(|index| Value(raw.get_operand(index))).collect()
+    }
+
+    /// The operands' positions, for each slot; `None` if they do not fit the declaration.
+    pub fn operand_ranges(self, ir: &Ir) -> Option<SmallVec<[Range<usize>; 4]>> {
+        let (def, count) = (self.def(ir), self.num_operands(ir));
+        if !def.has_segments() {
+            return split(def.operands, count);
+        }
+        let sizes = self.attr(ir, SEGMENTS)?.as_ints()?;
+        let ranges = ranges_of(sizes)?;
+        let fits = |(slot, range): (&Slot, &Range<usize>)| slot.arity.allows(range.len());
+        let whole = sizes.len() == def.operands.len() && ranges.last()?.end == count;
+        (whole && def.operands.iter().zip(&ranges).all(fits)).then_some(ranges)
+    }
+
+    /// The results' positions, for each slot; `None` if they do not fit the declaration.
+    pub fn result_ranges(self, ir: &Ir) -> Option<SmallVec<[Range<usize>; 4]>> {
+        split(self.def(ir).results, self.num_results(ir))
+    }
+
+    pub fn num_results(self, ir: &Ir) -> usize {
+        self.raw(ir).get_num_results()
+    }
+
+    pub fn result(self, ir: &Ir, index: usize) -> Value {
+        Value(self.raw(ir).get_result(index))
+    }
+
+    pub fn results(self, ir: &Ir) -> Values {
+        self.raw(ir).results().map(Value).collect()
+    }
+
+    pub fn result_type(self, ir: &Ir, index: usize) -> Type {
+        ir.type_of(self.raw(ir).get_type(index))
+    }
+
+    pub fn result_types(self, ir: &Ir) -> Types {
+        self.raw(ir).result_types().map(|handle| ir.type_of(handle)).collect()
+    }
+
+    /// Whether any result is used.
+    pub fn is_used(self, ir: &Ir) -> bool {
+        self.raw(ir).has_use()
+    }
+}
+
+/// Its place in the graph.
+impl Op {
+    pub fn block(self, ir: &Ir) -> Option<Block> {
+        self.raw(ir).get_parent_block().map(Block)
+    }
+
+    pub fn parent(self, ir: &Ir) -> Option<Op> {
+        self.block(ir)?.parent(ir)
+    }
+
+    /// The parent, its parent, and so on.
+    pub fn ancestors(self, ir: &Ir) -> impl Iterator<Item = Op> {
+        std::iter::successors(self.parent(ir), |op| op.parent(ir))
+    }
+
+    pub fn next(self, ir: &Ir) -> Option<Op> {
+        self.raw(ir).get_next().map(Op)
+    }
+
+    pub fn previous(self, ir: &Ir) -> Option<Op> {
+        self.raw(ir).get_prev().map(Op)
+    }
+
+    pub fn num_successors(self, ir: &Ir) -> usize {
+        self.raw(ir).get_num_successors()
+    }
+
+    pub fn successor(self, ir: &Ir, index: usize) -> Block {
+        Block(self.raw(ir).get_successor(index))
+    }
+
+    pub fn successors(self, ir: &Ir) -> SmallVec<[Block; 2]> {
+        self.raw(ir).successors().map(Block).collect()
+    }
+
+    pub fn num_regions(self, ir: &Ir) -> usize {
+        self.raw(ir).num_regions()
+    }
+
+    pub fn region(self, ir: &Ir, index: usize) -> Region {
+        Region(self.raw(ir).get_region(index))
+    }
+
+    pub fn regions(self, ir: &Ir) -> SmallVec<[Region; 2]> {
+        self.raw(ir).regions().map(Region).collect()
+    }
+
+    /// The ops directly in its regions.
+    pub fn children(self, ir: &Ir) -> Vec<Op> {
+        let blocks = self.regions(ir).into_iter().flat_map(|region| region.blocks(ir));
+        blocks.flat_map(|block| block.ops(ir)).collect()
+    }
+
+    /// Visits every op nested in this one, in text order, each before those that it holds.
+    pub fn walk(self, ir: &Ir, visit: &mut impl FnMut(Op)) {
+        for region in self.regions(ir) {
+            for op in region.blocks(ir).flat_map(|block| block.ops(ir)) {
+                visit(op);
+                op.walk(ir, visit);
+            }
+        }
+    }
+
+    /// The ops that [`Op::walk`] visits, as a list that outlives edits.
+    pub fn descendants(self, ir: &Ir) -> Vec<Op> {
+        let mut ops = Vec::new();
+        self.walk(ir, &mut |op| ops.push(op));
+        ops
+    }
+}
+
+impl Arity {
+    pub fn allows(self, count: usize) -> bool {
+        match self {
+            Self::One => count == 1,
+            Self::Optional => count <= 1,
+            Self::Many => true,
+        }
+    }
+}
+
+/// Shares `count` values among `slots`, giving the first of varying length all that are spare.
+pub(crate) fn split(slots: &[Slot], count: usize) -> Option<Ranges> {
+    let singles = slots.iter().filter(|slot| slot.arity == Arity::One).count();
+    let mut spare = count.checked_sub(singles)?;
+    let mut ranges = Ranges::new();
+    let mut start = 0;
+    for slot in slots {
+        let len = if slot.arity == Arity::One { 1 } else { std::mem::take(&mut spare) };
+        if !slot.arity.allows(len) {
+            return None;
+        }
+        ranges.push(start..start + len);
+        start += len;
+    }
+    (spare == 0).then_some(ranges)
+}
+
+/// Consecutive ranges of the given sizes, from 0.
+pub(crate) fn ranges_of(sizes: &[i64]) -> Option<Ranges> {
+    let mut end = 0usize;
+    let range = |&size: &i64| {
+        let start = end;
+        end = end.checked_add(usize::try_from(size).ok()?)?;
+        Some(start..end)
+    };
+    sizes.iter().map(range).collect()
+}
