@@ -1,0 +1,124 @@
+//! A function's way in and out: its header, its arguments and its result.
+
+use rustc_hir::attrs::InlineAttr;
+use rustc_middle::middle::codegen_fn_attrs::CodegenFnAttrFlags;
+use rustc_middle::ty::InstanceKind;
+
+use super::Translator;
+use super::place::{Form, Operand, Place};
+use crate::kernels::KernelParameter;
+use crate::module::Function;
+use crate::signature;
+use crate::text::{self, Value};
+use crate::types::Layout;
+
+impl<'tcx> Translator<'_, 'tcx> {
+    /// Takes the arguments in, and returns the function's properties.
+    pub(super) fn enter_function(&mut self, function: &Function<'tcx>) -> String {
+        let signature = &function.callee.signature;
+        let parameters = signature.parameters(&mut self.module.types);
+        let values: Vec<Value> =
+            parameters.iter().map(|it| self.ops.parameter(it.ty.clone())).collect();
+        let mut values = values.into_iter();
+        if self.module.types.stays_in_memory(signature.result) {
+            self.locals[0] = values.next().map(|pointer| Place::at(pointer, signature.result));
+        }
+        let mut arguments = Vec::new();
+        for &layout in &signature.arguments {
+            arguments.push(match layout.is_zst() {
+                true => Form::Empty.typed(layout),
+                false => self.received(values.next().unwrap(), layout),
+            });
+        }
+        self.caller = values.next();
+
+        let mut arguments = arguments.into_iter();
+        for local in 1..=self.body.arg_locals().len() {
+            if self.body.spread_arg() == Some(local) {
+                let tuple = self.local(local);
+                for (index, argument) in arguments.by_ref().enumerate() {
+                    let field = self.field(&tuple, index);
+                    self.write(&field, &argument);
+                }
+                continue;
+            }
+            let argument = arguments.next().unwrap();
+            match argument.form {
+                Form::Memory(place) => self.locals[local] = Some(place),
+                Form::Value(_) => {
+                    let slot = self.local(local);
+                    self.write(&slot, &argument);
+                }
+                Form::Empty => {}
+            }
+        }
+        let result = signature.result_type(&mut self.module.types);
+        let header = signature::header(&function.callee.symbol, &parameters, result);
+        format!("{header}, sym_visibility = \"private\"{}", self.hints(signature.result))
+    }
+
+    fn received(&mut self, value: Value, layout: Layout<'tcx>) -> Operand<'tcx> {
+        match self.module.types.stays_in_memory(layout) {
+            true => Form::Memory(Place::at(value, layout)).typed(layout),
+            false => Form::Value(value).typed(layout),
+        }
+    }
+
+    /// What the source says about inlining and about how often the function runs.
+    fn hints(&self, result: Layout<'tcx>) -> String {
+        let attributes = self.tcx.codegen_instance_attrs(self.instance.def);
+        let is_cold = attributes.flags.contains(CodegenFnAttrFlags::COLD);
+        let is_library = self.tcx.crate_name(self.instance.def_id().krate).as_str() == "core";
+        let inline = match attributes.inline {
+            // On a GPU, core's panic helpers shrink to a trap, which must not hide behind a call.
+            _ if is_library && result.ty.is_never() => ", inline = \"always\"",
+            InlineAttr::Always | InlineAttr::Force { .. } => ", inline = \"always\"",
+            InlineAttr::Never => ", inline = \"never\"",
+            InlineAttr::Hint => ", inline = \"hint\"",
+            InlineAttr::None if matches!(self.instance.def, InstanceKind::Item(_)) => "",
+            InlineAttr::None => ", inline = \"hint\"",
+        };
+        format!("{inline}{}", if is_cold { ", cold" } else { "" })
+    }
+
+    /// Takes a kernel's arguments in, and returns its properties and its attributes.
+    pub(super) fn enter_kernel(&mut self, function: &Function<'tcx>) -> (String, String) {
+        let signature = &function.callee.signature;
+        if !signature.result.is_zst() {
+            self.module.reject("return a value", "write the result to a buffer that it takes");
+        }
+        let (mut parameters, mut descriptions) = (Vec::new(), Vec::new());
+        for (index, &layout) in signature.arguments.iter().enumerate() {
+            let local = index + 1;
+            let variable = self.body.var_debug_info.iter().find(|variable| {
+                variable.argument_index == Some(local as u16) && variable.name != "_"
+            });
+            let name = variable.map_or(format!("arg{index}"), |variable| variable.name.clone());
+            let described = KernelParameter::new(self.tcx, &mut self.module.types, &name, layout);
+            descriptions.push(described.description);
+            let Some(parameter) = described.parameter else { continue };
+            let value = self.ops.parameter(parameter.ty.clone());
+            parameters.push(parameter);
+            if described.by_value {
+                self.locals[local] = Some(Place::at(value, layout));
+            } else {
+                let (value, slot) = (self.transmute_value(&value, layout), self.local(local));
+                self.write(&slot, &value);
+            }
+        }
+        let header = signature::header(&function.callee.symbol, &parameters, None);
+        let mut attributes = vec![format!("oxide.params = [{}]", text::list(descriptions))];
+        attributes.extend(function.bounds.iter().cloned());
+        (format!("{header}, gpu_kernel"), format!("{{{}}}", text::list(attributes)))
+    }
+
+    pub(super) fn leave(&mut self) {
+        let layout = self.layout(self.body.ret_local().ty);
+        if layout.is_zst() || self.module.types.stays_in_memory(layout) {
+            return self.ops.effect("return", &[], "");
+        }
+        let slot = self.local(0);
+        let result = self.read(&slot);
+        self.ops.effect("return", &[result.value()], "");
+    }
+}
