@@ -54,6 +54,7 @@ macro_rules! arguments {
             const CONVERSIONS: Conversions = $conversions;
 
             #[inline(always)]
+            #[allow(clippy::unnecessary_cast)]
             fn promote(&self) -> $promoted {
                 let $value = self;
                 $promote

@@ -1,0 +1,129 @@
+//! Has cargo build a package's dependencies, and learns how it would compile the package itself.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::device::Device;
+use crate::error::At;
+use crate::{Error, Options, Result, Rustc, home, process};
+
+pub(crate) const WRAPPER: &str = include_str!("rustc-wrapper.sh");
+pub(crate) const WRAPPER_NAME: &str = "rustc-wrapper";
+
+/// Adds cargo's arguments and environment for the package's own crate to `compiler`. Returns the
+/// libraries that it depends on, each before those that it uses.
+pub(crate) fn prepare(
+    manifest: &Path,
+    options: &Options,
+    rustc: &Rustc,
+    device: &Device,
+    scratch: &Path,
+    compiler: &mut Command,
+) -> Result<Vec<PathBuf>> {
+    if options.edition.is_some() {
+        return Err(Error::Other("a package takes its edition from its Cargo.toml".into()));
+    }
+    let manifest = manifest.canonicalize().at(manifest)?;
+    let cargo = |subcommand: &str| {
+        let mut cargo = rustc.cargo();
+        cargo.current_dir(manifest.parent().unwrap_or(&manifest)).args([subcommand, "--quiet"]);
+        cargo.arg(if options.color { "--color=always" } else { "--color=never" });
+        cargo
+    };
+    let metadata =
+        process::run_on_user_code(cargo("metadata").args(["--no-deps", "--format-version=1"]))?;
+    let selection = select_target(&metadata, &manifest, options)?;
+
+    log::info!("building the dependencies of {}", manifest.display());
+    let target_folder = device.folder().join(home::keyed("cargo", &manifest));
+    let mut build = cargo("rustc");
+    build.args(["--release", "--message-format=json-render-diagnostics", "--target", rustc.host()]);
+    build
+        .args(["--config=profile.release.lto=false", "--config=profile.release.incremental=false"]);
+    build.arg("--target-dir").arg(&target_folder).args(selection);
+    build.args(options.features.iter().map(|feature| format!("--features={feature}")));
+    build.args(options.no_default_features.then_some("--no-default-features"));
+    build.args(options.all_features.then_some("--all-features"));
+    build.args(["--", "--cfg=oxide_holds_kernels"]);
+    build
+        .env("RUSTC_WRAPPER", device.folder().join(WRAPPER_NAME))
+        .env("OXIDE_SAVE_COMMAND", scratch);
+    let messages = process::run_on_user_code(&mut build)?;
+
+    replay(scratch, compiler)?;
+    Ok(libraries(&messages, &target_folder.join(rustc.host())))
+}
+
+/// Cargo's flags for the crate that holds the kernels: the library, or else the only program.
+fn select_target(metadata: &str, manifest: &Path, options: &Options) -> Result<Vec<String>> {
+    let metadata: Value = serde_json::from_str(metadata).unwrap_or_default();
+    let is_ours =
+        |package: &&Value| package["manifest_path"].as_str().map(Path::new) == Some(manifest);
+    let refuse = |why: &str| Error::Other(format!("{} {why}", manifest.display()));
+    let package = items(&metadata["packages"]).find(is_ours);
+    let package = package.ok_or_else(|| refuse("is a workspace: name one of its packages"))?;
+    let named = |kinds: &[&str]| -> Vec<&str> {
+        let has_kind =
+            |target: &&Value| items(&target["kind"]).any(|it| kinds.iter().any(|kind| it == kind));
+        items(&package["targets"]).filter(has_kind).filter_map(|it| it["name"].as_str()).collect()
+    };
+    let libraries = named(&["lib", "rlib", "dylib", "cdylib", "staticlib"]);
+    match (&options.bin, &libraries[..], &named(&["bin"])[..]) {
+        (Some(program), ..) => Ok(vec![format!("--bin={program}")]),
+        (None, [_, ..], _) => Ok(vec!["--lib".into(), "--crate-type=lib".into()]),
+        (None, [], [program]) => Ok(vec![format!("--bin={program}")]),
+        (None, [], []) => Err(refuse("has neither a library nor a program")),
+        (None, [], programs) => Err(refuse(&format!(
+            "has several programs: choose with --bin ({})",
+            programs.join(", ")
+        ))),
+    }
+}
+
+fn items(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().into_iter().flatten()
+}
+
+/// Applies the command that the wrapper saved, less what says which files to write and how to report.
+fn replay(saved: &Path, compiler: &mut Command) -> Result<()> {
+    let read = |name: &str| -> Result<Vec<OsString>> {
+        let path = saved.join(name);
+        let bytes = std::fs::read(&path).at(&path)?;
+        let entries = bytes.strip_suffix(b"\0").unwrap_or(&bytes).split(|&byte| byte == 0);
+        Ok(entries.map(|entry| OsStr::from_bytes(entry).to_owned()).collect())
+    };
+    let mut arguments = read("arguments")?.into_iter();
+    compiler.current_dir(arguments.next().unwrap_or_default());
+    while let Some(argument) = arguments.next() {
+        match argument.to_string_lossy().split('=').next() {
+            Some("--crate-type" | "--out-dir") => drop(arguments.next()),
+            Some("--emit" | "--error-format" | "--json" | "--color") => {}
+            _ => drop(compiler.arg(argument)),
+        }
+    }
+    for entry in read("environment")? {
+        let mut parts = entry.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
+        // The job server went with cargo.
+        if let (Some(name), Some(value)) = (parts.next(), parts.next())
+            && name != "CARGO_MAKEFLAGS"
+        {
+            compiler.env(name, value);
+        }
+    }
+    Ok(())
+}
+
+/// The libraries below `folder` that cargo reported. It reports each after those that it uses.
+fn libraries(messages: &str, folder: &Path) -> Vec<PathBuf> {
+    let messages = messages.lines().rev().filter_map(|line| serde_json::from_str(line).ok());
+    let messages: Vec<Value> = messages.collect();
+    let artifacts = messages.iter().filter(|message| message["target"]["name"] != "oxide_device");
+    let files =
+        artifacts.flat_map(|message| items(&message["filenames"])).filter_map(Value::as_str);
+    let is_library = |file: &PathBuf| file.starts_with(folder) && file.is_file();
+    files.filter(|file| file.ends_with(".rlib")).map(PathBuf::from).filter(is_library).collect()
+}

@@ -1,0 +1,36 @@
+#!/bin/sh
+# Stands between cargo and rustc. Build scripts and macros pass as they are. A crate for the device
+# gets the flags and the oxide_device of this folder. The crate that holds the kernels is not
+# compiled: its command is saved in $OXIDE_SAVE_COMMAND, for the front end to run.
+rustc=$1
+shift
+for_device= is_build= holds_kernels=
+for argument; do
+    case $argument in
+        --target) for_device=yes ;;
+        --emit=dep-info*) is_build=yes ;;
+        --cfg=oxide_holds_kernels) holds_kernels=yes ;;
+    esac
+done
+[ "$for_device" ] && [ "$is_build" ] || exec "$rustc" "$@"
+
+held=
+for argument; do
+    shift
+    case $held$argument in
+        --extern) held=--extern= ;;
+        --extern=oxide_device=* | --extern=cuda_device=*) held= ;;
+        --extern=*/liboxide_device-*)
+            set -- "$@" "--extern=${argument%%=*}=${0%/*}/liboxide_device.rlib"
+            held= ;;
+        *)
+            set -- "$@" "$held$argument"
+            held= ;;
+    esac
+done
+
+if [ "$holds_kernels" ]; then
+    printf '%s\0' "$PWD" "$@" >"$OXIDE_SAVE_COMMAND/arguments"
+    exec env -0 >"$OXIDE_SAVE_COMMAND/environment"
+fi
+RUSTC_BOOTSTRAP=1 exec "$rustc" "$@" "@${0%/*}/arguments"

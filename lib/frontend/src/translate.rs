@@ -1,0 +1,141 @@
+//! Compiles the crate that holds the kernels, for either front end.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::device::{Device, Target};
+use crate::error::At;
+use crate::process::{self, joined};
+use crate::symbol::INSTANCES_VARIABLE;
+use crate::{Error, MirToolchain, Options, Result, Rustc, home, package};
+
+/// Whether `input` names a cargo package, by its folder or its manifest.
+pub fn is_package(input: &Path) -> bool {
+    input.is_dir() || input.ends_with("Cargo.toml")
+}
+
+/// Translates a file, a package or `-` to the `mir` dialect, in the generic form.
+pub fn to_mir_text(input: &Path, options: &Options, toolchain: &MirToolchain) -> Result<String> {
+    let scratch = scratch()?;
+    let target = mir_target(toolchain);
+    let device = Device::get(&target, scratch.path())?;
+    let mut driver = target.rustc.environment_for(toolchain.driver()?);
+    prepare(input, options, &target, &device, scratch.path(), &mut driver)?;
+
+    let output = scratch.path().join("kernels.mir");
+    driver.env("OXIDE_OUTPUT", &output);
+    driver.env("OXIDE_PANIC_MESSAGES", if options.drop_panic_messages { "0" } else { "1" });
+    log::info!("translating {} through MIR", input.display());
+    process::run_on_user_code(&mut driver)?;
+    fs::read_to_string(&output).at(&output)
+}
+
+pub(crate) fn mir_target(toolchain: &MirToolchain) -> Target<'_> {
+    let sysroot = joined("--sysroot=", toolchain.sysroot());
+    let flags = vec![sysroot, "-Zalways-encode-mir".into(), "-Zno-codegen".into()];
+    Target { rustc: toolchain.rustc(), flags, user_flags: &[] }
+}
+
+/// What rustc made of a crate, before LLVM has optimised it.
+#[non_exhaustive]
+pub struct Bitcode {
+    /// The crate that holds the kernels, with full debug information.
+    pub kernels: Vec<u8>,
+    /// The `.rlib` files of its dependencies, each before those that it uses.
+    pub dependencies: Vec<PathBuf>,
+    /// The `.rlib` of `oxide_device`.
+    pub device: PathBuf,
+    /// The `.rlib` of `core`.
+    pub core: PathBuf,
+    /// Holds `device` if `$OXIDE_HOME` cannot.
+    _scratch: tempfile::TempDir,
+}
+
+/// Compiles a file, a package or `-` with the user's own rustc.
+pub fn to_bitcode(input: &Path, options: &Options) -> Result<Bitcode> {
+    let scratch = scratch()?;
+    let rustc = Rustc::find(if input.is_dir() { input } else { Path::new(".") })?;
+    let target = Target {
+        rustc: &rustc,
+        flags: vec!["-Cembed-bitcode=yes".into(), "-Clinker-plugin-lto".into()],
+        // Only debug information has the types of parameters and statics.
+        user_flags: &["-Cno-prepopulate-passes", "-Cdebuginfo=2", "-Ccollapse-macro-debuginfo=yes"],
+    };
+    let device = Device::get(&target, scratch.path())?;
+    let mut compiler = rustc.command();
+    let dependencies = prepare(input, options, &target, &device, scratch.path(), &mut compiler)?;
+
+    let output = scratch.path().join("kernels.bc");
+    compiler.arg(joined("--emit=llvm-bc=", &output));
+    log::info!("compiling {} to LLVM bitcode", input.display());
+    process::run_on_user_code(&mut compiler)?;
+
+    let standard = rustc.sysroot().join(rustc.library_folder());
+    let core = home::matching(&standard, "libcore-", ".rlib").pop();
+    Ok(Bitcode {
+        kernels: fs::read(&output).at(&output)?,
+        dependencies,
+        device: device.library(),
+        core: core.ok_or_else(|| Error::Other(format!("{} lacks core", standard.display())))?,
+        _scratch: scratch,
+    })
+}
+
+fn scratch() -> Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("oxide-").tempdir().at(&std::env::temp_dir())
+}
+
+/// Gives `compiler` all that both front ends pass it, and returns the crate's dependencies.
+fn prepare(
+    input: &Path,
+    options: &Options,
+    target: &Target,
+    device: &Device,
+    scratch: &Path,
+    compiler: &mut Command,
+) -> Result<Vec<PathBuf>> {
+    let mut dependencies = Vec::new();
+    if is_package(input) {
+        let manifest = if input.is_dir() { input.join("Cargo.toml") } else { input.to_owned() };
+        dependencies =
+            package::prepare(&manifest, options, target.rustc, device, scratch, compiler)?;
+    } else {
+        prepare_file(input, options, compiler)?;
+    }
+
+    compiler.arg(device.arguments()).arg("--crate-type=lib").arg("--out-dir").arg(scratch);
+    compiler.args(options.cfg.iter().map(|cfg| format!("--cfg={cfg}")));
+    compiler.arg(if options.color { "--color=always" } else { "--color=never" });
+    compiler.arg("-Adead_code");
+    let requests = options.instances.iter().map(|it| format!("{} {}\n", it.kernel, it.arguments));
+    compiler.env(INSTANCES_VARIABLE, String::from_iter(requests));
+    // For the flag that keeps barriers from being copied.
+    compiler.env("RUSTC_BOOTSTRAP", "1");
+    Ok(dependencies)
+}
+
+fn prepare_file(input: &Path, options: &Options, compiler: &mut Command) -> Result<()> {
+    let for_packages = options.no_default_features || options.all_features || options.bin.is_some();
+    if for_packages {
+        return Err(Error::Other(format!("{} is a file, not a cargo package", input.display())));
+    }
+    if input == "-" {
+        compiler.stdin(Stdio::inherit()).arg(input);
+    } else {
+        input.metadata().at(input)?;
+        let looks_like_flag = matches!(input.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
+        compiler.arg(if looks_like_flag { Path::new(".").join(input) } else { input.to_owned() });
+    }
+    let stem = input.file_stem().unwrap_or_default().to_string_lossy();
+    let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    compiler.args([
+        "--crate-name",
+        &name,
+        "--edition",
+        options.edition.as_deref().unwrap_or("2024"),
+    ]);
+    let features = options.features.iter().flat_map(|list| list.split([',', ' ']));
+    compiler.args(features.map(|feature| format!("--cfg=feature={feature:?}")));
+    Ok(())
+}
