@@ -1,1 +1,11 @@
 //! Oxide's pass manager, analyses, transforms and lowerings.
+//!
+//! A pass is a [`Pass`] in its own file, and one line of the table in `table.rs`.
+
+pub mod analysis;
+mod manager;
+mod table;
+
+pub use manager::context::Context;
+pub use manager::pass::{Pass, PassOption, PassResult, Preserved, Scope};
+pub use table::passes;

@@ -1,0 +1,55 @@
+//! What the pass manager lends to a running pass.
+
+use crate::analysis::Analyses;
+use oxide_ir::{Diagnostic, Registry};
+
+/// A pass's options and analyses, and where it reports.
+pub struct Context<'a> {
+    /// Cached for the IR as it was when the pass began; see [`Analyses::clear`].
+    pub analyses: &'a mut Analyses,
+    pub registry: &'a Registry,
+    pub(crate) options: &'a [(&'static str, String)],
+    pub(crate) reports: Vec<Report>,
+}
+
+/// Something that a pass has to say. The tool decides whether to show it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Report {
+    Count(&'static str, usize),
+    Diagnostic(Diagnostic),
+    Line(String),
+}
+
+impl Context<'_> {
+    /// The option `name`, which the pass must declare.
+    pub fn text(&self, name: &str) -> &str {
+        let option = self.options.iter().find(|option| option.0 == name);
+        &option.expect("the pass declares this option").1
+    }
+
+    pub fn number(&self, name: &str) -> usize {
+        self.text(name).parse().expect("the option is a number")
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.text(name) == "true"
+    }
+
+    /// Adds to a figure that `--stats` shows, such as "slots promoted".
+    pub fn count(&mut self, what: &'static str, amount: usize) {
+        if amount > 0 {
+            self.reports.push(Report::Count(what, amount));
+        }
+    }
+
+    /// Reports a warning or a remark. To fail, return the error instead.
+    pub fn emit(&mut self, diagnostic: Diagnostic) {
+        self.reports.push(Report::Diagnostic(diagnostic));
+    }
+
+    /// Reports a line of text, which `oxide-opt` prints on stderr.
+    pub fn say(&mut self, line: impl Into<String>) {
+        self.reports.push(Report::Line(line.into()));
+    }
+}

@@ -1,0 +1,4 @@
+//! Declaring passes, and running pipelines of them.
+
+pub(crate) mod context;
+pub(crate) mod pass;

@@ -1,0 +1,110 @@
+//! The declaration of a pass.
+
+use crate::Context;
+use oxide_ir::{Diagnostic, Ir, Op};
+
+/// What a pass left as it was, or why it failed.
+pub type PassResult = Result<Preserved, Diagnostic>;
+
+type Run = &'static (dyn Fn(&mut Ir, Op, &mut Context) -> PassResult + Sync);
+
+/// A named transform. Declare it as a `static`:
+///
+/// ```
+/// use oxide_ir::{Ir, Op};
+/// use oxide_passes::{Context, Pass, PassResult, Preserved};
+///
+/// static PASS: Pass = Pass::function("count", "Counts each function's ops.", &run);
+///
+/// fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
+///     context.count("ops", function.descendants(ir).len());
+///     Ok(Preserved::All)
+/// }
+/// ```
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Pass {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub scope: Scope,
+    pub options: &'static [PassOption],
+    pub(crate) run: Run,
+}
+
+/// What a pass is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Each function with a body, of any dialect. The pass changes nothing outside it.
+    Function,
+    /// The outermost module.
+    Module,
+}
+
+/// What a pass did not change, and so which cached analyses still hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preserved {
+    /// The IR is as it was.
+    All,
+    /// Each region that remains has the same blocks and edges, so the same dominators and loops.
+    Cfg,
+    Nothing,
+}
+
+/// A setting of a pass, as in `inline{threshold=50}`.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct PassOption {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub default: &'static str,
+    pub(crate) kind: OptionKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OptionKind {
+    Number,
+    Flag,
+    Text,
+}
+
+impl Pass {
+    pub const fn function(name: &'static str, summary: &'static str, run: Run) -> Self {
+        Self { name, summary, scope: Scope::Function, options: &[], run }
+    }
+
+    pub const fn module(name: &'static str, summary: &'static str, run: Run) -> Self {
+        Self { scope: Scope::Module, ..Self::function(name, summary, run) }
+    }
+
+    #[must_use]
+    pub const fn options(self, options: &'static [PassOption]) -> Self {
+        Self { options, ..self }
+    }
+}
+
+impl PassOption {
+    /// A whole number that is not negative, read with [`Context::number`].
+    pub const fn number(name: &'static str, default: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, default, kind: OptionKind::Number }
+    }
+
+    /// Off unless it is named, and read with [`Context::flag`].
+    pub const fn flag(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, default: "false", kind: OptionKind::Flag }
+    }
+
+    /// A word, read with [`Context::text`].
+    pub const fn text(name: &'static str, default: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, default, kind: OptionKind::Text }
+    }
+}
+
+impl Preserved {
+    /// `self` if the pass changed anything, and otherwise [`Preserved::All`].
+    #[must_use]
+    pub fn if_changed(self, changed: bool) -> Self {
+        if changed { self } else { Self::All }
+    }
+}
