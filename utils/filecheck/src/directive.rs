@@ -194,7 +194,7 @@ enum Intent {
 fn intent(before: &[u8], name: &str, prefix: &str, after: Cursor) -> Option<Intent> {
     let before = before.trim_ascii_end();
     let opens_comment = [&b"//"[..], b"/*", b";", b"#"].iter().any(|mark| before.ends_with(mark));
-    let opens_line = before.iter().all(|&byte| is_blank(byte));
+    let opens_line = before.iter().all(|byte| b" \t/*!-<".contains(byte));
     let ends_name = after.peek().is_none_or(|byte| is_blank(byte) || byte == b';');
     if !(opens_comment || opens_line) || !ends_name {
         return None;
