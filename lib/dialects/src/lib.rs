@@ -1,12 +1,29 @@
 //! Oxide's dialects: ops, types, attributes, verifiers and interfaces.
 
+pub mod affine;
+pub mod arith;
+pub mod cf;
+mod declare;
+pub mod func;
 pub mod interfaces;
+pub mod linalg;
+pub mod math;
+pub mod memref;
+pub mod scf;
 
 use oxide_ir::{Dialect, Registry};
 
 /// Every dialect but `builtin`, which a registry always holds.
 #[rustfmt::skip]
 static DIALECTS: &[&Dialect] = &[
+    &affine::DIALECT,
+    &arith::DIALECT,
+    &cf::DIALECT,
+    &func::DIALECT,
+    &linalg::DIALECT,
+    &math::DIALECT,
+    &memref::DIALECT,
+    &scf::DIALECT,
 ];
 
 /// The dialects that Oxide's tools know.

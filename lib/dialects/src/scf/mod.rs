@@ -1,0 +1,107 @@
+//! The `scf` dialect: loops and conditionals whose bodies are regions.
+
+mod verify;
+
+use crate::arith::is_int_or_index;
+use crate::declare::ops;
+use crate::interfaces::Jump;
+use oxide_ir::{
+    Builder, Constraint, Count, Dialect, Effects, Op, OpDef, Prop, PropKind, Shape, Slot, Traits,
+    Type, Value,
+};
+
+/// Builds an `scf.for` that carries no values; `body` gets the builder and the counter.
+pub fn for_loop(
+    builder: &mut Builder,
+    [lower, upper, step]: [Value; 3],
+    body: impl FnOnce(&mut Builder, Value),
+) -> Op {
+    let op = FOR.with([lower, upper, step]).build(builder);
+    let counter_type = lower.ty(builder.ir);
+    let block = op.region(builder.ir, 0).add_block(builder.ir, &[counter_type]);
+    let counter = block.argument(builder.ir, 0);
+    let inner = &mut Builder::at_end(builder.ir, block, builder.loc);
+    body(inner, counter);
+    YIELD.with([]).build(inner);
+    op
+}
+
+/// Builds an `scf.if` that has no results and no `else`.
+pub fn if_then(builder: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) -> Op {
+    let op = IF.with([condition]).build(builder);
+    let block = op.region(builder.ir, 0).add_block(builder.ir, &[]);
+    let inner = &mut Builder::at_end(builder.ir, block, builder.loc);
+    body(inner);
+    YIELD.with([]).build(inner);
+    op
+}
+
+ops! {
+    Dialect::new("scf", "Loops and conditionals whose bodies are regions.", OPS)
+        .implements(&[&crate::arith::CONSTANTS, &Jump(&crate::cf::BR)]);
+
+    FOR = structured("scf.for", "Counts from a lower bound, by a positive step, while below an upper one.", 1)
+        .operands(&[
+            Slot::of("lower", Constraint::new("a signless integer or index", is_int_or_index)),
+            Slot::same("upper", "lower"),
+            Slot::same("step", "lower"),
+            Slot::any("inits").many(),
+        ])
+        .props(&[Prop::optional("unsignedCmp", PropKind::Flag("unsigned"))])
+        .effects(Effects::NESTED.and(Effects::PARTIAL))
+        .shape(Shape::For)
+        .implicit_terminator(&YIELD)
+        .verify(verify::for_loop);
+
+    IF = structured("scf.if", "Runs its first region if the condition holds, else its second.", 2)
+        .operands(&[Slot::fixed("condition", Type::i1)])
+        .shape(Shape::If)
+        .implicit_terminator(&YIELD)
+        .verify(verify::conditional);
+
+    WHILE = structured("scf.while", "Runs its two regions in turn until the first one's condition fails.", 2)
+        .operands(&[Slot::any("inits").many()])
+        .effects(Effects::NESTED.and(Effects::OTHER))
+        .shape(Shape::While)
+        .verify(verify::while_loop);
+
+    CONDITION = OpDef::new("scf.condition", "Passes values to the body of an `scf.while`, or out of it.")
+        .operands(&[Slot::fixed("condition", Type::i1), Slot::any("args").many()])
+        .traits(Traits::TERMINATOR)
+        .format("(%condition) {} ?{%args : type(%args)}")
+        .pure()
+        .verify(|ir, op| crate::declare::expect_parent(ir, op, &[&WHILE]));
+
+    YIELD = OpDef::new("scf.yield", "Ends a region, and gives its values.")
+        .operands(&[Slot::any("results").many()])
+        .traits(Traits::TERMINATOR)
+        .format("{} ?{%results : type(%results)}")
+        .pure()
+        .verify(|ir, op| crate::declare::expect_parent(ir, op, &[&EXECUTE_REGION, &FOR, &IF, &INDEX_SWITCH, &WHILE]));
+
+    EXECUTE_REGION = OpDef::new("scf.execute_region", "Runs a region of any number of blocks, once.")
+        .results(RESULTS)
+        .props(&[Prop::optional("no_inline", PropKind::Flag("no_inline"))])
+        .regions(Count::Exactly(1))
+        .effects(Effects::NESTED.and(Effects::PARTIAL))
+        .shape(Shape::Region("$no_inline"))
+        .verify(verify::execute_region);
+
+    INDEX_SWITCH = structured("scf.index_switch", "Runs the region of the case equal to an index, or the default.", 1)
+        .operands(&[Slot::fixed("arg", Type::index)])
+        .props(&[Prop::required("cases", PropKind::Ints(64))])
+        .regions(Count::AtLeast(1))
+        .shape(Shape::IndexSwitch)
+        .implicit_terminator(&YIELD)
+        .verify(verify::index_switch);
+}
+
+const RESULTS: &[Slot] = &[Slot::any("results").many()];
+
+const fn structured(name: &'static str, summary: &'static str, regions: usize) -> OpDef {
+    OpDef::new(name, summary)
+        .results(RESULTS)
+        .regions(Count::Exactly(regions))
+        .traits(Traits::SINGLE_BLOCK)
+        .effects(Effects::NESTED)
+}

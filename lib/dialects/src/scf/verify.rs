@@ -1,0 +1,94 @@
+//! Checks that the values passed into, between and out of regions have the types expected there.
+
+use super::{CONDITION, YIELD};
+use oxide_ir::{Attr, Block, Ir, Op, OpDef, Type, Types, ensure};
+use rustc_hash::FxHashSet;
+
+type Verdict = Result<(), String>;
+
+pub(super) fn for_loop(ir: &Ir, op: Op) -> Verdict {
+    let (operands, results) = (op.operand_types(ir), op.result_types(ir));
+    let (body, yielded) = body(ir, op, 0, &YIELD)?;
+    let arguments = body.argument_types(ir);
+    ensure!(
+        arguments.first() == Some(&operands[0]),
+        "expected induction variable to be same type as bounds and step"
+    );
+    same_types("initial values", &operands[3..], "results", &results)?;
+    same_types("region iter_args", &arguments[1..], "results", &results)?;
+    same_types("yielded values", &yielded, "results", &results)
+}
+
+pub(super) fn conditional(ir: &Ir, op: Op) -> Verdict {
+    alternative(ir, op, 0)?;
+    if op.region(ir, 1).entry(ir).is_some() {
+        return alternative(ir, op, 1);
+    }
+    ensure!(op.num_results(ir) == 0, "must have an else block if defining values");
+    Ok(())
+}
+
+pub(super) fn while_loop(ir: &Ir, op: Op) -> Verdict {
+    let (before, passed) = body(ir, op, 0, &CONDITION)?;
+    let (after, yielded) = body(ir, op, 1, &YIELD)?;
+    let (carried, passed) = (before.argument_types(ir), &passed[1..]);
+    same_types("initial values", &op.operand_types(ir), "'before' arguments", &carried)?;
+    same_types("condition's values", passed, "'after' arguments", &after.argument_types(ir))?;
+    same_types("condition's values", passed, "results", &op.result_types(ir))?;
+    same_types("yielded values", &yielded, "'before' arguments", &carried)
+}
+
+pub(super) fn execute_region(ir: &Ir, op: Op) -> Verdict {
+    let region = op.region(ir, 0);
+    let entry = region.entry(ir).ok_or("region needs to have at least one block")?;
+    ensure!(entry.num_arguments(ir) == 0, "region cannot have any arguments");
+    let results = op.result_types(ir);
+    let mut exits = region.blocks(ir).filter_map(|b| b.last(ir)).filter(|end| end.is(ir, &YIELD));
+    exits.try_for_each(|exit| {
+        same_types("yielded values", &exit.operand_types(ir), "results", &results)
+    })
+}
+
+pub(super) fn index_switch(ir: &Ir, op: Op) -> Verdict {
+    let cases = op.attr(ir, "cases").and_then(Attr::as_ints).unwrap_or_default();
+    let regions = op.num_regions(ir) - 1;
+    ensure!(cases.len() == regions, "has {regions} case regions but {} case values", cases.len());
+    let mut seen = FxHashSet::default();
+    for case in cases {
+        ensure!(seen.insert(case), "has duplicate case value: {case}");
+    }
+    (0..=regions).try_for_each(|index| alternative(ir, op, index))
+}
+
+/// A region that takes nothing and yields the op's results.
+fn alternative(ir: &Ir, op: Op, index: usize) -> Verdict {
+    let (block, yielded) = body(ir, op, index, &YIELD)?;
+    ensure!(block.num_arguments(ir) == 0, "region #{index} should have no arguments");
+    same_types("yielded values", &yielded, "results", &op.result_types(ir))
+}
+
+/// The one block of a region, and the types that its terminator passes on.
+fn body(ir: &Ir, op: Op, index: usize, terminator: &OpDef) -> Result<(Block, Types), String> {
+    let block = op.region(ir, index).entry(ir);
+    let block = block.ok_or_else(|| format!("region #{index} needs one block"))?;
+    let last = block.last(ir).filter(|last| last.is(ir, terminator));
+    let last =
+        last.ok_or_else(|| format!("expects region #{index} to end with '{}'", terminator.name))?;
+    Ok((block, last.operand_types(ir)))
+}
+
+fn same_types(what: &str, given: &[Type], other: &str, wanted: &[Type]) -> Verdict {
+    ensure!(
+        given.len() == wanted.len(),
+        "has a different number of {what} and {other}: {} != {}",
+        given.len(),
+        wanted.len()
+    );
+    for (index, (given, wanted)) in given.iter().zip(wanted).enumerate() {
+        ensure!(
+            given == wanted,
+            "{what} and {other} differ in type #{index}: '{given}' != '{wanted}'"
+        );
+    }
+    Ok(())
+}
