@@ -217,4 +217,20 @@ mod tests {
             names("a.rs", "// ARGS: --kernel k\n// EXPECT: 1").contains(&"llvm-staged".to_owned())
         );
     }
+
+    #[test]
+    fn only_the_recorded_result_passes() {
+        let passes = |command, expected| {
+            let route = Route::new("", &[command]).expecting(&Arc::new(expected));
+            route.run("a.rs", &Sandbox::new().unwrap()).is_ok()
+        };
+        let (output, trap) =
+            (|| Expected::Output("1 2".into()), || Expected::Failure(101, "3".into()));
+        assert!(passes("echo 1 2", output()) && passes("echo $FILE:3:1 >&2; exit 101", trap()));
+        assert!(!passes("echo 1 3", output()) && !passes("echo 1 2; false", output()));
+        assert!(
+            !passes("echo $FILE:4:1 >&2; exit 101", trap())
+                && !passes("echo $FILE:3:1 >&2", trap())
+        );
+    }
 }

@@ -220,4 +220,19 @@ mod tests {
             steps.iter().map(|step| (step.line, &*step.command, &*step.shown)).collect();
         assert_eq!(steps, [(2, "a \\\n  b |\n  c", "out\n"), (6, "d", "")]);
     }
+
+    #[test]
+    fn a_page_fails_where_it_shows_something_else() {
+        let cases = [
+            ("```console\n$ echo one\ntwo\n```", "-two\n+one"),
+            ("```console\n$ false\n```", "page:2: false"),
+            ("```console fails\n$ true\n```", "no command failed"),
+            ("```toml from=Cargo.toml\n[no-such-table]\n```", "not an excerpt"),
+            ("```rust file=lib/a.rs\n```", "outside"),
+        ];
+        for (text, reason) in cases {
+            let outcome = run("page", &Page::parse(text).unwrap().blocks, &Sandbox::new().unwrap());
+            assert!(outcome.err().unwrap().message().unwrap().contains(reason), "{text}");
+        }
+    }
 }

@@ -153,4 +153,16 @@ mod tests {
     fn a_doubled_percent_sign_is_not_substituted() {
         assert_eq!(substitute("%r %%s %0", &[("%r", "cat %s"), ("%s", "file")]), "cat file %s %0");
     }
+
+    #[test]
+    fn the_first_failing_line_is_named() {
+        let script =
+            Script::parse("RUN: true\nRUN: echo why >&2; false | true\nRUN: exit 0").unwrap();
+        let failure = run("a/b.test", &script.commands, &Sandbox::new().unwrap()).unwrap_err();
+        let message = failure.message().unwrap();
+        assert!(
+            message.starts_with("a/b.test:2: echo") && message.contains("stderr| why"),
+            "{message}"
+        );
+    }
 }

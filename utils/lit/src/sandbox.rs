@@ -112,3 +112,27 @@ impl fmt::Display for Finished {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_command_past_its_deadline_fails() {
+        let mut sandbox = Sandbox::new().unwrap();
+        sandbox.deadline = Instant::now() + Duration::from_millis(50);
+        let failure = sandbox.run("sleep 1000 | cat", String::new()).err().unwrap();
+        assert!(failure.message().unwrap().contains("timed out"));
+    }
+
+    #[test]
+    fn an_awkward_folder_gets_a_plain_name() {
+        let sandbox = Sandbox::new().unwrap();
+        let folder = sandbox.private("my é");
+        fs::create_dir(&folder).unwrap();
+        let name = sandbox.plain_name(&folder, "link").unwrap();
+        assert!(sandbox.run(&format!("cd {name}"), String::new()).unwrap().status.success());
+    }
+}
