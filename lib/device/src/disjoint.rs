@@ -70,8 +70,7 @@ impl<'a, T, IndexSpace> DisjointSlice<'a, T, IndexSpace> {
     where
         IndexSpace: IndexFormula,
     {
-        let index = IndexSpace::index()?;
-        Some((self.get_mut(index)?, index))
+        Some((self.get_mut(IndexSpace::index()?)?, IndexSpace::index()?))
     }
 
     /// Any element, unchecked.

@@ -7,8 +7,9 @@
 //! #[kernel]
 //! pub fn double(input: &[f32], mut output: DisjointSlice<f32>) {
 //!     let index = thread::index_1d();
+//!     let i = index.get();
 //!     if let Some(slot) = output.get_mut(index) {
-//!         *slot = 2.0 * input[index.get()];
+//!         *slot = 2.0 * input[i];
 //!     }
 //! }
 //! ```

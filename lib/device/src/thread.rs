@@ -114,15 +114,6 @@ impl<IndexSpace> ThreadIndex<'_, IndexSpace> {
     }
 }
 
-impl<IndexSpace> Copy for ThreadIndex<'_, IndexSpace> {}
-
-impl<IndexSpace> Clone for ThreadIndex<'_, IndexSpace> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
 impl<IndexSpace> fmt::Debug for ThreadIndex<'_, IndexSpace> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "ThreadIndex({})", self.index)

@@ -60,7 +60,7 @@ pub fn to_bitcode(input: &Path, options: &Options) -> Result<Bitcode> {
         rustc: &rustc,
         flags: vec!["-Cembed-bitcode=yes".into(), "-Clinker-plugin-lto".into()],
         // Only debug information has the types of parameters and statics.
-        user_flags: &["-Cno-prepopulate-passes", "-Cdebuginfo=2", "-Ccollapse-macro-debuginfo=yes"],
+        user_flags: &["-Cno-prepopulate-passes", "-Cdebuginfo=2", "-Csymbol-mangling-version=v0"],
     };
     let device = Device::get(&target, scratch.path())?;
     let mut compiler = rustc.command();

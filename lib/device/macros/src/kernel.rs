@@ -2,7 +2,8 @@
 //!
 //! The function stays as it is. In an Oxide build, each of its instances also gets a static whose
 //! symbol is `__oxide.kernel.NAME`, from which both front ends start. It holds the function, its
-//! launch bounds, and an entry that takes each argument by address, and so has an ABI that is known.
+//! launch bounds, its parameters' names, and an entry that takes each argument by address, and so
+//! has an ABI that is known.
 
 use crate::symbol::{INSTANCES_VARIABLE, instance_symbol};
 use crate::tokens::{
@@ -124,7 +125,8 @@ struct Function<'a> {
     name: &'a TokenTree,
     /// What is between the angle brackets.
     generics: &'a [TokenTree],
-    parameters: usize,
+    /// The names of the parameters.
+    parameters: Vec<String>,
     where_clause: &'a [TokenTree],
 }
 
@@ -151,7 +153,7 @@ impl<'a> Function<'a> {
         Ok(Self {
             name,
             generics: if at < 2 { &[] } else { &signature[1..at - 1] },
-            parameters: split_list(parameters.stream(), List::Types).len(),
+            parameters: parameter_names(parameters),
             where_clause,
         })
     }
@@ -204,13 +206,19 @@ impl<'a> Function<'a> {
         arguments: TokenStream,
         bounds: &TokenStream,
     ) -> TokenStream {
-        let each = |form: fn(usize) -> String| String::from_iter((0..self.parameters).map(form));
+        let each =
+            |form: fn(usize) -> String| String::from_iter((0..self.parameters.len()).map(form));
         let addresses = each(|n| format!("__oxide_argument{n}: *const (),"));
         let values = each(|n| format!("::core::ptr::read(__oxide_argument{n} as *const _),"));
         let template = format!(
             "const _: () = {{
                 #[repr(C)]
-                struct __OxideKernel {{ function: *const (), bounds: [u32; 2], entry: *const () }}
+                struct __OxideKernel {{
+                    function: *const (),
+                    bounds: [u32; 2],
+                    entry: *const (),
+                    names: *const u8,
+                }}
                 unsafe impl ::core::marker::Sync for __OxideKernel {{}}
                 const fn __oxide_bounds<$3>() -> [u32; 2] $4 {{ $5 }}
                 unsafe extern \"C\" fn __oxide_entry({addresses}) {{ unsafe {{ $1::<$2>({values}) }} }}
@@ -219,6 +227,7 @@ impl<'a> Function<'a> {
                     function: $1::<$2> as *const (),
                     bounds: __oxide_bounds::<$2>(),
                     entry: __oxide_entry as *const (),
+                    names: $6.as_ptr(),
                 }};
             }};"
         );
@@ -229,7 +238,29 @@ impl<'a> Function<'a> {
             stream(self.generics),
             stream(self.where_clause),
             bounds.clone(),
+            // The last comma keeps an empty list from having no address.
+            string(&(self.parameters.join(",") + ",")),
         ];
         fill(&template, &parts)
     }
+}
+
+/// A parameter that is a pattern is called `argN`.
+fn parameter_names(parameters: &Group) -> Vec<String> {
+    let name = |(number, parameter): (usize, Vec<TokenTree>)| {
+        let precedes_name = |token: &&TokenTree| {
+            is_word(token, "mut")
+                || is_punct(token, '#')
+                || as_group(token, Delimiter::Bracket).is_some()
+        };
+        match Vec::from_iter(parameter.iter().skip_while(precedes_name))[..] {
+            [name @ TokenTree::Ident(_), colon, next, ..]
+                if is_punct(colon, ':') && !is_punct(next, ':') && !is_word(name, "_") =>
+            {
+                name.to_string().trim_start_matches("r#").to_owned()
+            }
+            _ => format!("arg{number}"),
+        }
+    };
+    split_list(parameters.stream(), List::Types).into_iter().enumerate().map(name).collect()
 }
