@@ -7,8 +7,10 @@ mod declare;
 pub mod func;
 pub mod interfaces;
 pub mod linalg;
+pub mod llvm;
 pub mod math;
 pub mod memref;
+pub mod nvvm;
 pub mod scf;
 
 use oxide_ir::{Dialect, Registry};
@@ -21,8 +23,10 @@ static DIALECTS: &[&Dialect] = &[
     &cf::DIALECT,
     &func::DIALECT,
     &linalg::DIALECT,
+    &llvm::DIALECT,
     &math::DIALECT,
     &memref::DIALECT,
+    &nvvm::DIALECT,
     &scf::DIALECT,
 ];
 

@@ -1,0 +1,61 @@
+//! The `llvm` dialect: LLVM IR with block arguments, under MLIR's names and syntax.
+//!
+//! Every route ends in this dialect and `nvvm`. What LLVM has and MLIR's ops lack rides in
+//! discardable attributes: see [`METADATA`] and [`FLAGS`].
+
+mod aggregate;
+mod arithmetic;
+mod attrs;
+pub mod build;
+mod call;
+mod cast;
+mod constant;
+mod control;
+mod intrinsic;
+pub mod layout;
+mod memory;
+mod symbol;
+mod types;
+
+pub use aggregate::*;
+pub use arithmetic::*;
+pub(crate) use attrs::one_of;
+pub use attrs::{
+    CALLING_CONVENTIONS, FLAGS, INBOUNDS, METADATA, METADATA_OPERANDS, NSW, NUSW, NUW, POINTER_NUW,
+    constant_range,
+};
+pub use call::*;
+pub use cast::*;
+pub use constant::*;
+pub use control::*;
+pub use intrinsic::*;
+pub use memory::*;
+pub use symbol::*;
+pub(crate) use types::POINTER;
+pub use types::{fields, is_value_type, member};
+
+use oxide_ir::Dialect;
+
+/// A verifier's result.
+type Verdict = Result<(), String>;
+
+#[rustfmt::skip]
+pub static DIALECT: Dialect = Dialect::new("llvm", "LLVM IR, with block arguments for phis.", &[
+    &FUNC, &GLOBAL, &ADDRESSOF, &CONSTANT, &UNDEF, &POISON, &ZERO,
+    &RETURN, &BR, &COND_BR, &SWITCH, &UNREACHABLE, &CALL, &CALL_INTRINSIC, &INLINE_ASM,
+    &ALLOCA, &LOAD, &STORE, &GETELEMENTPTR, &ATOMICRMW, &CMPXCHG, &FENCE, &VA_ARG,
+    &EXTRACTVALUE, &INSERTVALUE, &EXTRACTELEMENT, &INSERTELEMENT, &SHUFFLEVECTOR,
+    &ADD, &SUB, &MUL, &SDIV, &UDIV, &SREM, &UREM, &AND, &OR, &XOR, &SHL, &LSHR, &ASHR,
+    &FADD, &FSUB, &FMUL, &FDIV, &FREM, &FNEG, &ICMP, &FCMP, &SELECT, &FREEZE,
+    &TRUNC, &ZEXT, &SEXT, &FPTRUNC, &FPEXT, &SITOFP, &UITOFP, &FPTOSI, &FPTOUI,
+    &BITCAST, &ADDRSPACECAST, &PTRTOINT, &INTTOPTR,
+    &MEMCPY, &MEMMOVE, &MEMSET, &LIFETIME_START, &LIFETIME_END, &ASSUME, &TRAP,
+    &ABS, &CTLZ, &CTTZ, &CTPOP, &BSWAP, &BITREVERSE, &FSHL, &FSHR, &SMIN, &SMAX, &UMIN, &UMAX,
+    &SADD_SAT, &SSUB_SAT, &UADD_SAT, &USUB_SAT,
+    &SADD_WITH_OVERFLOW, &SSUB_WITH_OVERFLOW, &SMUL_WITH_OVERFLOW,
+    &UADD_WITH_OVERFLOW, &USUB_WITH_OVERFLOW, &UMUL_WITH_OVERFLOW,
+    &FABS, &COPYSIGN, &SQRT, &FMA, &FMULADD, &FLOOR, &CEIL, &FTRUNC, &ROUND, &ROUNDEVEN, &RINT,
+    &MINNUM, &MAXNUM, &MINIMUM, &MAXIMUM, &EXP, &EXP2, &LOG, &LOG2, &LOG10, &SIN, &COS, &POW,
+])
+.attrs(attrs::DECLARED)
+.carrying_unknown();
