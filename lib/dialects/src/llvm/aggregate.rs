@@ -1,7 +1,8 @@
 //! Reading and replacing the members of structs, arrays and vectors.
 
 use super::types::{INTEGER, VALUE, VECTOR, lanes, member};
-use oxide_ir::{Known, OpDef, Prop, PropKind, Slot, Type, ensure};
+use crate::interfaces::{Fold, Folded};
+use oxide_ir::{Attr, Ir, Known, Op, OpDef, Prop, PropKind, Slot, Type, ensure};
 
 const POSITION: &[Prop] = &[Prop::required("position", PropKind::Ints(64))];
 
@@ -18,7 +19,8 @@ pub static EXTRACTVALUE: OpDef = OpDef::new("llvm.extractvalue", "A member of a 
     .results(&[Slot::derived("res", member_type)])
     .props(POSITION)
     .format("%container$position {} : type(%container)")
-    .pure();
+    .pure()
+    .implements(&[&Fold(fold_extract)]);
 
 pub static INSERTVALUE: OpDef =
     OpDef::new("llvm.insertvalue", "A struct or array with one member replaced.")
@@ -61,3 +63,25 @@ pub static SHUFFLEVECTOR: OpDef =
             ensure!(mask.iter().all(|&lane| lane < both), "picks from only {both} elements");
             Ok(())
         });
+
+/// How many insertions a fold looks through, which keeps folding linear.
+const LONGEST_CHAIN: usize = 64;
+
+/// Finds the value that was inserted at the position, looking through insertions elsewhere.
+fn fold_extract(ir: &Ir, op: Op, _: &[Option<Attr>]) -> Option<Folded> {
+    let position = |op: Op| op.attr(ir, "position")?.as_ints();
+    let (mut container, mut wanted) = (op.operand(ir, 0), position(op)?);
+    for _ in 0..LONGEST_CHAIN {
+        if wanted.is_empty() {
+            return Some(Folded::Value(container));
+        }
+        let insert = container.op().filter(|insert| insert.is(ir, &INSERTVALUE))?;
+        let inserted = position(insert)?;
+        match wanted.strip_prefix(inserted) {
+            Some(rest) => (container, wanted) = (insert.operand(ir, 1), rest),
+            None if inserted.starts_with(wanted) => return None,
+            None => container = insert.operand(ir, 0),
+        }
+    }
+    None
+}

@@ -2,6 +2,7 @@
 
 use super::attrs::{FASTMATH, OVERFLOW, flag};
 use super::types::{FLOATS, INTEGERS, POINTERS, VALUE};
+use crate::interfaces::Arithmetic;
 use oxide_ir::{Constraint, Effects, Known, OpDef, Prop, PropKind, Slot, Traits, Type, ensure};
 
 const RESULT: &[Slot] = &[Slot::same("res", "lhs")];
@@ -29,35 +30,55 @@ const fn float(name: &'static str, summary: &'static str) -> OpDef {
         .props(&[FASTMATH])
 }
 
-pub static ADD: OpDef = wrapping("llvm.add", "Adds integers.").traits(Traits::COMMUTATIVE);
-pub static SUB: OpDef = wrapping("llvm.sub", "Subtracts integers.");
-pub static MUL: OpDef = wrapping("llvm.mul", "Multiplies integers.").traits(Traits::COMMUTATIVE);
-pub static SDIV: OpDef = exact("llvm.sdiv", "Divides signed integers.").effects(Effects::PARTIAL);
-pub static UDIV: OpDef = exact("llvm.udiv", "Divides unsigned integers.").effects(Effects::PARTIAL);
-pub static SREM: OpDef = integer("llvm.srem", "The signed remainder.").effects(Effects::PARTIAL);
-pub static UREM: OpDef = integer("llvm.urem", "The unsigned remainder.").effects(Effects::PARTIAL);
-pub static AND: OpDef = integer("llvm.and", "Bitwise and.").traits(Traits::COMMUTATIVE);
+pub static ADD: OpDef = wrapping("llvm.add", "Adds integers.")
+    .traits(Traits::COMMUTATIVE)
+    .implements(&[&Arithmetic::Add]);
+pub static SUB: OpDef = wrapping("llvm.sub", "Subtracts integers.").implements(&[&Arithmetic::Sub]);
+pub static MUL: OpDef = wrapping("llvm.mul", "Multiplies integers.")
+    .traits(Traits::COMMUTATIVE)
+    .implements(&[&Arithmetic::Mul]);
+pub static SDIV: OpDef = exact("llvm.sdiv", "Divides signed integers.")
+    .effects(Effects::PARTIAL)
+    .implements(&[&Arithmetic::DivS]);
+pub static UDIV: OpDef = exact("llvm.udiv", "Divides unsigned integers.")
+    .effects(Effects::PARTIAL)
+    .implements(&[&Arithmetic::DivU]);
+pub static SREM: OpDef = integer("llvm.srem", "The signed remainder.")
+    .effects(Effects::PARTIAL)
+    .implements(&[&Arithmetic::RemS]);
+pub static UREM: OpDef = integer("llvm.urem", "The unsigned remainder.")
+    .effects(Effects::PARTIAL)
+    .implements(&[&Arithmetic::RemU]);
+pub static AND: OpDef =
+    integer("llvm.and", "Bitwise and.").traits(Traits::COMMUTATIVE).implements(&[&Arithmetic::And]);
 pub static OR: OpDef = integer("llvm.or", "Bitwise or.")
     .props(&[flag("isDisjoint", "disjoint")])
     .format("$isDisjoint %lhs, %rhs {} : type(%lhs)")
-    .traits(Traits::COMMUTATIVE);
-pub static XOR: OpDef = integer("llvm.xor", "Bitwise exclusive or.").traits(Traits::COMMUTATIVE);
-pub static SHL: OpDef = wrapping("llvm.shl", "Shifts left.");
-pub static LSHR: OpDef = exact("llvm.lshr", "Shifts right, filling with zeros.");
-pub static ASHR: OpDef = exact("llvm.ashr", "Shifts right, filling with the sign.");
+    .traits(Traits::COMMUTATIVE)
+    .implements(&[&Arithmetic::Or]);
+pub static XOR: OpDef = integer("llvm.xor", "Bitwise exclusive or.")
+    .traits(Traits::COMMUTATIVE)
+    .implements(&[&Arithmetic::Xor]);
+pub static SHL: OpDef = wrapping("llvm.shl", "Shifts left.").implements(&[&Arithmetic::Shl]);
+pub static LSHR: OpDef =
+    exact("llvm.lshr", "Shifts right, filling with zeros.").implements(&[&Arithmetic::ShrU]);
+pub static ASHR: OpDef =
+    exact("llvm.ashr", "Shifts right, filling with the sign.").implements(&[&Arithmetic::ShrS]);
 
-pub static FADD: OpDef = float("llvm.fadd", "Adds floats.");
-pub static FSUB: OpDef = float("llvm.fsub", "Subtracts floats.");
-pub static FMUL: OpDef = float("llvm.fmul", "Multiplies floats.");
-pub static FDIV: OpDef = float("llvm.fdiv", "Divides floats.");
-pub static FREM: OpDef = float("llvm.frem", "The remainder of floats, as C's `fmod`.");
+pub static FADD: OpDef = float("llvm.fadd", "Adds floats.").implements(&[&Arithmetic::AddF]);
+pub static FSUB: OpDef = float("llvm.fsub", "Subtracts floats.").implements(&[&Arithmetic::SubF]);
+pub static FMUL: OpDef = float("llvm.fmul", "Multiplies floats.").implements(&[&Arithmetic::MulF]);
+pub static FDIV: OpDef = float("llvm.fdiv", "Divides floats.").implements(&[&Arithmetic::DivF]);
+pub static FREM: OpDef =
+    float("llvm.frem", "The remainder of floats, as C's `fmod`.").implements(&[&Arithmetic::RemF]);
 
 pub static FNEG: OpDef = OpDef::new("llvm.fneg", "Flips a float's sign.")
     .operands(&[Slot::of("operand", FLOATS)])
     .results(&[Slot::same("res", "operand")])
     .props(&[FASTMATH])
     .format("%operand {} : type(%operand)")
-    .pure();
+    .pure()
+    .implements(&[&Arithmetic::NegF]);
 
 const fn comparison(name: &'static str, summary: &'static str) -> OpDef {
     fn truths(op: &Known) -> Option<Type> {
@@ -78,7 +99,8 @@ const COMPARABLE: Constraint =
 
 pub static ICMP: OpDef = comparison("llvm.icmp", "Compares integers or pointers.")
     .operands(&[Slot::of("lhs", COMPARABLE), Slot::same("rhs", "lhs")])
-    .props(&[predicate(&["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"])]);
+    .props(&[predicate(&["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"])])
+    .implements(&[&Arithmetic::Compare]);
 
 #[rustfmt::skip]
 const FLOAT_PREDICATES: &[&str] = &[
@@ -88,7 +110,8 @@ const FLOAT_PREDICATES: &[&str] = &[
 
 pub static FCMP: OpDef = comparison("llvm.fcmp", "Compares floats.")
     .operands(&[Slot::of("lhs", FLOATS), Slot::same("rhs", "lhs")])
-    .props(&[predicate(FLOAT_PREDICATES), FASTMATH]);
+    .props(&[predicate(FLOAT_PREDICATES), FASTMATH])
+    .implements(&[&Arithmetic::Compare]);
 
 pub static SELECT: OpDef = OpDef::new("llvm.select", "Chooses one of two values.")
     .operands(&[
@@ -110,7 +133,8 @@ pub static SELECT: OpDef = OpDef::new("llvm.select", "Chooses one of two values.
             "needs one condition, or one for each element"
         );
         Ok(())
-    });
+    })
+    .implements(&[&Arithmetic::Select]);
 
 pub static FREEZE: OpDef = OpDef::new("llvm.freeze", "Turns poison into some fixed value.")
     .operands(&[Slot::of("val", VALUE)])

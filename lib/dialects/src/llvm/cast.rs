@@ -3,7 +3,8 @@
 use super::Verdict;
 use super::attrs::{DEREFERENCEABLE, OVERFLOW, flag};
 use super::types::{FLOATS, INTEGERS, POINTERS, VALUE, lanes};
-use oxide_ir::{Ir, Op, OpDef, Prop, Slot, Type, ensure};
+use crate::interfaces::{Arithmetic, Fold, Folded};
+use oxide_ir::{Attr, Ir, Op, OpDef, Prop, Slot, Type, ensure};
 
 macro_rules! cast {
     ($name:literal, $from:ident to $to:ident, $summary:literal) => {
@@ -21,26 +22,37 @@ const NON_NEGATIVE_FORMAT: &str = "$nonNeg %arg {} : type(%arg) to type(%res)";
 
 pub static TRUNC: OpDef = cast!("llvm.trunc", INTEGERS to INTEGERS, "Drops high bits.")
     .props(&[OVERFLOW])
-    .format("%arg $overflowFlags {} : type(%arg) to type(%res)");
+    .format("%arg $overflowFlags {} : type(%arg) to type(%res)")
+    .implements(&[&Arithmetic::ResizeU]);
 pub static ZEXT: OpDef = cast!("llvm.zext", INTEGERS to INTEGERS, "Widens with zeros.")
     .props(NON_NEGATIVE)
     .format(NON_NEGATIVE_FORMAT)
-    .verify(widens);
-pub static SEXT: OpDef =
-    cast!("llvm.sext", INTEGERS to INTEGERS, "Widens with the sign.").verify(widens);
-pub static FPTRUNC: OpDef = cast!("llvm.fptrunc", FLOATS to FLOATS, "Rounds to a narrower float.");
-pub static FPEXT: OpDef = cast!("llvm.fpext", FLOATS to FLOATS, "Widens a float.");
-pub static SITOFP: OpDef = cast!("llvm.sitofp", INTEGERS to FLOATS, "Signed integer to float.");
+    .verify(widens)
+    .implements(&[&Arithmetic::ResizeU]);
+pub static SEXT: OpDef = cast!("llvm.sext", INTEGERS to INTEGERS, "Widens with the sign.")
+    .verify(widens)
+    .implements(&[&Arithmetic::ResizeS]);
+pub static FPTRUNC: OpDef = cast!("llvm.fptrunc", FLOATS to FLOATS, "Rounds to a narrower float.")
+    .implements(&[&Arithmetic::ResizeF]);
+pub static FPEXT: OpDef =
+    cast!("llvm.fpext", FLOATS to FLOATS, "Widens a float.").implements(&[&Arithmetic::ResizeF]);
+pub static SITOFP: OpDef = cast!("llvm.sitofp", INTEGERS to FLOATS, "Signed integer to float.")
+    .implements(&[&Arithmetic::SignedToFloat]);
 pub static UITOFP: OpDef = cast!("llvm.uitofp", INTEGERS to FLOATS, "Unsigned integer to float.")
     .props(NON_NEGATIVE)
-    .format(NON_NEGATIVE_FORMAT);
-pub static FPTOSI: OpDef = cast!("llvm.fptosi", FLOATS to INTEGERS, "Float to signed integer.");
-pub static FPTOUI: OpDef = cast!("llvm.fptoui", FLOATS to INTEGERS, "Float to unsigned integer.");
+    .format(NON_NEGATIVE_FORMAT)
+    .implements(&[&Arithmetic::UnsignedToFloat]);
+pub static FPTOSI: OpDef = cast!("llvm.fptosi", FLOATS to INTEGERS, "Float to signed integer.")
+    .implements(&[&Arithmetic::FloatToSigned]);
+pub static FPTOUI: OpDef = cast!("llvm.fptoui", FLOATS to INTEGERS, "Float to unsigned integer.")
+    .implements(&[&Arithmetic::FloatToUnsigned]);
 pub static BITCAST: OpDef =
     cast!("llvm.bitcast", VALUE to VALUE, "Reads the same bits as another type.")
-        .verify(verify_bitcast);
+        .verify(verify_bitcast)
+        .implements(&[&Arithmetic::Bitcast, &Fold(fold_round_trip)]);
 pub static ADDRSPACECAST: OpDef =
-    cast!("llvm.addrspacecast", POINTERS to POINTERS, "The same address in another space.");
+    cast!("llvm.addrspacecast", POINTERS to POINTERS, "The same address in another space.")
+        .implements(&[&Fold(fold_round_trip)]);
 pub static PTRTOINT: OpDef = cast!("llvm.ptrtoint", POINTERS to INTEGERS, "Pointer to integer.");
 pub static INTTOPTR: OpDef = cast!("llvm.inttoptr", INTEGERS to POINTERS, "Integer to pointer.")
     .props(&[DEREFERENCEABLE])
@@ -72,4 +84,12 @@ fn verify_bitcast(ir: &Ir, op: Op) -> Verdict {
         ensure!(from == to, "cannot change the address space; use 'llvm.addrspacecast'");
     }
     Ok(())
+}
+
+/// Folds a cast to its operand's own type, and one that undoes a cast of the same kind.
+fn fold_round_trip(ir: &Ir, op: Op, _: &[Option<Attr>]) -> Option<Folded> {
+    let operand = op.operand(ir, 0);
+    let inner = operand.op().filter(|inner| inner.is(ir, op.def(ir)));
+    let mut sources = std::iter::once(operand).chain(inner.map(|inner| inner.operand(ir, 0)));
+    sources.find(|source| source.ty(ir) == op.result_type(ir, 0)).map(Folded::Value)
 }

@@ -2,6 +2,7 @@
 
 use super::Verdict;
 use super::types::{INTEGER, VALUE};
+use crate::interfaces::SelectsEdge;
 use oxide_ir::{
     Attr, CASE_SEGMENTS, Count, Effects, Ir, Op, OpDef, Prop, PropKind, Slot, Traits, Type, ensure,
 };
@@ -33,7 +34,8 @@ pub static COND_BR: OpDef = OpDef::new("llvm.cond_br", "Jumps to one of two bloc
     .format(
         "%condition?{ weights($branch_weights)}, ^(%trueDestOperands), ^(%falseDestOperands) {}",
     )
-    .verify(verify_weights);
+    .verify(verify_weights)
+    .implements(&[&SelectsEdge::ON_BOOL]);
 
 pub static SWITCH: OpDef = OpDef::new("llvm.switch", "Jumps to the block for an integer's value.")
     .operands(&[
@@ -62,7 +64,8 @@ pub static SWITCH: OpDef = OpDef::new("llvm.switch", "Jumps to the block for an 
             "expects its cases to have the type of its operand"
         );
         verify_weights(ir, op)
-    });
+    })
+    .implements(&[&SelectsEdge::ON_CASE_VALUES]);
 
 pub static UNREACHABLE: OpDef = OpDef::new("llvm.unreachable", "Promises that nothing gets here.")
     .traits(Traits::TERMINATOR)

@@ -3,6 +3,7 @@
 use super::attrs::{ARG_ATTRS, BUNDLE_SIZES, BUNDLE_TAGS, FASTMATH};
 use super::call::{BUNDLES, verify_bundles};
 use super::types::{FLOATS, INTEGER, INTEGERS, POINTER};
+use crate::interfaces::Arithmetic;
 use oxide_ir::{Attr, Effects, Ir, Op, OpDef, Prop, PropKind, Slot, Traits, Type};
 
 /// The property that stands for an intrinsic's last argument, where that must be a constant `i1`.
@@ -96,22 +97,34 @@ const fn with_overflow(name: &'static str, summary: &'static str) -> OpDef {
 const ZERO_POISON: &[Prop] = &[Prop::required("is_zero_poison", PropKind::Bool)];
 const MIN_POISON: &[Prop] = &[Prop::required("is_int_min_poison", PropKind::Bool)];
 
-pub static ABS: OpDef = flagged("llvm.intr.abs", MIN_POISON, "An integer's absolute value.");
-pub static CTLZ: OpDef = flagged("llvm.intr.ctlz", ZERO_POISON, "Counts leading zeros.");
-pub static CTTZ: OpDef = flagged("llvm.intr.cttz", ZERO_POISON, "Counts trailing zeros.");
-pub static CTPOP: OpDef = integer("llvm.intr.ctpop", 1, "Counts ones.");
+pub static ABS: OpDef = flagged("llvm.intr.abs", MIN_POISON, "An integer's absolute value.")
+    .implements(&[&Arithmetic::Abs]);
+pub static CTLZ: OpDef = flagged("llvm.intr.ctlz", ZERO_POISON, "Counts leading zeros.")
+    .implements(&[&Arithmetic::LeadingZeros]);
+pub static CTTZ: OpDef = flagged("llvm.intr.cttz", ZERO_POISON, "Counts trailing zeros.")
+    .implements(&[&Arithmetic::TrailingZeros]);
+pub static CTPOP: OpDef =
+    integer("llvm.intr.ctpop", 1, "Counts ones.").implements(&[&Arithmetic::CountOnes]);
 pub static BSWAP: OpDef = integer("llvm.intr.bswap", 1, "Reverses the bytes.");
 pub static BITREVERSE: OpDef = integer("llvm.intr.bitreverse", 1, "Reverses the bits.");
 pub static FSHL: OpDef = integer("llvm.intr.fshl", 3, "The top of `a` and `b` shifted left.");
 pub static FSHR: OpDef = integer("llvm.intr.fshr", 3, "The bottom of `a` and `b` shifted right.");
-pub static SMIN: OpDef = symmetric("llvm.intr.smin", "The lesser signed integer.");
-pub static SMAX: OpDef = symmetric("llvm.intr.smax", "The greater signed integer.");
-pub static UMIN: OpDef = symmetric("llvm.intr.umin", "The lesser unsigned integer.");
-pub static UMAX: OpDef = symmetric("llvm.intr.umax", "The greater unsigned integer.");
-pub static SADD_SAT: OpDef = symmetric("llvm.intr.sadd.sat", "Signed addition that saturates.");
-pub static UADD_SAT: OpDef = symmetric("llvm.intr.uadd.sat", "Unsigned addition that saturates.");
-pub static SSUB_SAT: OpDef = integer("llvm.intr.ssub.sat", 2, "Signed subtraction that saturates.");
-pub static USUB_SAT: OpDef = integer("llvm.intr.usub.sat", 2, "Subtraction that stops at zero.");
+pub static SMIN: OpDef =
+    symmetric("llvm.intr.smin", "The lesser signed integer.").implements(&[&Arithmetic::MinS]);
+pub static SMAX: OpDef =
+    symmetric("llvm.intr.smax", "The greater signed integer.").implements(&[&Arithmetic::MaxS]);
+pub static UMIN: OpDef =
+    symmetric("llvm.intr.umin", "The lesser unsigned integer.").implements(&[&Arithmetic::MinU]);
+pub static UMAX: OpDef =
+    symmetric("llvm.intr.umax", "The greater unsigned integer.").implements(&[&Arithmetic::MaxU]);
+pub static SADD_SAT: OpDef = symmetric("llvm.intr.sadd.sat", "Signed addition that saturates.")
+    .implements(&[&Arithmetic::AddSatS]);
+pub static UADD_SAT: OpDef = symmetric("llvm.intr.uadd.sat", "Unsigned addition that saturates.")
+    .implements(&[&Arithmetic::AddSatU]);
+pub static SSUB_SAT: OpDef = integer("llvm.intr.ssub.sat", 2, "Signed subtraction that saturates.")
+    .implements(&[&Arithmetic::SubSatS]);
+pub static USUB_SAT: OpDef = integer("llvm.intr.usub.sat", 2, "Subtraction that stops at zero.")
+    .implements(&[&Arithmetic::SubSatU]);
 
 pub static SADD_WITH_OVERFLOW: OpDef =
     with_overflow("llvm.intr.sadd.with.overflow", "A signed sum, and whether it wrapped.");
@@ -128,21 +141,31 @@ pub static USUB_WITH_OVERFLOW: OpDef = with_overflow(
 pub static UMUL_WITH_OVERFLOW: OpDef =
     with_overflow("llvm.intr.umul.with.overflow", "An unsigned product, and whether it wrapped.");
 
-pub static FABS: OpDef = float("llvm.intr.fabs", 1, "A float's absolute value.");
-pub static COPYSIGN: OpDef = float("llvm.intr.copysign", 2, "`a` with the sign of `b`.");
+pub static FABS: OpDef =
+    float("llvm.intr.fabs", 1, "A float's absolute value.").implements(&[&Arithmetic::AbsF]);
+pub static COPYSIGN: OpDef = float("llvm.intr.copysign", 2, "`a` with the sign of `b`.")
+    .implements(&[&Arithmetic::CopySign]);
 pub static SQRT: OpDef = float("llvm.intr.sqrt", 1, "The square root.");
-pub static FMA: OpDef = float("llvm.intr.fma", 3, "`a * b + c`, rounded once.");
+pub static FMA: OpDef =
+    float("llvm.intr.fma", 3, "`a * b + c`, rounded once.").implements(&[&Arithmetic::Fma]);
 pub static FMULADD: OpDef = float("llvm.intr.fmuladd", 3, "`a * b + c`, rounded once or twice.");
-pub static FLOOR: OpDef = float("llvm.intr.floor", 1, "Rounds down.");
-pub static CEIL: OpDef = float("llvm.intr.ceil", 1, "Rounds up.");
-pub static FTRUNC: OpDef = float("llvm.intr.trunc", 1, "Rounds towards zero.");
-pub static ROUND: OpDef = float("llvm.intr.round", 1, "Rounds, with halves away from zero.");
+pub static FLOOR: OpDef =
+    float("llvm.intr.floor", 1, "Rounds down.").implements(&[&Arithmetic::Floor]);
+pub static CEIL: OpDef = float("llvm.intr.ceil", 1, "Rounds up.").implements(&[&Arithmetic::Ceil]);
+pub static FTRUNC: OpDef =
+    float("llvm.intr.trunc", 1, "Rounds towards zero.").implements(&[&Arithmetic::RoundToZero]);
+pub static ROUND: OpDef = float("llvm.intr.round", 1, "Rounds, with halves away from zero.")
+    .implements(&[&Arithmetic::Round]);
 pub static ROUNDEVEN: OpDef = float("llvm.intr.roundeven", 1, "Rounds, with halves to even.");
 pub static RINT: OpDef = float("llvm.intr.rint", 1, "Rounds in the current mode.");
-pub static MINNUM: OpDef = float("llvm.intr.minnum", 2, "The lesser float, passing over NaN.");
-pub static MAXNUM: OpDef = float("llvm.intr.maxnum", 2, "The greater float, passing over NaN.");
-pub static MINIMUM: OpDef = float("llvm.intr.minimum", 2, "The lesser float, or NaN.");
-pub static MAXIMUM: OpDef = float("llvm.intr.maximum", 2, "The greater float, or NaN.");
+pub static MINNUM: OpDef = float("llvm.intr.minnum", 2, "The lesser float, passing over NaN.")
+    .implements(&[&Arithmetic::MinNum]);
+pub static MAXNUM: OpDef = float("llvm.intr.maxnum", 2, "The greater float, passing over NaN.")
+    .implements(&[&Arithmetic::MaxNum]);
+pub static MINIMUM: OpDef =
+    float("llvm.intr.minimum", 2, "The lesser float, or NaN.").implements(&[&Arithmetic::Minimum]);
+pub static MAXIMUM: OpDef =
+    float("llvm.intr.maximum", 2, "The greater float, or NaN.").implements(&[&Arithmetic::Maximum]);
 pub static EXP: OpDef = float("llvm.intr.exp", 1, "e to a power.");
 pub static EXP2: OpDef = float("llvm.intr.exp2", 1, "2 to a power.");
 pub static LOG: OpDef = float("llvm.intr.log", 1, "The natural logarithm.");

@@ -3,6 +3,7 @@
 use super::attrs::{ALIGNMENT, DEREFERENCEABLE, ZERO_I32, ZERO_I64, cases, flag};
 use super::types::{INTEGER, INTEGERS, POINTER, POINTERS, VALUE, fields};
 use super::{INBOUNDS, NUSW, POINTER_NUW, Verdict};
+use crate::interfaces::{Fold, Folded};
 use oxide_ir::{Attr, Effects, Ir, Op, OpDef, Prop, PropKind, Slot, Type, Value, ensure};
 use smallvec::SmallVec;
 
@@ -109,7 +110,8 @@ pub static GETELEMENTPTR: OpDef =
              : (types(operands)) -> type(%res), $elem_type",
         )
         .pure()
-        .verify(verify_gep);
+        .verify(verify_gep)
+        .implements(&[&Fold(fold_gep)]);
 
 /// One index of a [`GETELEMENTPTR`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,6 +134,15 @@ pub fn indices(ir: &Ir, gep: Op) -> SmallVec<[Index; 4]> {
 /// The `elem_type` of a [`GETELEMENTPTR`] or an [`ALLOCA`].
 pub fn element_type(ir: &Ir, op: Op) -> Option<Type> {
     op.attr(ir, "elem_type")?.as_type()
+}
+
+/// Folds an address whose indices are all 0.
+fn fold_gep(ir: &Ir, op: Op, constants: &[Option<Attr>]) -> Option<Folded> {
+    let raw = op.attr(ir, "rawConstantIndices")?.as_ints()?;
+    let is_base = raw.iter().all(|index| [0, DYNAMIC_INDEX].contains(index))
+        && constants[1..].iter().all(|index| index.and_then(Attr::as_i64) == Some(0))
+        && op.operand(ir, 0).ty(ir) == op.result_type(ir, 0);
+    is_base.then(|| Folded::Value(op.operand(ir, 0)))
 }
 
 fn verify_gep(ir: &Ir, op: Op) -> Verdict {

@@ -34,6 +34,7 @@ pub use symbol::*;
 pub(crate) use types::POINTER;
 pub use types::{fields, is_value_type, member};
 
+use crate::interfaces::{Jump, MakesConstants};
 use oxide_ir::Dialect;
 
 /// A verifier's result.
@@ -58,4 +59,8 @@ pub static DIALECT: Dialect = Dialect::new("llvm", "LLVM IR, with block argument
     &MINNUM, &MAXNUM, &MINIMUM, &MAXIMUM, &EXP, &EXP2, &LOG, &LOG2, &LOG10, &SIN, &COS, &POW,
 ])
 .attrs(attrs::DECLARED)
+.implements(&[
+    &MakesConstants(|value, ty| Some(CONSTANT.with([]).attr("value", value).result(ty))),
+    &Jump(&BR),
+])
 .carrying_unknown();
