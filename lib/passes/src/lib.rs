@@ -6,6 +6,8 @@ pub mod analysis;
 mod manager;
 mod table;
 
-pub use manager::context::Context;
+pub use manager::context::{Context, Report};
 pub use manager::pass::{Pass, PassOption, PassResult, Preserved, Scope};
-pub use table::passes;
+pub use manager::pipeline::{Pipeline, PipelineError};
+pub use manager::runner::{Observer, Runner, run};
+pub use table::{PRESETS, passes};

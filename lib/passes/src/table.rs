@@ -10,3 +10,13 @@ static PASSES: &[&Pass] = &[
 pub fn passes() -> &'static [&'static Pass] {
     PASSES
 }
+
+/// Names that stand for whole pipelines.
+pub static PRESETS: &[(&str, &str)] = &[
+    ("default<O0>", ""),
+    ("default<O1>", "func(sroa,mem2reg,canonicalize,simplify-cfg,dce)"),
+    (
+        "default<O2>",
+        "default<O1>,inline,func(sroa,mem2reg,sroa,mem2reg,sccp,canonicalize,simplify-cfg,cse,canonicalize,dce)",
+    ),
+];

@@ -15,6 +15,8 @@ use std::rc::Rc;
 #[derive(Default)]
 pub struct Analyses {
     regions: FxHashMap<Region, Cached>,
+    /// How many dominator trees were computed since the manager last looked.
+    pub(crate) computed: usize,
 }
 
 #[derive(Default)]
@@ -28,6 +30,7 @@ impl Analyses {
     /// The dominator tree, which holds the control-flow graph that numbers the blocks.
     pub fn dominators(&mut self, ir: &Ir, region: Region) -> Rc<DomTree> {
         let cached = &mut self.regions.entry(region).or_default().dominators;
+        self.computed += usize::from(cached.is_none());
         cached.get_or_insert_with(|| DomTree::new(ir, region).into()).clone()
     }
 

@@ -2,3 +2,5 @@
 
 pub(crate) mod context;
 pub(crate) mod pass;
+pub(crate) mod pipeline;
+pub(crate) mod runner;

@@ -1,12 +1,19 @@
 //! The declaration of a pass.
 
-use crate::Context;
-use oxide_ir::{Diagnostic, Ir, Op};
+use crate::{Context, Report};
+use oxide_ir::{Diagnostic, Ir, Module, Op};
 
 /// What a pass left as it was, or why it failed.
 pub type PassResult = Result<Preserved, Diagnostic>;
 
-type Run = &'static (dyn Fn(&mut Ir, Op, &mut Context) -> PassResult + Sync);
+type InPlace = &'static (dyn Fn(&mut Ir, Op, &mut Context) -> PassResult + Sync);
+type External = &'static (dyn Fn(&mut Module, &str) -> Result<Vec<Report>, Diagnostic> + Sync);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Run {
+    InPlace(InPlace),
+    External(External),
+}
 
 /// A named transform. Declare it as a `static`:
 ///
@@ -70,12 +77,23 @@ pub(crate) enum OptionKind {
 }
 
 impl Pass {
-    pub const fn function(name: &'static str, summary: &'static str, run: Run) -> Self {
-        Self { name, summary, scope: Scope::Function, options: &[], run }
+    pub const fn function(name: &'static str, summary: &'static str, run: InPlace) -> Self {
+        Self { name, summary, scope: Scope::Function, options: &[], run: Run::InPlace(run) }
     }
 
-    pub const fn module(name: &'static str, summary: &'static str, run: Run) -> Self {
+    pub const fn module(name: &'static str, summary: &'static str, run: InPlace) -> Self {
         Self { scope: Scope::Module, ..Self::function(name, summary, run) }
+    }
+
+    /// A pass that runs elsewhere, as a plugin's does. `run` may replace the whole module. It is
+    /// given a pipeline of this one pass, with the options as they were written.
+    pub const fn external(
+        name: &'static str,
+        summary: &'static str,
+        scope: Scope,
+        run: External,
+    ) -> Self {
+        Self { name, summary, scope, options: &[], run: Run::External(run) }
     }
 
     #[must_use]

@@ -1,0 +1,221 @@
+//! Reading a pipeline, such as `func(mem2reg,cse),inline{threshold=50}`.
+//!
+//! ```text
+//! list  = [item {"," item}]
+//! item  = preset | pass ["{" {key ["=" value]} "}"] | anchor "(" list ")"
+//! ```
+
+use super::pass::{OptionKind, Run};
+use crate::{PRESETS, Pass, Scope};
+use std::fmt;
+
+/// The deepest nesting of brackets.
+const MAX_DEPTH: usize = 32;
+
+/// Passes in order, with their options. [`Runner`](crate::Runner) runs it.
+#[derive(Clone, Default)]
+pub struct Pipeline {
+    pub(super) steps: Vec<Step>,
+}
+
+#[derive(Clone)]
+pub(super) enum Step {
+    /// One pass over the whole module.
+    Whole(Configured),
+    /// Function passes, all of which run on one function before the next.
+    EachFunction(Vec<Configured>),
+}
+
+#[derive(Clone)]
+pub(super) struct Configured {
+    pub pass: &'static Pass,
+    pub options: Vec<(&'static str, String)>,
+    /// The options as written, without their braces.
+    written: String,
+    /// The one kind of function to run on, as in `llvm.func(…)`.
+    pub only: Option<String>,
+}
+
+/// Why a pipeline's text could not be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PipelineError(String);
+
+impl Pipeline {
+    /// Reads `text`, whose passes are among `known`. Of two with one name, the later is used.
+    pub fn parse(text: &str, known: &[&'static Pass]) -> Result<Self, PipelineError> {
+        let mut reader = Reader { rest: text, known, depth: 0 };
+        reader.whole(None).map(|steps| Self { steps }).map_err(PipelineError)
+    }
+
+    /// The same passes, each run over the whole module before the next begins.
+    #[must_use]
+    pub fn flattened(self) -> Self {
+        Self {
+            steps: self.steps.into_iter().flat_map(Step::into_passes).map(Step::Whole).collect(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+}
+
+impl Step {
+    fn into_passes(self) -> Vec<Configured> {
+        match self {
+            Self::Whole(only) => vec![only],
+            Self::EachFunction(passes) => passes,
+        }
+    }
+}
+
+/// Inside `anchor(…)`: the anchor.
+type Within<'a> = Option<&'a str>;
+
+struct Reader<'a> {
+    rest: &'a str,
+    known: &'a [&'static Pass],
+    depth: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, mark: char) -> bool {
+        self.rest = self.rest.trim_start();
+        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn expected(&self, what: &str) -> String {
+        match self.rest {
+            "" => format!("expected {what} at the end of the pipeline"),
+            rest => format!("expected {what} in the pipeline, at '{rest}'"),
+        }
+    }
+
+    fn whole(&mut self, within: Within) -> Result<Vec<Step>, String> {
+        let steps = self.list(within)?;
+        if self.rest.is_empty() { Ok(steps) } else { Err(self.expected("','")) }
+    }
+
+    fn list(&mut self, within: Within) -> Result<Vec<Step>, String> {
+        self.rest = self.rest.trim_start();
+        if self.rest.is_empty() || self.rest.starts_with(')') {
+            return Ok(Vec::new());
+        }
+        let mut steps = self.item(within)?;
+        while self.take(',') {
+            steps.extend(self.item(within)?);
+        }
+        Ok(steps)
+    }
+
+    fn item(&mut self, within: Within) -> Result<Vec<Step>, String> {
+        let text = self.rest.trim_start();
+        let end = text.find(|c: char| ",(){}".contains(c) || c.is_whitespace());
+        let name;
+        (name, self.rest) = text.split_at(end.unwrap_or(text.len()));
+        if name.is_empty() {
+            return Err(self.expected("the name of a pass"));
+        }
+        if self.take('(') {
+            return self.nested(name, within);
+        }
+        if let Some((_, text)) = PRESETS.iter().find(|preset| preset.0 == name) {
+            return Reader { rest: text, ..*self }.whole(within);
+        }
+        let Some(&pass) = self.known.iter().rfind(|pass| pass.name == name) else {
+            let names = self.known.iter().map(|pass| pass.name);
+            let hint = suggestion(name, names.chain(PRESETS.iter().map(|preset| preset.0)));
+            return Err(format!("unknown pass '{name}'{hint}"));
+        };
+        if let (Some(anchor), Scope::Module) = (within, pass.scope) {
+            return Err(format!("'{name}' is a module pass, so it cannot go inside '{anchor}(…)'"));
+        }
+        let mut written = "";
+        if self.take('{') {
+            let unclosed = || format!("the options of '{name}' lack their closing '}}'");
+            (written, self.rest) = self.rest.split_once('}').ok_or_else(unclosed)?;
+        }
+        let only = within.filter(|anchor| anchor.contains('.')).map(str::to_owned);
+        let options = read_options(pass, written)?;
+        Ok(vec![Step::Whole(Configured { pass, options, written: written.to_owned(), only })])
+    }
+
+    fn nested(&mut self, anchor: &'a str, within: Within) -> Result<Vec<Step>, String> {
+        let is_module = matches!(anchor, "module" | "builtin.module");
+        if !is_module && !matches!(anchor, "func" | "function") && !anchor.ends_with(".func") {
+            return Err(format!("cannot nest passes in '{anchor}': use 'func(…)' or 'module(…)'"));
+        }
+        if let (true, Some(outer)) = (is_module, within) {
+            return Err(format!("'{anchor}(…)' cannot go inside '{outer}(…)'"));
+        }
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(format!("the pipeline is nested more than {MAX_DEPTH} deep"));
+        }
+        let narrowest = within.filter(|outer| outer.contains('.')).unwrap_or(anchor);
+        let steps = self.list((!is_module).then_some(narrowest))?;
+        self.depth -= 1;
+        if !self.take(')') {
+            return Err(self.expected("',' or ')'"));
+        }
+        if is_module {
+            return Ok(steps);
+        }
+        // An external pass takes the whole module at once, so it ends a group.
+        let mut groups = Vec::new();
+        for next in steps.into_iter().flat_map(Step::into_passes) {
+            match (next.pass.run, groups.last_mut()) {
+                (Run::External(_), _) => groups.push(Step::Whole(next)),
+                (_, Some(Step::EachFunction(group))) => group.push(next),
+                _ => groups.push(Step::EachFunction(vec![next])),
+            }
+        }
+        Ok(groups)
+    }
+}
+
+fn read_options(pass: &Pass, written: &str) -> Result<Vec<(&'static str, String)>, String> {
+    if let Run::External(_) = pass.run {
+        return Ok(Vec::new());
+    }
+    let mut values: Vec<_> = pass.options.iter().map(|o| (o.name, o.default.to_owned())).collect();
+    for setting in written.split([' ', ',', ';']).filter(|setting| !setting.is_empty()) {
+        let (key, value) = setting.split_once('=').map_or((setting, None), |(k, v)| (k, Some(v)));
+        let Some(index) = pass.options.iter().position(|option| option.name == key) else {
+            let hint = suggestion(key, pass.options.iter().map(|option| option.name));
+            return Err(format!("'{}' has no option '{key}'{hint}", pass.name));
+        };
+        let (value, wanted) = match pass.options[index].kind {
+            OptionKind::Number => (value.filter(|v| v.parse::<usize>().is_ok()), "a whole number"),
+            OptionKind::Text => (value, "a value"),
+            OptionKind::Flag => {
+                (value.or(Some("true")).filter(|v| v.parse::<bool>().is_ok()), "true or false")
+            }
+        };
+        let unfit = || format!("the option '{key}' of '{}' takes {wanted}", pass.name);
+        values[index].1 = value.ok_or_else(unfit)?.to_owned();
+    }
+    Ok(values)
+}
+
+fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let scored = names.map(|name| (strsim::jaro_winkler(wrong, name), name));
+    let best = scored.filter(|scored| scored.0 > 0.75).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, name)| format!("; did you mean '{name}'?")).unwrap_or_default()
+}
+
+/// As a pipeline of this one pass.
+impl fmt::Display for Configured {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let anchor = self.only.as_deref().unwrap_or("module");
+        write!(f, "{anchor}({}{{{}}})", self.pass.name, self.written)
+    }
+}
+
+impl fmt::Display for PipelineError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for PipelineError {}
