@@ -10,6 +10,7 @@ pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
+pub mod mir;
 pub mod nvvm;
 pub mod scf;
 
@@ -26,6 +27,7 @@ static DIALECTS: &[&Dialect] = &[
     &llvm::DIALECT,
     &math::DIALECT,
     &memref::DIALECT,
+    &mir::DIALECT,
     &nvvm::DIALECT,
     &scf::DIALECT,
 ];

@@ -52,7 +52,7 @@ ops! {
         .effects(Effects::OTHER);
 }
 
-const INTEGERS: PropKind = PropKind::Other("dense integers", |attr| {
+pub(crate) const INTEGERS: PropKind = PropKind::Other("dense integers", |attr| {
     attr.as_dense().and_then(|dense| dense.ty().element()).is_some_and(|ty| !ty.is_float())
 });
 
@@ -67,7 +67,7 @@ fn verify_weights(ir: &Ir, op: Op) -> Result<(), String> {
     Ok(())
 }
 
-fn verify_switch(ir: &Ir, op: Op) -> Result<(), String> {
+pub(crate) fn verify_switch(ir: &Ir, op: Op) -> Result<(), String> {
     let values = op.attr(ir, "case_values").and_then(Attr::as_dense);
     let (found, wanted) = (values.map_or(0, |values| values.len()), op.num_successors(ir) - 1);
     ensure!(

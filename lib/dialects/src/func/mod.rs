@@ -59,15 +59,15 @@ ops! {
         .verify_symbols(verify_constant);
 }
 
-const FUNCTION_TYPE: PropKind = PropKind::Other("a function type", |attr| {
+pub(crate) const FUNCTION_TYPE: PropKind = PropKind::Other("a function type", |attr| {
     attr.as_type().is_some_and(|ty| matches!(ty.kind(), TypeKind::Function { .. }))
 });
 const DICTIONARIES: PropKind = PropKind::Other("an array of dictionaries", |attr| {
     attr.as_array().is_some_and(|items| items.iter().all(|item| item.as_dict().is_some()))
 });
-const ARG_ATTRS: Prop = Prop::optional("arg_attrs", DICTIONARIES);
+pub(crate) const ARG_ATTRS: Prop = Prop::optional("arg_attrs", DICTIONARIES);
 const RES_ATTRS: Prop = Prop::optional("res_attrs", DICTIONARIES);
-const NO_INLINE: Prop = Prop::optional("no_inline", PropKind::Flag("no_inline"));
+pub(crate) const NO_INLINE: Prop = Prop::optional("no_inline", PropKind::Flag("no_inline"));
 
 fn verify_func(ir: &Ir, op: Op) -> Result<(), String> {
     crate::declare::expect_symbol_table(ir, op)?;

@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use crate::text::{self, Type, Value, list};
 
+const NO_EDGE_OPERANDS: &str = "operandSegmentSizes = array<i32: 1, 0, 0>";
+
 pub struct Builder {
     /// The alias of the location that new ops get.
     pub location: Rc<str>,
@@ -78,12 +80,25 @@ impl Builder {
         self.write(name, operands, &[], properties, &[]);
     }
 
-    pub fn branch(&mut self, name: &str, operands: &[&Value], blocks: &[usize], properties: &str) {
-        self.write(name, operands, blocks, properties, &[]);
+    pub fn goto(&mut self, block: usize, arguments: &[&Value]) {
+        self.write("goto", arguments, &[block], "", &[]);
     }
 
-    pub fn goto(&mut self, block: usize, arguments: &[&Value]) {
-        self.branch("goto", arguments, &[block], "");
+    pub fn branch(&mut self, condition: &Value, if_true: usize, if_false: usize) {
+        self.write("branch", &[condition], &[if_true, if_false], NO_EDGE_OPERANDS, &[]);
+    }
+
+    /// `cases` pairs a number, as it is spelled, with a block.
+    pub fn switch(&mut self, flag: &Value, default: usize, cases: &[(String, usize)]) {
+        let properties = format!(
+            "case_values = dense<[{}]> : vector<{}x{}>, case_operand_segments = array<i32: {}>, {NO_EDGE_OPERANDS}",
+            list(cases.iter().map(|(number, _)| number)),
+            cases.len(),
+            flag.ty,
+            list(cases.iter().map(|_| 0)),
+        );
+        let blocks = Vec::from_iter([default].into_iter().chain(cases.iter().map(|case| case.1)));
+        self.write("switch", &[flag], &blocks, &properties, &[]);
     }
 
     pub fn write(

@@ -240,7 +240,7 @@ impl<'tcx> Translator<'_, 'tcx> {
         let (bits, null) = (self.ops.cast(&glue, "ui64"), self.ops.usize(0));
         let is_present = self.ops.compare("ne", &bits, &null);
         let (present, done) = (self.ops.new_block(), self.ops.new_block());
-        self.ops.branch("branch", &[&is_present], &[present, done], "");
+        self.ops.branch(&is_present, present, done);
         self.ops.label(present, &[]);
         let address = self.address(&place);
         let operand = self.erased(&address);

@@ -71,12 +71,12 @@ impl<'tcx> Translator<'_, 'tcx> {
         let is_library = self.tcx.crate_name(self.instance.def_id().krate).as_str() == "core";
         let inline = match attributes.inline {
             // On a GPU, core's panic helpers shrink to a trap, which must not hide behind a call.
-            _ if is_library && result.ty.is_never() => ", inline = \"always\"",
-            InlineAttr::Always | InlineAttr::Force { .. } => ", inline = \"always\"",
-            InlineAttr::Never => ", inline = \"never\"",
-            InlineAttr::Hint => ", inline = \"hint\"",
+            _ if is_library && result.ty.is_never() => ", always_inline",
+            InlineAttr::Always | InlineAttr::Force { .. } => ", always_inline",
+            InlineAttr::Never => ", no_inline",
+            InlineAttr::Hint => ", inline_hint",
             InlineAttr::None if matches!(self.instance.def, InstanceKind::Item(_)) => "",
-            InlineAttr::None => ", inline = \"hint\"",
+            InlineAttr::None => ", inline_hint",
         };
         format!("{inline}{}", if is_cold { ", cold" } else { "" })
     }

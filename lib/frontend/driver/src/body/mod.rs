@@ -25,6 +25,7 @@ use rustc_public::mir::{
     self, Body, NonDivergingIntrinsic, ProjectionElem, Rvalue, StatementKind, TerminatorKind,
 };
 use rustc_public::rustc_internal::{internal, stable};
+use rustc_public::ty::ConstantKind;
 
 use self::builder::Builder;
 pub use self::panic::panic_fmt_function;
@@ -82,6 +83,11 @@ pub fn translate(module: &mut Module<'_>, index: usize) -> String {
     };
     translator.blocks();
     translator.ops.finish(&properties, &attributes, &location)
+}
+
+fn target_for(targets: &mir::SwitchTargets, bits: u128) -> usize {
+    let case = targets.branches().find(|&(case, _)| case == bits);
+    case.map_or(targets.otherwise(), |(_, target)| target)
 }
 
 fn borrowed_locals(body: &Body) -> Vec<bool> {
@@ -144,11 +150,10 @@ impl<'tcx> Translator<'_, 'tcx> {
             | TerminatorKind::Assert { target, .. } => vec![*target],
             TerminatorKind::Call { target, .. }
             | TerminatorKind::InlineAsm { destination: target, .. } => Vec::from_iter(*target),
-            TerminatorKind::SwitchInt { .. } => self
-                .source_block(block)
-                .mono_successors(self.tcx, self.instance)
-                .map(|next| next.as_usize())
-                .collect(),
+            TerminatorKind::SwitchInt { discr, targets } => match self.known_bits(block, discr) {
+                Some(bits) => vec![target_for(targets, bits)],
+                None => targets.all_targets(),
+            },
             TerminatorKind::Return
             | TerminatorKind::Unreachable
             | TerminatorKind::Resume
@@ -156,8 +161,36 @@ impl<'tcx> Translator<'_, 'tcx> {
         }
     }
 
-    fn source_block(&self, block: usize) -> &'tcx rustc::BasicBlockData<'tcx> {
-        &self.source.basic_blocks[rustc::BasicBlock::from_usize(block)]
+    /// The value of an operand at a block's end, if it is a constant or the block has just set it to one.
+    fn known_bits(&self, block: usize, operand: &mir::Operand) -> Option<u128> {
+        let mut statements =
+            self.body.blocks[block].statements.iter().map(|statement| &statement.kind);
+        let last = statements.rfind(|kind| {
+            !matches!(kind, StatementKind::StorageLive(_) | StatementKind::StorageDead(_))
+        });
+        let operand = match (operand, last) {
+            (
+                mir::Operand::Copy(read) | mir::Operand::Move(read),
+                Some(StatementKind::Assign(written, Rvalue::Use(value))),
+            ) if read == written => value,
+            _ => operand,
+        };
+        match operand {
+            mir::Operand::Constant(constant) => match constant.const_.kind() {
+                ConstantKind::Allocated(memory) => memory.read_uint().ok(),
+                _ => None,
+            },
+            mir::Operand::RuntimeChecks(checks) => Some(self.is_enabled(checks).into()),
+            mir::Operand::Copy(_) | mir::Operand::Move(_) => None,
+        }
+    }
+
+    fn is_enabled(&self, checks: &mir::RuntimeChecks) -> bool {
+        match checks {
+            mir::RuntimeChecks::UbChecks => self.tcx.sess.ub_checks(),
+            mir::RuntimeChecks::ContractChecks => self.tcx.sess.contract_checks(),
+            mir::RuntimeChecks::OverflowChecks => self.tcx.sess.overflow_checks(),
+        }
     }
 
     /// Makes `source_info` the place of the ops and errors that follow.
@@ -174,7 +207,8 @@ impl<'tcx> Translator<'_, 'tcx> {
 
     /// Translates a block. If it falls through to one other, returns that instead of branching.
     fn block(&mut self, index: usize, successors: &[usize]) -> Option<usize> {
-        let (block, source) = (&self.body.blocks[index], self.source_block(index));
+        let block = &self.body.blocks[index];
+        let source = &self.source.basic_blocks[rustc::BasicBlock::from_usize(index)];
         for (statement, source) in block.statements.iter().zip(&source.statements) {
             self.move_to(source.source_info);
             self.statement(&statement.kind);
@@ -253,23 +287,14 @@ impl<'tcx> Translator<'_, 'tcx> {
     fn switch(&mut self, on: &mir::Operand, targets: &mir::SwitchTargets) {
         let on = self.operand(on);
         if on.layout.ty.is_bool() {
-            let target = |value| {
-                let case = targets.branches().find(|&(case, _)| case == value);
-                case.map_or(targets.otherwise(), |(_, target)| target)
-            };
-            return self.ops.branch("branch", &[on.value()], &[target(1), target(0)], "");
+            return self.ops.branch(on.value(), target_for(targets, 1), target_for(targets, 0));
         }
         let (width, signed) = (on.layout.size.bits(), on.layout.ty.is_signed());
-        let cases = targets
-            .branches()
-            .map(|(case, _)| format!("{} : {}", text::integer(case, width, signed), on.value().ty));
-        let mut blocks = vec![targets.otherwise()];
-        blocks.extend(targets.branches().map(|(_, target)| target));
-        self.ops.branch(
-            "switch",
-            &[on.value()],
-            &blocks,
-            &format!("cases = [{}]", text::list(cases)),
+        let spell = |(case, target)| (text::integer(case, width, signed), target);
+        self.ops.switch(
+            on.value(),
+            targets.otherwise(),
+            &Vec::from_iter(targets.branches().map(spell)),
         );
     }
 

@@ -328,12 +328,7 @@ impl<'tcx> Translator<'_, 'tcx> {
             }
             mir::Operand::Constant(constant) => self.constant(&constant.const_),
             mir::Operand::RuntimeChecks(checks) => {
-                let enabled = match checks {
-                    mir::RuntimeChecks::UbChecks => self.tcx.sess.ub_checks(),
-                    mir::RuntimeChecks::ContractChecks => self.tcx.sess.contract_checks(),
-                    mir::RuntimeChecks::OverflowChecks => self.tcx.sess.overflow_checks(),
-                };
-                let value = self.ops.constant(enabled.into(), "i1");
+                let value = self.ops.constant(self.is_enabled(checks).into(), "i1");
                 Form::Value(value).typed(self.module.types.layout(self.tcx.types.bool))
             }
         }

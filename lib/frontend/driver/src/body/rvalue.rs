@@ -165,7 +165,7 @@ impl<'tcx> Translator<'_, 'tcx> {
         self.ops.goto(head, &[&zero]);
         self.ops.label(head, std::slice::from_ref(&index));
         let more = self.ops.compare("lt", &index, &length);
-        self.ops.branch("branch", &[&more], &[body, done], "");
+        self.ops.branch(&more, body, done);
         self.ops.label(body, &[]);
         let place = self.element(array, &index);
         self.write(&place, &element);
