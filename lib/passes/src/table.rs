@@ -4,6 +4,11 @@ use crate::Pass;
 
 #[rustfmt::skip]
 static PASSES: &[&Pass] = &[
+    &crate::lower::affine::PASS,
+    &crate::lower::linalg::PASS,
+    &crate::lower::scf::PASS,
+    &crate::lower::strided::PASS,
+    &crate::lower::PASS,
 ];
 
 /// Oxide's own passes.

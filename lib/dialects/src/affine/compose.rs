@@ -122,7 +122,7 @@ impl Composer {
 }
 
 /// The map's results, simplified, given its dimensions and then its symbols.
-fn substitute(map: &AffineMap, operands: &[AffineExpr]) -> Vec<AffineExpr> {
+pub fn substitute(map: &AffineMap, operands: &[AffineExpr]) -> Vec<AffineExpr> {
     let mut operand = |leaf: AffineExpr| {
         Polynomial::new(match leaf.kind() {
             AffineKind::Dim(position) => operands[position as usize],

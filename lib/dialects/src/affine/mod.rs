@@ -3,7 +3,7 @@
 mod compose;
 mod simplify;
 
-pub use compose::{Composer, Index};
+pub use compose::{Composer, Index, substitute};
 pub(crate) use simplify::Polynomial;
 
 use crate::declare::ops;

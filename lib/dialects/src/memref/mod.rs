@@ -15,8 +15,8 @@ use crate::affine::Index;
 use crate::arith;
 use crate::declare::ops;
 use oxide_ir::{
-    Attr, Builder, Constraint, DYNAMIC, Dialect, Effects, Ir, MemRefType, OpDef, Prop, PropKind,
-    Shape, Slot, Type, TypeKind, Value, builtin,
+    Attr, Builder, Constraint, DYNAMIC, Dialect, Effects, Ir, MemRefType, Op, OpDef, Prop,
+    PropKind, Shape, Slot, Type, TypeKind, Value, builtin,
 };
 
 pub const RANKED: Constraint = Constraint::new("a ranked memref", |ty| ty.as_memref().is_some());
@@ -50,6 +50,17 @@ pub fn size(builder: &mut Builder, memref: Value, dim: usize) -> Index {
         DYNAMIC => DIM.with([memref, arith::index(builder, dim as i64)]).value(builder).into(),
         size => Index::Static(size),
     }
+}
+
+/// Builds a `memref.extract_strided_metadata`.
+pub fn extract_metadata(builder: &mut Builder, memref: Value) -> Op {
+    let ty = type_of(builder.ir, memref);
+    let numbers = std::iter::repeat_n(Type::index(), 1 + 2 * ty.shape.len());
+    EXTRACT_STRIDED_METADATA
+        .with([memref])
+        .result(contiguous(&[], ty))
+        .results(numbers)
+        .build(builder)
 }
 
 ops! {

@@ -1,0 +1,127 @@
+//! Running patterns until none applies, and the steps of `lower-to-llvm`.
+
+use super::lowerer::{Lowerer, Shared};
+use super::symbols::Symbols;
+use super::{BUILT_IN, Lowering, Pattern, TypeLowerer, order, sweep};
+use crate::{Context, Pass, PassResult, Preserved};
+use oxide_ir::{Block, Diagnostic, Ir, Op, OpDef, Traits, builtin};
+use rustc_hash::FxHashMap;
+
+pub(crate) static PASS: Pass =
+    Pass::module("lower-to-llvm", "Lowers every dialect to llvm and nvvm.", &run);
+
+/// Patterns that have made ops for patterns this many times over are taken to be in a cycle.
+const MAX_STEPS: usize = 64;
+
+struct Driver {
+    patterns: FxHashMap<&'static OpDef, Pattern>,
+    shared: Shared,
+    lowered: usize,
+}
+
+fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
+    let dialects = context.registry.dialects().iter();
+    let others = dialects.filter_map(|dialect| Some((dialect.name, dialect.interface()?)));
+    let lowerings: Vec<(&str, &Lowering)> = BUILT_IN.iter().copied().chain(others).collect();
+    let mut driver = Driver::new(&lowerings, true);
+    driver.module(ir, module)?;
+    context.count("ops lowered", driver.lowered);
+    Ok(Preserved::Nothing)
+}
+
+impl Lowering {
+    /// Runs these patterns alone on a function, as the whole of a pass. Types stay as they are.
+    pub fn run_alone(&self, ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
+        let mut driver = Driver::new(&[("", self)], false);
+        driver.body(ir, function)?;
+        context.count("ops lowered", driver.lowered);
+        Ok(Preserved::Nothing.if_changed(driver.lowered > 0))
+    }
+}
+
+impl Driver {
+    fn new(lowerings: &[(&'static str, &Lowering)], targets_llvm: bool) -> Self {
+        let patterns = lowerings.iter().flat_map(|(_, lowering)| lowering.ops).copied().collect();
+        let types = lowerings.iter().filter_map(|(name, lowering)| Some((*name, lowering.types?)));
+        let shared = Shared::new(TypeLowerer::new(types.collect()), targets_llvm);
+        Self { patterns, shared, lowered: 0 }
+    }
+
+    fn module(&mut self, ir: &mut Ir, module: Op) -> Result<(), Diagnostic> {
+        let (nested, own): (Vec<Op>, Vec<Op>) =
+            module.children(ir).into_iter().partition(|op| op.is(ir, &builtin::MODULE));
+        nested.iter().try_for_each(|&nested| self.module(ir, nested))?;
+        self.shared.symbols = Symbols::new(ir, module);
+        for &op in &own {
+            if op.symbol_name(ir).is_none() && self.patterns.contains_key(op.def(ir)) {
+                return Err(cannot_lower(ir, op, "it is not in a function"));
+            }
+            self.body(ir, op)?;
+        }
+        self.shared.enter(None);
+        self.apply(ir, own)?;
+        for op in module.children(ir) {
+            if !op.is(ir, &builtin::MODULE) {
+                sweep::run(ir, op, &mut self.shared)?;
+            }
+        }
+        std::mem::take(&mut self.shared.symbols).finish(ir, module)
+    }
+
+    /// Lowers what a function or global holds. Ops that patterns put in new blocks wait a round.
+    fn body(&mut self, ir: &mut Ir, root: Op) -> Result<(), Diagnostic> {
+        self.shared.enter(entry_of(ir, root));
+        for _ in 0..MAX_STEPS {
+            let (mut ops, mut unreachable, before) = (Vec::new(), Vec::new(), self.lowered);
+            let has_pattern = |op: Op| self.patterns.contains_key(op.def(ir));
+            let dropped = self.shared.targets_llvm.then_some(&mut unreachable);
+            order::collect(ir, root, &has_pattern, &mut ops, dropped);
+            Block::erase_all(ir, &unreachable);
+            self.apply(ir, ops)?;
+            if self.lowered == before {
+                return Ok(());
+            }
+        }
+        Err(cannot_lower(ir, root, "the patterns for what it holds undo each other"))
+    }
+
+    /// Runs the patterns of `ops`, last first, and at once those of the ops put in their place.
+    fn apply(&mut self, ir: &mut Ir, ops: Vec<Op>) -> Result<(), Diagnostic> {
+        let mut pending: Vec<(Op, usize)> = ops.into_iter().map(|op| (op, 0)).collect();
+        while let Some((op, steps)) = pending.pop() {
+            let Some(def) = op.is_live(ir).then(|| op.def(ir)) else { continue };
+            let (Some(pattern), Some(block)) = (self.patterns.get(def), op.block(ir)) else {
+                continue;
+            };
+            let (previous, next, loc) = (op.previous(ir), op.next(ir), op.loc(ir));
+            let verdict = match steps {
+                MAX_STEPS => Err("the patterns for it undo each other".to_owned()),
+                _ => pattern(&mut Lowerer::before(ir, op, &mut self.shared), op),
+            };
+            verdict.map_err(|why| {
+                Diagnostic::error(loc, format!("'{}' op cannot be lowered: {why}", def.name))
+            })?;
+            if op.is_live(ir) && op.is(ir, def) {
+                continue;
+            }
+            self.lowered += 1;
+            let first = match previous {
+                Some(previous) if previous.is_live(ir) => previous.next(ir),
+                None if block.is_live(ir) => block.first(ir),
+                _ => None,
+            };
+            let made = std::iter::successors(first, |op| op.next(ir));
+            pending.extend(made.take_while(|&op| Some(op) != next).map(|op| (op, steps + 1)));
+        }
+        Ok(())
+    }
+}
+
+/// The block where a function's constants go.
+pub(super) fn entry_of(ir: &Ir, root: Op) -> Option<Block> {
+    root.has(ir, Traits::FUNCTION).then(|| root.region(ir, 0).entry(ir)).flatten()
+}
+
+pub(super) fn cannot_lower(ir: &Ir, op: Op, why: &str) -> Diagnostic {
+    op.error(ir, format_args!("cannot be lowered: {why}"))
+}

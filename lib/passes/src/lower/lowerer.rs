@@ -1,0 +1,235 @@
+//! What a pattern works with.
+
+use super::TypeLowerer;
+use super::memref::ADDRESS;
+use super::symbols::{PANIC, Symbols};
+use oxide_dialects::affine::Index;
+use oxide_dialects::arith;
+use oxide_dialects::llvm::{self, build};
+use oxide_ir::{
+    Attr, Block, Builder, Dict, Ir, NewOp, Op, OpDef, Traits, Type, Types, Value, ensure,
+};
+use rustc_hash::FxHashMap;
+use std::ops::{Deref, DerefMut};
+
+/// A [`Builder`] that stands before the op being lowered, and the state that patterns share.
+pub struct Lowerer<'a> {
+    builder: Builder<'a>,
+    shared: &'a mut Shared,
+}
+
+pub(super) struct Shared {
+    pub types: TypeLowerer,
+    pub symbols: Symbols,
+    /// Whether this is `lower-to-llvm`, and not one step alone.
+    pub targets_llvm: bool,
+    entry: Option<Block>,
+    constants: FxHashMap<Attr, Value>,
+}
+
+impl Shared {
+    pub fn new(types: TypeLowerer, targets_llvm: bool) -> Self {
+        let (symbols, constants) = Default::default();
+        Self { types, symbols, targets_llvm, entry: None, constants }
+    }
+
+    /// Starts on a function, whose constants are shared at the start of `entry`.
+    pub fn enter(&mut self, entry: Option<Block>) {
+        (self.entry, self.constants) = (entry, FxHashMap::default());
+    }
+
+    /// Records a constant that is already at the start of the entry block.
+    pub fn share(&mut self, value: Attr, constant: Value) {
+        self.constants.insert(value, constant);
+    }
+}
+
+impl<'a> Deref for Lowerer<'a> {
+    type Target = Builder<'a>;
+
+    fn deref(&self) -> &Builder<'a> {
+        &self.builder
+    }
+}
+
+impl DerefMut for Lowerer<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
+
+/// Types and ops. The methods that end a pattern return its result.
+impl<'a> Lowerer<'a> {
+    pub(super) fn before(ir: &'a mut Ir, op: Op, shared: &'a mut Shared) -> Self {
+        Self { builder: Builder::before(ir, op), shared }
+    }
+
+    /// The LLVM type for `ty`.
+    pub fn ty(&mut self, ty: Type) -> Result<Type, String> {
+        self.shared.types.lower(ty)
+    }
+
+    /// The LLVM type that `value` will have.
+    pub fn type_of(&mut self, value: Value) -> Result<Type, String> {
+        self.ty(value.ty(self.ir))
+    }
+
+    /// Makes `op` another kind of op in place.
+    pub fn morph(&mut self, op: Op, def: &'static OpDef, attrs: Dict) -> Result<(), String> {
+        op.morph(self.ir, def, attrs);
+        Ok(())
+    }
+
+    /// Erases `op`, with `values` in place of its results. Nothing more may be built afterwards.
+    pub fn replace(&mut self, op: Op, values: &[Value]) -> Result<(), String> {
+        op.replace(self.ir, values);
+        Ok(())
+    }
+
+    /// An `llvm.extractvalue` from a value that may still have its source type.
+    pub fn extract(&mut self, container: Value, position: &[i64]) -> Result<Value, String> {
+        let whole = self.type_of(container)?;
+        let member = llvm::member(whole, position);
+        let member = member.ok_or_else(|| format!("'{whole}' has no member at {position:?}"))?;
+        let position = Attr::int_array(Type::i64(), position.iter().copied());
+        let new = llvm::EXTRACTVALUE.with([container]).attr("position", position);
+        Ok(new.result(member).value(self))
+    }
+
+    /// The LLVM pointer to one element of a ranked memref.
+    pub fn element_address(&mut self, memref: Value, indices: &[Value]) -> Result<Value, String> {
+        let pointer = TypeLowerer::pointer_into(memref.ty(self.ir))?;
+        let operands = std::iter::once(memref).chain(indices.iter().copied());
+        Ok(ADDRESS.with(operands).result(pointer).value(self))
+    }
+}
+
+/// Constants, each made once in a function.
+impl Lowerer<'_> {
+    /// An `llvm.mlir.constant` of a number or of dense elements.
+    pub fn constant(&mut self, value: Attr) -> Value {
+        let ty = value.ty().expect("the constant has a type");
+        self.once(value, || llvm::CONSTANT.with([]).attr("value", value).result(ty))
+    }
+
+    pub fn i64(&mut self, number: i64) -> Value {
+        self.constant(Attr::i64(number))
+    }
+
+    pub fn i32(&mut self, number: i32) -> Value {
+        self.constant(Attr::i32(number))
+    }
+
+    /// A number or a value, as an operand of type `index`.
+    pub fn index(&mut self, index: impl Into<Index>) -> Value {
+        match index.into() {
+            Index::Dynamic(value) => value,
+            Index::Static(number) if self.shared.targets_llvm => self.i64(number),
+            Index::Static(number) => {
+                let value = Attr::int(Type::index(), number);
+                self.once(value, || arith::CONSTANT.with([]).attr("value", value))
+            }
+        }
+    }
+
+    /// The address of a function or global, which is a `pointer`.
+    pub fn address_of(&mut self, symbol: &str, pointer: Type) -> Value {
+        let name = Attr::symbol(symbol);
+        self.once(name, || llvm::ADDRESSOF.with([]).attr("global_name", name).result(pointer))
+    }
+
+    /// The address of a constant that holds `bytes` and then a zero.
+    pub fn string(&mut self, bytes: &[u8]) -> Value {
+        let name = self.shared.symbols.string(self.builder.ir, bytes);
+        self.address_of(name, Type::ptr())
+    }
+
+    fn once(&mut self, key: Attr, new: impl FnOnce() -> NewOp) -> Value {
+        let Some(entry) = self.shared.entry else { return new().value(self) };
+        let Builder { ir, loc, .. } = &mut self.builder;
+        let constants = &mut self.shared.constants;
+        *constants
+            .entry(key)
+            .or_insert_with(|| new().value(&mut Builder::at_start(ir, entry, *loc)))
+    }
+}
+
+/// Functions and globals.
+impl Lowerer<'_> {
+    /// A function or global of the module. While bodies are lowered, it is still as in the source.
+    pub fn symbol(&self, name: &str) -> Option<Op> {
+        self.shared.symbols.get(name)
+    }
+
+    /// Asks for an `llvm.func` of this LLVM function type, which is declared unless the module has it.
+    pub fn declare(&mut self, name: &str, ty: Type, attrs: Dict) {
+        self.shared.symbols.declare(name, ty, attrs, self.builder.loc);
+    }
+
+    /// Calls and declares an outside function, such as `malloc`.
+    pub fn call(&mut self, name: &str, args: &[Value], result: Option<Type>) -> Result<Op, String> {
+        let inputs: Types = args.iter().map(|&arg| self.type_of(arg)).collect::<Result<_, _>>()?;
+        let result = result.map(|ty| self.ty(ty)).transpose()?;
+        self.declare(name, build::function_type(&inputs[..], result), Dict::default());
+        Ok(build::call(name, args, result).build(self))
+    }
+
+    /// Calls the runtime's panic, which does not return, with the builder's location.
+    pub fn panic(&mut self, message: &[u8]) -> Result<(), String> {
+        let at = self.loc.position();
+        let (file, line, column) = at.map_or(("", 0, 0), |at| (at.file, at.line, at.column));
+        let arguments = [
+            self.string(file.as_bytes()),
+            self.i64(file.len() as i64),
+            self.i32(line as i32),
+            self.i32(column as i32),
+            self.string(message),
+            self.i64(message.len() as i64),
+        ];
+        self.shared.symbols.declare_panic(self.builder.loc);
+        build::call(PANIC, &arguments, None).build(self);
+        Ok(())
+    }
+
+    /// Makes the module run without Oxide's runtime too, printing a panic's message.
+    pub(super) fn define_panic(&mut self) {
+        self.shared.symbols.define_panic(self.builder.ir, self.builder.loc);
+    }
+}
+
+/// Control flow.
+impl Lowerer<'_> {
+    /// Moves the ops after `op` to a new block, and gives that. The caller ends the old one.
+    pub fn split_after(&mut self, op: Op) -> Result<Block, String> {
+        self.split_before(op.next(self.ir))
+    }
+
+    /// Goes on here if `condition` holds, and else in a block that `fail` fills and that never returns.
+    pub fn fail_unless(
+        &mut self,
+        condition: Value,
+        fail: impl FnOnce(&mut Self) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let (block, next) = (self.block(), self.next_op());
+        let rest = self.split_before(next)?;
+        let region = rest.region(self.ir).expect("the block is in a region");
+        let failure = region.add_block(self.ir, &[]);
+        self.set_at_end(block);
+        build::cond_br(condition, rest, failure).build(self);
+        self.set_at_end(failure);
+        fail(self)?;
+        llvm::UNREACHABLE.with([]).build(self);
+        next.inspect(|&next| self.set_before(next));
+        Ok(())
+    }
+
+    fn split_before(&mut self, first: Option<Op>) -> Result<Block, String> {
+        let place = first.and_then(|first| Some((first, first.block(self.ir)?)));
+        let (first, block) = place.ok_or("it ends its block")?;
+        ensure!(
+            block.parent(self.ir).is_some_and(|parent| !parent.has(self.ir, Traits::SINGLE_BLOCK)),
+            "it needs several blocks, in a region that can have only one"
+        );
+        Ok(block.split_before(self.ir, first))
+    }
+}

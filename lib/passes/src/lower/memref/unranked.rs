@@ -1,0 +1,189 @@
+//! Unranked memrefs: a rank, and a pointer to a ranked descriptor on the stack.
+//!
+//! Each pattern here leaves an op on ranked memrefs to the sweep.
+
+use super::ranked::{free, in_space, to_integer};
+use crate::lower::{Lowerer, TypeLowerer};
+use oxide_dialects::llvm::{self, Index, build};
+use oxide_dialects::memref::{self, Layout};
+use oxide_ir::{
+    Attr, Block, Builder, DYNAMIC, Ir, Loc, MemRefType, Op, Type, TypeKind, Value, Values,
+};
+
+type Outcome = Result<(), String>;
+
+/// The bytes in a descriptor's two pointers and offset, and those for each dimension.
+const HEAD_BYTES: i64 = 24;
+const DIMENSION_BYTES: i64 = 16;
+
+pub(in crate::lower) fn is_unranked(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::UnrankedMemRef { .. })
+}
+
+/// A new stack slot that holds `value`.
+pub(in crate::lower) fn spill(lower: &mut Lowerer, value: Value) -> Result<Value, String> {
+    let ty = lower.type_of(value)?;
+    let slot = build::alloca(lower, ty, 0);
+    build::store(value, slot, 0).build(lower);
+    Ok(slot)
+}
+
+/// Makes each unranked parameter two.
+pub(in crate::lower) fn spread_parameters(ir: &mut Ir, entry: Block) {
+    for (index, old) in entry.arguments(ir).into_iter().enumerate().rev() {
+        if is_unranked(old.ty(ir)) {
+            let pointer = entry.insert_argument(ir, index + 1, Type::ptr());
+            let rank = entry.insert_argument(ir, index + 1, Type::i64());
+            let whole = join(&mut Builder::at_start(ir, entry, Loc::UNKNOWN), rank, pointer);
+            old.replace_uses(ir, whole);
+            entry.remove_argument(ir, index);
+        }
+    }
+}
+
+/// Makes each unranked argument two.
+pub(in crate::lower) fn spread_arguments(
+    lower: &mut Lowerer,
+    all: &[Value],
+) -> Result<Values, String> {
+    let mut spread = Values::new();
+    for &argument in all {
+        match parts(lower, argument)? {
+            Some(parts) => spread.extend(parts),
+            None => spread.push(argument),
+        }
+    }
+    Ok(spread)
+}
+
+/// Moves the descriptor of an unranked result to the heap.
+pub(in crate::lower) fn outlive_function(
+    lower: &mut Lowerer,
+    value: Value,
+) -> Result<Value, String> {
+    let Some([rank, old]) = parts(lower, value)? else { return Ok(value) };
+    let bytes = descriptor_bytes(lower, rank);
+    let new = lower.call("malloc", &[bytes], Some(Type::ptr()))?.result(lower.ir, 0);
+    copy_bytes(lower, new, old, bytes);
+    Ok(join(lower, rank, new))
+}
+
+/// Undoes [`outlive_function`] in the caller.
+pub(in crate::lower) fn take_from_callee(
+    lower: &mut Lowerer,
+    value: Value,
+) -> Result<Value, String> {
+    let Some([rank, old]) = parts(lower, value)? else { return Ok(value) };
+    let new = copy_to_stack(lower, rank, old);
+    free(lower, old)?;
+    Ok(join(lower, rank, new))
+}
+
+pub(super) fn cast(lower: &mut Lowerer, op: Op) -> Outcome {
+    let (source, to) = (op.operand(lower.ir, 0), op.result_type(lower.ir, 0));
+    let result = match source.ty(lower.ir).shape() {
+        None => as_ranked(lower, source, to)?,
+        Some(shape) if is_unranked(to) => {
+            let (rank, slot) = (lower.i64(shape.len() as i64), spill(lower, source)?);
+            join(lower, rank, slot)
+        }
+        Some(_) => return Ok(()),
+    };
+    lower.replace(op, &[result])
+}
+
+pub(super) fn memory_space_cast(lower: &mut Lowerer, op: Op) -> Outcome {
+    let source = op.operand(lower.ir, 0);
+    let Some([rank, old]) = parts(lower, source)? else { return Ok(()) };
+    let from = TypeLowerer::pointer_into(source.ty(lower.ir))?;
+    let to = TypeLowerer::pointer_into(op.result_type(lower.ir, 0))?;
+    let new = copy_to_stack(lower, rank, old);
+    for offset in [0, 8] {
+        let field = build::byte_offset(lower, new, offset, 0);
+        let pointer = build::load(from, field, 0).value(lower);
+        build::store(in_space(lower, pointer, to), field, 0).build(lower);
+    }
+    let result = join(lower, rank, new);
+    lower.replace(op, &[result])
+}
+
+pub(super) fn rank(lower: &mut Lowerer, op: Op) -> Outcome {
+    let source = op.operand(lower.ir, 0);
+    let rank = match source.ty(lower.ir).shape() {
+        Some(shape) => lower.i64(shape.len() as i64),
+        None => lower.extract(source, &[0])?,
+    };
+    lower.replace(op, &[rank])
+}
+
+pub(super) fn dim(lower: &mut Lowerer, op: Op) -> Outcome {
+    let Some([_, descriptor]) = parts(lower, op.operand(lower.ir, 0))? else { return Ok(()) };
+    let sizes = build::byte_offset(lower, descriptor, HEAD_BYTES, 0);
+    let index = Index::Value(op.operand(lower.ir, 1));
+    let field = build::gep(lower, sizes, Type::i64(), &[index], 0);
+    let size = build::load(Type::i64(), field, 0).value(lower);
+    lower.replace(op, &[size])
+}
+
+pub(super) fn aligned_pointer(lower: &mut Lowerer, op: Op) -> Outcome {
+    let source = op.operand(lower.ir, 0);
+    let Some([_, descriptor]) = parts(lower, source)? else { return Ok(()) };
+    let ty = TypeLowerer::pointer_into(source.ty(lower.ir))?;
+    let field = build::byte_offset(lower, descriptor, 8, 0);
+    let pointer = build::load(ty, field, 0).value(lower);
+    let address = to_integer(lower, pointer);
+    lower.replace(op, &[address])
+}
+
+/// For an op that needs only its first operand's pointers, which every rank has.
+pub(super) fn take_buffer(lower: &mut Lowerer, op: Op) -> Outcome {
+    give_rank(lower, op, 0, 0)
+}
+
+/// Reads an operand as a memref of this rank, if it is unranked.
+pub(super) fn give_rank(lower: &mut Lowerer, op: Op, operand: usize, rank: usize) -> Outcome {
+    let source = op.operand(lower.ir, operand);
+    let ty = source.ty(lower.ir);
+    let TypeKind::UnrankedMemRef { element, .. } = *ty.kind() else { return Ok(()) };
+    let like = MemRefType { shape: Vec::new(), element, layout: None, space: memref::space_of(ty) };
+    let unknown = vec![DYNAMIC; rank];
+    let ty = Layout { offset: DYNAMIC, strides: unknown[..].into() }.memref(&unknown, &like);
+    let ranked = as_ranked(lower, source, ty)?;
+    op.set_operand(lower.ir, operand, ranked);
+    Ok(())
+}
+
+fn as_ranked(lower: &mut Lowerer, unranked: Value, ty: Type) -> Result<Value, String> {
+    let descriptor = lower.extract(unranked, &[1])?;
+    Ok(build::load(ty, descriptor, 0).value(lower))
+}
+
+/// The rank and the descriptor's address, if `value` is an unranked memref.
+fn parts(lower: &mut Lowerer, value: Value) -> Result<Option<[Value; 2]>, String> {
+    if !is_unranked(value.ty(lower.ir)) {
+        return Ok(None);
+    }
+    Ok(Some([lower.extract(value, &[0])?, lower.extract(value, &[1])?]))
+}
+
+fn join(builder: &mut Builder, rank: Value, descriptor: Value) -> Value {
+    let ty = Type::structure([Type::i64(), Type::ptr()], false);
+    build::aggregate(builder, ty, &[rank, descriptor])
+}
+
+fn descriptor_bytes(lower: &mut Lowerer, rank: Value) -> Value {
+    let lists = llvm::MUL.with([rank, lower.i64(DIMENSION_BYTES)]).value(lower);
+    llvm::ADD.with([lists, lower.i64(HEAD_BYTES)]).value(lower)
+}
+
+fn copy_to_stack(lower: &mut Lowerer, rank: Value, descriptor: Value) -> Value {
+    let bytes = descriptor_bytes(lower, rank);
+    let slot = llvm::ALLOCA.with([bytes]).attr("elem_type", Type::i8());
+    let slot = slot.attr("alignment", Attr::i64(8)).result(Type::ptr()).value(lower);
+    copy_bytes(lower, slot, descriptor, bytes);
+    slot
+}
+
+fn copy_bytes(builder: &mut Builder, to: Value, from: Value, bytes: Value) {
+    llvm::MEMCPY.with([to, from, bytes]).attr("isVolatile", Attr::bool(false)).build(builder);
+}
