@@ -16,6 +16,14 @@ pub enum Error {
     /// LLVM's verifier rejected a module.
     #[error("invalid LLVM IR: {0}")]
     Invalid(String),
+    /// The program uses something that its target lacks.
+    #[error("{}{message}", location.as_ref().map_or(String::new(), |at| format!("{at}: ")))]
+    Unsupported {
+        /// The user's line, where the IR has it.
+        location: Option<oxide_runtime::Location>,
+        /// What it uses.
+        message: String,
+    },
     /// LLVM's linker, optimiser or code generator failed.
     #[error("LLVM: {0}")]
     Llvm(String),

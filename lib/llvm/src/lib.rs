@@ -3,10 +3,17 @@
 //! This is the only crate that calls libLLVM. It loads the copy that ships with Rust when the first
 //! [`Context`] is made, so a tool that never makes one never pays for it.
 
+pub mod cpu;
+mod edit;
 mod error;
+mod math;
 mod module;
+pub mod ptx;
+mod signature;
 mod sys;
+mod target;
 
 pub use error::{Error, Result};
+pub use math::{MathLibrary, find_libdevice};
 pub use module::{Context, Module};
 pub use sys::Library;

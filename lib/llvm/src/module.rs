@@ -90,7 +90,6 @@ impl Context {
     }
 
     /// Opens bitcode whose functions are read only when the linker takes them.
-    #[allow(dead_code)]
     pub(crate) fn parse_lazily(&self, bitcode: &[u8], name: &str) -> Result<Module> {
         let mut raw = ModuleRef::NULL;
         // SAFETY: on success the module is ours and owns the buffer.

@@ -55,7 +55,6 @@ macro_rules! c_handles {
         }
     )*};
 }
-#[allow(unused_imports)]
 pub(crate) use c_handles;
 
 c_handles!(ContextRef, ModuleRef, TypeRef, ValueRef, BlockRef, UseRef, MetadataRef, AttributeRef);

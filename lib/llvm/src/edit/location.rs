@@ -1,0 +1,66 @@
+//! Finds the line of the user's source that an instruction came from.
+
+use std::ffi::c_uint;
+
+use oxide_runtime::Location;
+
+use super::value::text;
+use super::{Kind, Value, llvm};
+use crate::Error;
+use crate::sys::{MetadataRef, c_api};
+
+c_api! {
+    fn LLVMDILocationGetLine(location: MetadataRef) -> c_uint;
+    fn LLVMDILocationGetColumn(location: MetadataRef) -> c_uint;
+    fn LLVMDILocationGetScope(location: MetadataRef) -> MetadataRef;
+    fn LLVMDILocationGetInlinedAt(location: MetadataRef) -> MetadataRef;
+    fn LLVMDIScopeGetFile(scope: MetadataRef) -> MetadataRef;
+    fn LLVMDIFileGetFilename(file: MetadataRef, len: *mut c_uint) -> *const u8;
+}
+
+/// Parts of the paths of the device crate and Rust's own library, whose lines help nobody.
+const LIBRARY_PATHS: [&str; 5] =
+    ["oxide_device/", "lib/device/src/", "/rustc/", "library/core/", "library/std/"];
+
+fn file_of(scope: MetadataRef) -> String {
+    let file = llvm!(LLVMDIScopeGetFile(scope)).non_null();
+    file.map_or(String::new(), |file| text(|len| llvm!(LLVMDIFileGetFilename(file, len))))
+}
+
+fn is_library(file: &str) -> bool {
+    LIBRARY_PATHS.iter().any(|part| file.contains(part))
+}
+
+impl Value {
+    /// This instruction's location, then that of each call through which it was inlined.
+    pub(crate) fn locations(self) -> Vec<Location> {
+        let first = self.debug_location().non_null();
+        std::iter::successors(first, |at| llvm!(LLVMDILocationGetInlinedAt(*at)).non_null())
+            .map(|at| Location {
+                file: file_of(llvm!(LLVMDILocationGetScope(at))),
+                line: llvm!(LLVMDILocationGetLine(at)),
+                column: llvm!(LLVMDILocationGetColumn(at)),
+            })
+            .filter(|location| location.line != 0)
+            .collect()
+    }
+
+    /// The innermost of those locations that is in the user's code.
+    pub(crate) fn user_location(self) -> Option<Location> {
+        let locations = self.locations();
+        locations.iter().find(|at| !is_library(&at.file)).or(locations.last()).cloned()
+    }
+
+    /// Whether this function comes from the device crate or Rust's own library.
+    pub(crate) fn is_library_function(self) -> bool {
+        self.subprogram().non_null().is_some_and(|scope| is_library(&file_of(scope)))
+    }
+
+    /// An error at this instruction, or at the first one that uses this symbol.
+    pub(crate) fn error(self, message: String) -> Error {
+        let instructions = if self.is(Kind::Instruction) { vec![self] } else { self.users() };
+        let instructions = instructions.into_iter().filter(|user| user.is(Kind::Instruction));
+        let location = instructions.filter_map(Value::user_location).min();
+        Error::Unsupported { location, message }
+    }
+}

@@ -1,0 +1,96 @@
+//! From LLVM IR to PTX, in two stages.
+//!
+//! [`prepare`] leaves small, clean IR that still means the same on a CPU, so that other passes can
+//! work on it and the result can be run. [`generate`] adds what only a GPU needs, optimises at O3
+//! and prints PTX.
+
+mod arch;
+mod atomics;
+mod libcalls;
+mod statics;
+mod symbols;
+mod wide_casts;
+
+pub use arch::Arch;
+pub(crate) use statics::check_shared;
+pub use symbols::kernel_symbol;
+
+use crate::edit::{Builder, Value};
+use crate::math::{self, MathLibrary};
+use crate::target::Output;
+use crate::{Error, Module, Result};
+
+/// The functions that end a kernel with a message.
+const PANICS: [&str; 4] = ["__oxide_panic", "__oxide_panic_values", "__oxide_panic_fmt", "abort"];
+
+/// Enough to delete what only the panics' messages used, and to fold constant arguments.
+const CLEAN_UP: &str = "globaldce,always-inline,function(sroa,early-cse,simplifycfg),globaldce";
+
+/// How to generate PTX.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The GPU to generate for.
+    pub arch: Arch,
+    /// Whether `a * b + c` may become one fused multiply-add, which rounds once.
+    pub contract: bool,
+    /// Where float functions come from.
+    pub math: MathLibrary,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { arch: Arch::default(), contract: true, math: MathLibrary::default() }
+    }
+}
+
+/// The first stage: turns panics into traps, drops what no kernel reaches, and cleans up.
+pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
+    if !module.functions().into_iter().any(Value::is_kernel) {
+        let message =
+            "there is no kernel: mark a function with `#[kernel]`, or in IR with `nvvm.kernel`";
+        return Err(Error::Unsupported { location: None, message: message.into() });
+    }
+    let machine = options.arch.machine()?;
+    machine.adopt(module);
+    module.drop_panic_fallback();
+    replace_panics(module);
+    module.internalise(Value::is_kernel);
+    machine.run_passes(module, CLEAN_UP)
+}
+
+/// The second stage, for a module that has been through [`prepare`].
+pub fn generate(mut module: Module, options: &Options) -> Result<String> {
+    let machine = options.arch.machine()?;
+    machine.adopt(&mut module);
+    // Before the math library comes in, whose error bounds count on each rounding.
+    for instruction in module.instructions().into_iter().filter(|i| i.is_float_arithmetic()) {
+        instruction.allow_contraction(options.contract);
+    }
+    math::link(&mut module, &options.math)?;
+    wide_casts::expand(&mut module)?;
+    libcalls::link(&mut module)?;
+    module.internalise(Value::is_kernel);
+    machine.run_passes(&mut module, "default<O3>")?;
+
+    symbols::check_resolved(&module)?;
+    options.arch.check_instructions(&module)?;
+    statics::check_shared(&module)?;
+    atomics::keep_orderings(&module);
+    module.strip_debug_info();
+    symbols::rename(&module)?;
+    let cycles = statics::cut_cycles(&module);
+    let ptx = machine.emit(module, Output::Assembly)?;
+    Ok(cycles.mend(String::from_utf8_lossy(&ptx).into_owned()))
+}
+
+fn replace_panics(module: &Module) {
+    let panics = PANICS.iter().filter_map(|name| module.function(name));
+    for call in panics.filter(|panic| panic.is_declaration()).flat_map(Value::calls) {
+        if !call.is_used() {
+            let trap = module.declare_function("llvm.trap", module.void_type().function_of(&[]));
+            Builder::before(call).call(trap, &[]);
+            call.erase();
+        }
+    }
+}

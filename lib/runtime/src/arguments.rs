@@ -1,0 +1,204 @@
+//! Checks arguments against a signature, and lays them out as the kernel's parameters.
+
+use std::ffi::c_void;
+
+use crate::{Buffer, Element, Error, Param, ParamKind, Primitive, Result, Scalar, Signature};
+
+/// One argument of a launch. `into()` makes one from a number or a reference to a buffer.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Argument<'a> {
+    /// A number or bool.
+    Scalar(Scalar),
+    /// A buffer that the kernel only reads, or the bytes of a struct that it takes by value.
+    ReadOnly(&'a Buffer),
+    /// A buffer that the kernel may write to.
+    Writable(&'a mut Buffer),
+}
+
+impl<T: Primitive> From<T> for Argument<'_> {
+    fn from(value: T) -> Self {
+        Self::Scalar(value.into())
+    }
+}
+
+impl<'a> From<&'a Buffer> for Argument<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        Self::ReadOnly(buffer)
+    }
+}
+
+impl<'a> From<&'a mut Buffer> for Argument<'a> {
+    fn from(buffer: &'a mut Buffer) -> Self {
+        Self::Writable(buffer)
+    }
+}
+
+/// One parameter of the compiled code.
+enum Slot {
+    Bytes(Vec<u8>),
+    /// The address of the buffer with this number, on whichever device runs the kernel.
+    Address(usize),
+}
+
+impl Slot {
+    fn number(value: usize) -> Self {
+        Self::Bytes((value as u64).to_le_bytes().into())
+    }
+}
+
+/// Arguments that fit their kernel.
+pub(crate) struct Bound<'a> {
+    slots: Vec<Slot>,
+    /// Each buffer, and whether the kernel may write to it, in which case it is borrowed alone.
+    pub(crate) buffers: Vec<(&'a Buffer, bool)>,
+}
+
+impl<'a> Bound<'a> {
+    pub(crate) fn new(signature: &Signature, arguments: Vec<Argument<'a>>) -> Result<Self> {
+        let wrong = |why: String| Error::Usage(format!("{why}\n  the signature is {signature}"));
+        let (wanted, given) = (signature.passed_params().count(), arguments.len());
+        if wanted != given {
+            let plural = if wanted == 1 { "" } else { "s" };
+            let name = signature.name.escape_debug();
+            return Err(wrong(format!("`{name}` takes {wanted} argument{plural}, not {given}")));
+        }
+        let mut bound = Self { slots: Vec::new(), buffers: Vec::new() };
+        for (number, (param, argument)) in (1..).zip(signature.passed_params().zip(arguments)) {
+            let found = match &argument {
+                Argument::Scalar(scalar) => format!("{}:{scalar}", scalar.element()),
+                Argument::ReadOnly(buffer) => format!("{buffer:?}"),
+                Argument::Writable(buffer) => format!("{buffer:?}"),
+            };
+            bound.add(param, argument).map_err(|needs| {
+                wrong(format!("argument {number} is {found}, but `{param}` needs {needs}"))
+            })?;
+        }
+        Ok(bound)
+    }
+
+    /// On failure, says what the parameter needs.
+    fn add(&mut self, param: &Param, argument: Argument<'a>) -> std::result::Result<(), String> {
+        let by_value = matches!(param.kind, ParamKind::Scalar | ParamKind::Value);
+        let (buffer, exclusive): (&Buffer, _) = match argument {
+            Argument::Scalar(scalar) if by_value => {
+                let mut bytes = vec![0; scalar.element().size()];
+                scalar.write(&mut bytes);
+                return self.add_value(param, scalar.element(), bytes);
+            }
+            Argument::Scalar(_) => return Err(example(param)),
+            Argument::ReadOnly(buffer) => (buffer, false),
+            Argument::Writable(buffer) => (buffer, true),
+        };
+        let bytes = buffer.as_bytes();
+        if by_value {
+            // NumPy saves a scalar as an array with no dimensions.
+            let is_array = param.kind == ParamKind::Scalar
+                && param.element.is_some()
+                && !buffer.shape().is_empty();
+            if is_array || bytes.len() != param.size {
+                return Err(example(param));
+            }
+            return self.add_value(param, buffer.element(), bytes.to_vec());
+        }
+        if !accepts(param, buffer.element()) {
+            return Err(example(param));
+        }
+        if param.writable && !exclusive {
+            return Err("a buffer that it may write to: pass `&mut`".into());
+        }
+        let count = bytes.len().checked_div(param.size).unwrap_or(buffer.len());
+        if param.kind != ParamKind::Pointer && param.size != 0 && bytes.len() % param.size != 0 {
+            return Err(format!(
+                "a whole number of its elements, which have {} bytes each",
+                param.size
+            ));
+        }
+        let address = || Slot::Address(self.buffers.len());
+        match &param.kind {
+            ParamKind::Slice => self.slots.extend([address(), Slot::number(count)]),
+            ParamKind::Memref(shape) => {
+                let sizes = fit_shape(shape, buffer, count).ok_or("a buffer of that shape")?;
+                let strides = (1..=sizes.len()).map(|inner| sizes[inner..].iter().product());
+                self.slots.extend([address(), address(), Slot::number(0)]);
+                self.slots.extend(sizes.iter().copied().chain(strides).map(Slot::number));
+            }
+            _ if bytes.len() < param.size && !param.ty.starts_with('*') => {
+                return Err(format!("at least {} bytes", param.size));
+            }
+            _ => self.slots.push(address()),
+        }
+        self.buffers.push((buffer, param.writable));
+        Ok(())
+    }
+
+    fn add_value(
+        &mut self,
+        param: &Param,
+        element: Element,
+        bytes: Vec<u8>,
+    ) -> std::result::Result<(), String> {
+        if !accepts(param, element) || bytes.len() != param.size {
+            return Err(example(param));
+        }
+        self.slots.push(Slot::Bytes(bytes));
+        Ok(())
+    }
+
+    /// Calls `launch` with a pointer to each parameter, as CUDA takes them, and then to `result`.
+    pub(crate) fn with_pointers<T>(
+        &self,
+        addresses: &[u64],
+        result: &mut [u8; 16],
+        launch: impl FnOnce(&mut [*mut c_void]) -> T,
+    ) -> T {
+        let pointer = |slot: &Slot| match slot {
+            Slot::Bytes(bytes) => bytes.as_ptr().cast_mut().cast(),
+            Slot::Address(buffer) => std::ptr::from_ref(&addresses[*buffer]).cast_mut().cast(),
+        };
+        launch(
+            &mut self
+                .slots
+                .iter()
+                .map(pointer)
+                .chain([result.as_mut_ptr().cast()])
+                .collect::<Vec<_>>(),
+        )
+    }
+}
+
+fn accepts(param: &Param, found: Element) -> bool {
+    param.element.is_none_or(|wanted| {
+        let same_width = wanted.is_integer() && found.is_integer() && wanted.size() == found.size();
+        wanted == found || param.signless && same_width
+    })
+}
+
+fn example(param: &Param) -> String {
+    match (&param.kind, param.element) {
+        (ParamKind::Scalar, Some(element)) => format!("a scalar, such as {element}:1"),
+        (ParamKind::Value, Some(element)) => format!("{element}[{}]", param.size / element.size()),
+        (ParamKind::Scalar | ParamKind::Value, None) => {
+            format!("its {0} bytes, such as u8[{0}]", param.size)
+        }
+        (_, Some(element)) => format!("a buffer, such as {element}[64]"),
+        (_, None) => "a buffer".into(),
+    }
+}
+
+/// The sizes of a memref of `count` elements. A flat buffer will do if they follow from its length.
+fn fit_shape(wanted: &[Option<usize>], buffer: &Buffer, count: usize) -> Option<Vec<usize>> {
+    let product =
+        |sizes: &[usize]| sizes.iter().try_fold(1usize, |product, size| product.checked_mul(*size));
+    let sizes = match buffer.shape() {
+        shape if shape.len() == wanted.len() && count == buffer.len() => shape.to_vec(),
+        [_] if wanted.iter().filter(|size| size.is_none()).count() <= 1 => {
+            let fixed = product(&wanted.iter().flatten().copied().collect::<Vec<_>>())?;
+            wanted.iter().map(|size| size.unwrap_or(count / fixed.max(1))).collect()
+        }
+        _ => return None,
+    };
+    let fits =
+        wanted.iter().zip(&sizes).all(|(wanted, size)| wanted.is_none_or(|wanted| wanted == *size));
+    (fits && product(&sizes) == Some(count)).then_some(sizes)
+}

@@ -1,0 +1,82 @@
+//! Turns a signal in a kernel into that kernel's failure.
+//!
+//! The handler leaves by switching back to the worker, as `siglongjmp` would. A signal from
+//! anywhere else goes to the handler that was there before.
+
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+use std::{mem, ptr};
+
+use super::hooks::{self, Failure};
+use crate::Result;
+use crate::pages::Pages;
+
+const SIGNALS: [c_int; 5] =
+    [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP];
+const SIGNAL_STACK_BYTES: usize = 128 << 10;
+
+type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
+
+static PREVIOUS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
+
+pub(super) fn install_handlers() {
+    PREVIOUS.get_or_init(|| {
+        // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` calls for.
+        SIGNALS.map(|signal| unsafe {
+            let (mut action, mut previous): (libc::sigaction, libc::sigaction) = mem::zeroed();
+            action.sa_sigaction = on_signal as Handler as usize;
+            // The signal is not blocked, since no return from the handler would unblock it.
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
+            libc::sigaction(signal, &action, &mut previous);
+            previous
+        })
+    });
+}
+
+unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the system passes a valid `info`, and the previous handler is called as it was installed.
+    unsafe {
+        if hooks::in_kernel() {
+            hooks::fail(Failure::Signal { number, address: (*info).si_addr() as usize });
+        }
+        let at = SIGNALS.iter().position(|&signal| signal == number);
+        match PREVIOUS.get().zip(at).map(|(all, at)| (all[at].sa_sigaction, all[at].sa_flags)) {
+            Some((libc::SIG_DFL | libc::SIG_IGN, _)) | None => {
+                libc::signal(number, libc::SIG_DFL);
+                libc::raise(number);
+            }
+            Some((handler, flags)) if flags & libc::SA_SIGINFO != 0 => {
+                mem::transmute::<usize, Handler>(handler)(number, info, context);
+            }
+            Some((handler, _)) => {
+                mem::transmute::<usize, unsafe extern "C" fn(c_int)>(handler)(number)
+            }
+        }
+    }
+}
+
+/// A stack for the handler on this thread, since the kernel's may be full.
+pub(super) struct SignalStack {
+    previous: libc::stack_t,
+    _pages: Pages,
+}
+
+impl SignalStack {
+    pub(super) fn install() -> Result<Self> {
+        let pages = Pages::new(SIGNAL_STACK_BYTES)?;
+        let stack =
+            libc::stack_t { ss_sp: pages.start().cast(), ss_flags: 0, ss_size: SIGNAL_STACK_BYTES };
+        let mut previous =
+            libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+        // SAFETY: the pages stay until `drop` has put the previous stack back.
+        unsafe { libc::sigaltstack(&stack, &mut previous) };
+        Ok(Self { previous, _pages: pages })
+    }
+}
+
+impl Drop for SignalStack {
+    fn drop(&mut self) {
+        // SAFETY: the previous stack's owner is this same thread, which still runs.
+        unsafe { libc::sigaltstack(&self.previous, ptr::null_mut()) };
+    }
+}

@@ -1,0 +1,281 @@
+//! The functions that compiled code calls, and the worker's state that they reach.
+//!
+//! A hook runs on the kernel's stack, where a fault may strike at any point. So it only notes what
+//! it was asked, and switches to the worker's own stack for the rest.
+
+use std::cell::{Cell, UnsafeCell};
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr;
+
+use corosensei::Yielder;
+
+use super::abi::{Registers, WarpWords};
+use super::printf;
+use crate::{Dim3, Launch, Location};
+
+/// The atomic or volatile reads after which a thread lets the others of its block run.
+const PATIENCE: u32 = 128;
+
+/// Why a thread has handed control back.
+pub(super) enum Stop {
+    Wait(Wait),
+    /// The worker's text is to be printed.
+    Print,
+    Fail(Failure),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wait {
+    /// For its turn, and then it gets this value.
+    Ready(u32),
+    Spinning,
+    Barrier(Barrier),
+    Warp {
+        site: u32,
+        mask: u32,
+        words: *mut WarpWords,
+    },
+    Returned,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Barrier {
+    pub(super) site: u32,
+    pub(super) id: u32,
+    /// How many take part, or 0 for the whole block.
+    pub(super) threads: u32,
+    pub(super) vote: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Failure {
+    /// The worker has the location and the message.
+    Panic,
+    Site(u32),
+    Signal {
+        number: i32,
+        address: usize,
+    },
+}
+
+/// What the coroutines of one operating-system thread share.
+pub(super) struct Worker {
+    registers: UnsafeCell<Registers>,
+    /// The running coroutine's way back, and null while the worker's own code runs.
+    yielder: Cell<*const Yielder<u32, Stop>>,
+    text: Cell<Vec<u8>>,
+    panic_location: Cell<Option<Location>>,
+}
+
+thread_local! {
+    static WORKER: Cell<*const Worker> = const { Cell::new(ptr::null()) };
+}
+
+impl Worker {
+    /// Makes the worker of this operating-system thread.
+    pub(super) fn install(launch: &Launch, shared: *mut u8) -> Box<Self> {
+        let registers = Registers {
+            thread: Dim3([0; 3]),
+            block_size: launch.block,
+            block: Dim3([0; 3]),
+            grid_size: launch.grid,
+            dynamic_shared_bytes: launch.shared_bytes,
+            patience: PATIENCE,
+            alone: 0,
+            shared,
+        };
+        let worker = Box::new(Self {
+            registers: UnsafeCell::new(registers),
+            yielder: Cell::new(ptr::null()),
+            text: Cell::default(),
+            panic_location: Cell::default(),
+        });
+        WORKER.set(&*worker);
+        worker
+    }
+
+    /// The body of a coroutine.
+    pub(super) fn enter(yielder: &Yielder<u32, Stop>, run: impl FnOnce()) {
+        worker().yielder.set(yielder);
+        run();
+        worker().yielder.set(ptr::null());
+    }
+
+    pub(super) fn start_block(&self, block: Dim3) {
+        // SAFETY: compiled code, the only other user, is not running.
+        unsafe { (*self.registers.get()).block = block }
+    }
+
+    pub(super) fn switch_to(&self, thread: Dim3, alone: bool) {
+        // SAFETY: as above.
+        let registers = unsafe { &mut *self.registers.get() };
+        (registers.thread, registers.alone, registers.patience) = (thread, alone.into(), PATIENCE);
+    }
+
+    /// The thread that ran last.
+    pub(super) fn thread(&self) -> Dim3 {
+        // SAFETY: as above.
+        unsafe { (*self.registers.get()).thread }
+    }
+
+    pub(super) fn take_text(&self) -> Vec<u8> {
+        self.text.take()
+    }
+
+    pub(super) fn take_panic_location(&self) -> Option<Location> {
+        self.panic_location.take()
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        WORKER.set(ptr::null());
+    }
+}
+
+fn worker<'a>() -> &'a Worker {
+    // SAFETY: compiled code runs only on a thread whose worker is installed.
+    unsafe { &*WORKER.get() }
+}
+
+/// Whether this operating-system thread is inside a kernel.
+pub(super) fn in_kernel() -> bool {
+    !WORKER.get().is_null() && !worker().yielder.get().is_null()
+}
+
+fn suspend(stop: Stop) -> u32 {
+    let yielder = worker().yielder.replace(ptr::null());
+    // SAFETY: it is the running coroutine's, and lives on that coroutine's stack.
+    let value = unsafe { (*yielder).suspend(stop) };
+    worker().yielder.set(yielder);
+    value
+}
+
+pub(super) fn fail(failure: Failure) -> ! {
+    suspend(Stop::Fail(failure));
+    unreachable!("a thread that has failed is not resumed")
+}
+
+/// The name and address of each hook.
+pub fn hook_addresses() -> [(&'static str, usize); 11] {
+    [
+        ("__oxide_registers", registers as *const () as usize),
+        ("__oxide_barrier", barrier as *const () as usize),
+        ("__oxide_warp", warp as *const () as usize),
+        ("__oxide_yield", give_way as *const () as usize),
+        ("__oxide_stop", stop as *const () as usize),
+        ("__oxide_clock", clock as *const () as usize),
+        ("__oxide_panic", panic as *const () as usize),
+        ("__oxide_panic_values", panic_values as *const () as usize),
+        ("__oxide_panic_fmt", panic_fmt as *const () as usize),
+        ("__oxide_panic_write", panic_write as *const () as usize),
+        ("vprintf", vprintf as *const () as usize),
+    ]
+}
+
+extern "C" fn registers() -> *mut Registers {
+    worker().registers.get()
+}
+
+/// Returns the number of votes.
+extern "C" fn barrier(site: u32, id: u32, threads: u32, vote: u32) -> u32 {
+    suspend(Stop::Wait(Wait::Barrier(Barrier { site, id, threads, vote: vote != 0 })))
+}
+
+extern "C" fn warp(site: u32, mask: u32, words: *mut WarpWords) {
+    suspend(Stop::Wait(Wait::Warp { site, mask, words }));
+}
+
+extern "C" fn give_way() {
+    suspend(Stop::Wait(Wait::Spinning));
+}
+
+extern "C" fn stop(site: u32) -> ! {
+    fail(Failure::Site(site))
+}
+
+/// Nanoseconds, which also stand in for a GPU's cycles.
+extern "C" fn clock() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as u64)
+}
+
+/// # Safety
+/// There are `len` bytes at `start`.
+unsafe fn bytes<'a>(start: *const u8, len: usize) -> &'a [u8] {
+    // SAFETY: by this function's contract.
+    if len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, len) } }
+}
+
+/// Notes a panic's place, lets `write` hand over its message, and ends the thread.
+unsafe fn panic_at(file: *const u8, len: usize, line: u32, column: u32, write: impl FnOnce()) -> ! {
+    // SAFETY: the compiler passes a string.
+    let file = String::from_utf8_lossy(unsafe { bytes(file, len) }).into_owned();
+    worker().panic_location.set(Some(Location { file, line, column }));
+    worker().text.take();
+    write();
+    fail(Failure::Panic)
+}
+
+unsafe extern "C" fn panic(
+    file: *const u8,
+    file_len: usize,
+    line: u32,
+    column: u32,
+    message: *const u8,
+    len: usize,
+) -> ! {
+    // SAFETY: the compiler passes two strings.
+    unsafe { panic_at(file, file_len, line, column, || panic_write(message, len)) }
+}
+
+unsafe extern "C" fn panic_values(
+    file: *const u8,
+    file_len: usize,
+    line: u32,
+    column: u32,
+    message: *const u8,
+    len: usize,
+    a: u64,
+    b: u64,
+) -> ! {
+    // SAFETY: the compiler passes two strings.
+    unsafe {
+        panic_at(file, file_len, line, column, || {
+            let message = String::from_utf8_lossy(bytes(message, len));
+            let message =
+                message.replacen("{}", &a.to_string(), 1).replacen("{}", &b.to_string(), 1);
+            worker().text.set(message.into_bytes());
+        })
+    }
+}
+
+unsafe extern "C" fn panic_fmt(
+    file: *const u8,
+    file_len: usize,
+    line: u32,
+    column: u32,
+    formatter: unsafe extern "C" fn(*const c_void),
+    arguments: *const c_void,
+) -> ! {
+    // SAFETY: the compiler passes a string, and a formatter with its own arguments.
+    unsafe { panic_at(file, file_len, line, column, || formatter(arguments)) }
+}
+
+unsafe extern "C" fn panic_write(start: *const u8, len: usize) {
+    let mut text = worker().text.take();
+    // SAFETY: the formatter passes a string.
+    text.extend_from_slice(unsafe { bytes(start, len) });
+    worker().text.set(text);
+}
+
+/// Returns the number of arguments, as CUDA's does.
+unsafe extern "C" fn vprintf(format: *const c_char, arguments: *const u8) -> i32 {
+    if format.is_null() {
+        return -1;
+    }
+    // SAFETY: the kernel passes a C string, and the arguments that it names.
+    let (text, count) = unsafe { printf::format(CStr::from_ptr(format).to_bytes(), arguments) };
+    worker().text.set(text);
+    suspend(Stop::Print);
+    count
+}

@@ -1,0 +1,61 @@
+//! A compiled kernel, ready to launch on the device that it was made for.
+
+use std::time::Duration;
+
+use crate::arguments::Bound;
+use crate::{Argument, Error, Launch, Result, Scalar, Signature, abi, cpu, cuda};
+
+/// A kernel for the CPU or for a GPU. Its statics keep their values from one launch to the next.
+pub struct Kernel {
+    pub(crate) signature: Signature,
+    pub(crate) code: Code,
+}
+
+pub(crate) enum Code {
+    Cpu(abi::Code),
+    Cuda(cuda::Function),
+}
+
+/// What a launch gives besides its buffers.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Finished {
+    /// How long the kernel ran, without compiling and copying.
+    pub elapsed: Duration,
+    /// The result of a function that is not a kernel.
+    pub result: Option<Scalar>,
+}
+
+impl Kernel {
+    /// What the kernel takes.
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// Runs the kernel to its end. What it prints goes to standard output.
+    ///
+    /// Arguments are checked, but the kernel's own `unsafe` code is trusted, as a dependency's is.
+    pub fn launch<'a>(
+        &self,
+        launch: &Launch,
+        arguments: impl IntoIterator<Item = Argument<'a>>,
+    ) -> Result<Finished> {
+        let bound = Bound::new(&self.signature, arguments.into_iter().collect())?;
+        let (name, threads) = (self.signature.name.escape_debug(), launch.block.volume());
+        if let Some(max) = self.signature.max_threads.filter(|&max| threads > max.into()) {
+            return Err(Error::Usage(format!(
+                "the launch bounds of `{name}` allow {max} threads in a block, not {threads}"
+            )));
+        }
+        log::info!("launching `{name}` with grid {} and block {}", launch.grid, launch.block);
+        let mut result = [0; 16];
+        let elapsed = match &self.code {
+            Code::Cpu(code) => cpu::launch(code, launch, &bound, &mut result)?,
+            Code::Cuda(function) => function.launch(launch, &bound)?,
+        };
+        Ok(Finished {
+            elapsed,
+            result: self.signature.result.map(|element| Scalar::read(element, &result)),
+        })
+    }
+}

@@ -1,0 +1,115 @@
+//! What a kernel takes, in the terms of its source.
+
+use std::fmt;
+
+use crate::Element;
+
+/// A kernel's name and parameters. It prints as `name(a: &[f32], n: u32)`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Signature {
+    /// The name in the IR.
+    pub name: String,
+    /// One for each parameter in the source.
+    pub params: Vec<Param>,
+    /// The most threads that a block may have, from the launch bounds.
+    pub max_threads: Option<u32>,
+    /// The result of a function that is not a kernel.
+    pub result: Option<Element>,
+}
+
+/// One parameter in the source.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Param {
+    /// Its name.
+    pub name: String,
+    /// Its type, as the source writes it.
+    pub ty: String,
+    /// How it is passed.
+    pub kind: ParamKind,
+    /// The size in bytes of one element, or of the value.
+    pub size: usize,
+    /// The one scalar type that it consists of. Without that, any data of the right size fits.
+    pub element: Option<Element>,
+    /// Whether integers of either sign fit, as they do for MLIR's and LLVM's types.
+    pub signless: bool,
+    /// Whether the kernel may write to the buffer.
+    pub writable: bool,
+}
+
+/// How a parameter is passed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParamKind {
+    /// A number or bool.
+    Scalar,
+    /// A pointer and a 64-bit length.
+    Slice,
+    /// A pointer or reference.
+    Pointer,
+    /// A struct, array or closure, by value.
+    Value,
+    /// A zero-sized value, which takes no argument.
+    Empty,
+    /// MLIR's descriptor, for these dimensions; `None` is a dynamic one.
+    Memref(Vec<Option<usize>>),
+}
+
+impl Signature {
+    /// A kernel's signature, without launch bounds.
+    pub fn new(name: impl Into<String>, params: Vec<Param>) -> Self {
+        Self { name: name.into(), params, max_threads: None, result: None }
+    }
+
+    /// The parameters that take an argument, in order.
+    pub fn passed_params(&self) -> impl Iterator<Item = &Param> {
+        self.params.iter().filter(|param| param.kind != ParamKind::Empty)
+    }
+
+    /// The size of each parameter of the compiled code.
+    #[doc(hidden)]
+    pub fn machine_sizes(&self) -> Vec<usize> {
+        let sizes = |param: &Param| match &param.kind {
+            ParamKind::Scalar | ParamKind::Value => vec![param.size],
+            ParamKind::Slice => vec![8; 2],
+            ParamKind::Pointer => vec![8],
+            ParamKind::Empty => vec![],
+            ParamKind::Memref(shape) => vec![8; 3 + 2 * shape.len()],
+        };
+        self.params.iter().flat_map(sizes).collect()
+    }
+}
+
+impl Param {
+    /// A read-only parameter that any data of the right size fits.
+    pub fn new(
+        name: impl Into<String>,
+        ty: impl Into<String>,
+        kind: ParamKind,
+        size: usize,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            ty: ty.into(),
+            kind,
+            size,
+            element: None,
+            signless: false,
+            writable: false,
+        }
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let params: Vec<_> = self.params.iter().map(Param::to_string).collect();
+        write!(f, "{}({})", self.name.escape_debug(), params.join(", "))
+    }
+}
+
+impl fmt::Display for Param {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name.escape_debug(), self.ty.replace(char::is_control, " "))
+    }
+}
