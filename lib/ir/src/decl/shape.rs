@@ -14,8 +14,9 @@
 /// | `?{…}` | an optional part, printed when a slot or property in it is not empty |
 /// | `type(%lhs)` | the types in that operand or result slot |
 /// | `types(operands)`, `types(results)` | the types of all operands, or of all results |
-/// | `signature(operands)`, `signature(%args)` | `(those types) -> results`, with any `arg_attrs` and `res_attrs` |
-/// | `callee(%args)` | `@f(%a, %b)` with the property `callee`, or else `%f(%a, %b)`, in which case `signature` starts with `%f`'s type |
+/// | `signature(operands)`, `signature(%args)` | `(those types) -> results` |
+/// | `callee(%args)` | `@f(%a, %b)` with the property `callee`, or else `%f(%a, %b)` |
+/// | `call_signature(%args)` | a signature with `arg_attrs` and `res_attrs` beside the types, after the type of any `%f` |
 /// | `^(%args)` | the next successor, `^bb1(%a : i32)`, with that slot's operands; plain `^` has none |
 /// | `cases(%args)` | the other successors, `1: ^bb1(%a : i32), 2: ^bb2`, with `case_values` and `case_operand_segments` |
 /// | `mixed(%sizes, $static_sizes)` | `[4, %n]`, where the property's least integer marks an operand |

@@ -3,6 +3,7 @@
 use super::Ir;
 use crate::{Op, Traits, Type, Types, Value, Values};
 use pliron::basic_block::BasicBlock;
+use pliron::common_traits::Named;
 use pliron::context::Ptr;
 use pliron::linked_list::{ContainsLinkedList, LinkedList};
 use smallvec::SmallVec;
@@ -24,6 +25,11 @@ impl Block {
     /// Whether the block has not been erased. This alone may be asked of an erased block.
     pub fn is_live(self, ir: &Ir) -> bool {
         self.0.try_deref(&ir.context).is_ok()
+    }
+
+    /// A name that no edit changes and no other block has, for traces.
+    pub fn id(self, ir: &Ir) -> String {
+        self.0.id(&ir.context).to_string()
     }
 
     pub fn region(self, ir: &Ir) -> Option<Region> {

@@ -2,6 +2,7 @@
 
 use super::{Event, Ir};
 use crate::{Attr, Block, Op, Traits, Type};
+use pliron::common_traits::Named;
 use pliron::r#type::Typed;
 
 /// An op's result or a block's argument.
@@ -45,6 +46,11 @@ impl Value {
     /// The attribute, if a constant op defines this.
     pub fn constant(self, ir: &Ir) -> Option<Attr> {
         self.op().filter(|op| op.has(ir, Traits::CONSTANT))?.attr(ir, "value")
+    }
+
+    /// A name that no edit changes and no other value has, for traces.
+    pub fn id(self, ir: &Ir) -> String {
+        self.0.id(&ir.context).to_string()
     }
 
     pub fn is_used(self, ir: &Ir) -> bool {

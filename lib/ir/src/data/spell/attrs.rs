@@ -3,7 +3,6 @@
 use super::types::{write_dimensions, write_size};
 use super::{Speller, is_bare_name, write_string, write_symbol};
 use crate::{Attr, AttrKind, Dense, FloatKind, Loc, LocKind, Type, TypeKind};
-use std::fmt::Write;
 
 /// Larger `dense<…>` attributes are written as one hexadecimal string, as in MLIR.
 const MOST_LISTED_ELEMENTS: u64 = 100;
@@ -42,7 +41,7 @@ impl Speller {
                 out.push_str(" : ");
                 self.ty(out, dense.ty());
             }
-            AttrKind::Map(map) => drop(write!(out, "affine_map<{map}>")),
+            AttrKind::Map(map) => put!(out, "affine_map<{map}>"),
             AttrKind::Strided { strides, offset } => {
                 out.push_str("strided<[");
                 self.list(out, strides, |_, out, stride| write_size(out, *stride));
@@ -62,7 +61,7 @@ impl Speller {
             AttrKind::Opaque { name, body } => self.opaque(out, name, body),
             AttrKind::Keyword(word) => out.push_str(word),
             AttrKind::Named(key, value) => {
-                let _ = write!(out, "{key} = ");
+                put!(out, "{key} = ");
                 self.element(out, *value);
             }
             AttrKind::Tagged(word, params) => self.parameterised(out, "", word, params),
@@ -129,8 +128,8 @@ impl Speller {
         }
         self.list(out, values, |_, out, &value| match element.as_float() {
             Some(kind) => out.push_str(&kind.literal((value as u64).into())),
-            None if element == Type::i1() => drop(write!(out, "{}", value != 0)),
-            None => drop(write!(out, "{value}")),
+            None if element == Type::i1() => put!(out, "{}", value != 0),
+            None => put!(out, "{value}"),
         });
         out.push('>');
     }
@@ -146,7 +145,7 @@ impl Speller {
             write_elements(out, &[], is_complex, &mut dense.stored());
         } else if dense.len() > MOST_LISTED_ELEMENTS && !is_bit {
             out.push_str("\"0x");
-            dense.bytes().iter().for_each(|byte| drop(write!(out, "{byte:02X}")));
+            dense.bytes().iter().for_each(|byte| put!(out, "{byte:02X}"));
             out.push('"');
         } else if !dense.is_empty() {
             let shape = dense.ty().shape().unwrap_or_default();
@@ -173,11 +172,11 @@ impl Speller {
             LocKind::Unknown => out.push_str("unknown"),
             LocKind::File { file, line, column } => {
                 self.attr(out, *file);
-                let _ = write!(out, ":{line}:{column}");
+                put!(out, ":{line}:{column}");
             }
             LocKind::Range { start, end_line, end_column } => {
                 self.location(out, *start);
-                let _ = write!(out, " to {end_line}:{end_column}");
+                put!(out, " to {end_line}:{end_column}");
             }
             LocKind::Named { name, child } => {
                 self.attr(out, *name);
@@ -212,8 +211,8 @@ impl Speller {
 fn write_number(out: &mut String, number: Attr) {
     match (number.kind(), number.as_bool(), number.as_i64()) {
         (_, Some(truth), _) => out.push_str(if truth { "true" } else { "false" }),
-        (_, _, Some(small)) => drop(write!(out, "{small}")),
-        (AttrKind::Int { value, .. }, ..) => drop(write!(out, "{value}")),
+        (_, _, Some(small)) => put!(out, "{small}"),
+        (AttrKind::Int { value, .. }, ..) => put!(out, "{value}"),
         (AttrKind::Float { ty, bits }, ..) => {
             out.push_str(&ty.as_float().unwrap_or(FloatKind::F64).literal(*bits));
         }

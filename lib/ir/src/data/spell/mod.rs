@@ -4,12 +4,20 @@
 //! Interned values share parts, so their full text can be exponentially long. A module's long
 //! values get aliases, and a message's are cut short; either way each is spelt once.
 
+/// Appends formatted text to a `String`, which cannot fail.
+macro_rules! put {
+    ($out:expr, $($format:tt)+) => {{
+        use std::fmt::Write;
+        let _ = $out.write_fmt(format_args!($($format)+));
+    }};
+}
+
 mod attrs;
 mod types;
 
 use crate::{Attr, AttrKind, Dict, Type, TypeKind};
 use rustc_hash::FxHashMap;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::rc::Rc;
 
 const LONG_DIALECT_TYPE: usize = 48;
@@ -119,10 +127,10 @@ impl Speller {
         let Some(mut name) = stem else { return text.into() };
         let uses = aliases.uses_of_stem.entry(name.clone()).or_default();
         if *uses > 0 {
-            let _ = write!(name, "{uses}");
+            put!(name, "{uses}");
         }
         *uses += 1;
-        let _ = writeln!(aliases.definitions, "{name} = {text}");
+        put!(aliases.definitions, "{name} = {text}\n");
         name.into()
     }
 }
@@ -151,7 +159,7 @@ pub fn write_string(out: &mut String, bytes: &[u8]) {
         match byte {
             b'\\' => out.push_str("\\\\"),
             b' '..=b'~' if byte != b'"' => out.push(byte.into()),
-            _ => drop(write!(out, "\\{byte:02X}")),
+            _ => put!(out, "\\{byte:02X}"),
         }
     }
     out.push('"');

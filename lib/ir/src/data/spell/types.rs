@@ -2,7 +2,6 @@
 
 use super::{Speller, write_string};
 use crate::{Attr, DYNAMIC, Signedness, StructType, Type, TypeKind};
-use std::fmt::Write;
 
 impl Speller {
     pub(super) fn spell_type(&mut self, out: &mut String, ty: Type) {
@@ -13,7 +12,7 @@ impl Speller {
                     Signedness::Signed => "si",
                     Signedness::Unsigned => "ui",
                 };
-                let _ = write!(out, "{prefix}{width}");
+                put!(out, "{prefix}{width}");
             }
             TypeKind::Index => out.push_str("index"),
             TypeKind::Float(kind) => out.push_str(kind.name()),
@@ -40,9 +39,9 @@ impl Speller {
                 out.push('>');
             }
             TypeKind::Pointer { space: 0 } => out.push_str("!llvm.ptr"),
-            TypeKind::Pointer { space } => drop(write!(out, "!llvm.ptr<{space}>")),
+            TypeKind::Pointer { space } => put!(out, "!llvm.ptr<{space}>"),
             TypeKind::Array { len, element } => {
-                let _ = write!(out, "!llvm.array<{len} x ");
+                put!(out, "!llvm.array<{len} x ");
                 self.nested_llvm_type(out, *element);
                 out.push('>');
             }
@@ -120,7 +119,7 @@ impl Speller {
 }
 
 pub(super) fn write_size(out: &mut String, size: i64) {
-    if size == DYNAMIC { out.push('?') } else { drop(write!(out, "{size}")) }
+    if size == DYNAMIC { out.push('?') } else { put!(out, "{size}") }
 }
 
 pub(super) fn write_dimensions(out: &mut String, shape: &[i64]) {

@@ -1,0 +1,300 @@
+//! Prints an op, or the words in its header, by following its format.
+
+use super::Printer;
+use crate::format::{Format, Piece, SlotIndex, dynamic_marker};
+use oxide_ir::{
+    Attr, AttrKind, Dict, Op, OpDef, PropKind, Shape, Type, Types, Value, Values, write_symbol,
+};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// An op taken apart by its declaration, and how far its printing has come.
+struct Subject<'f> {
+    op: Op,
+    def: &'static OpDef,
+    format: &'f Format,
+    attrs: Dict,
+    operands: Values,
+    results: Types,
+    /// For each operand slot, then each result slot.
+    ranges: SmallVec<[Range<usize>; 4]>,
+    next_successor: usize,
+    has_printed_dict: bool,
+}
+
+impl Subject<'_> {
+    fn slot(&self, slot: SlotIndex) -> &[Value] {
+        &self.operands[self.ranges[slot].clone()]
+    }
+
+    fn is_present(&self, piece: &Piece) -> bool {
+        match *piece {
+            Piece::Operands(slot) | Piece::Types(slot) => !self.ranges[slot].is_empty(),
+            Piece::Prop(prop) | Piece::Mixed(_, prop) => self.attrs.get(prop.name).is_some(),
+            Piece::Optional(ref pieces) => pieces.iter().any(|piece| self.is_present(piece)),
+            Piece::OperandTypes => !self.operands.is_empty(),
+            Piece::ResultTypes => !self.results.is_empty(),
+            Piece::Cases(_) => self.attrs.get("case_values").is_some(),
+            _ => false,
+        }
+    }
+}
+
+impl Printer<'_> {
+    /// Prints what the format covers. `None` if the op does not fit it.
+    pub(super) fn formatted(&mut self, op: Op, def: &'static OpDef, format: &Format) -> Option<()> {
+        let (ir, attrs) = (self.ir, op.attrs(self.ir));
+        let mut ranges = op.operand_ranges(ir)?;
+        ranges.extend(op.result_ranges(ir)?);
+        let (operands, results) = (op.operands(ir), op.result_types(ir));
+        let mut subject = Subject {
+            op,
+            def,
+            format,
+            attrs,
+            operands,
+            results,
+            ranges,
+            next_successor: 0,
+            has_printed_dict: false,
+        };
+        // MLIR writes `memref.alloc()`.
+        if !matches!(format.pieces.first(), Some(Piece::Punctuation("("))) {
+            self.text(" ");
+        }
+        self.pieces(&mut subject, &format.pieces)?;
+        self.trim();
+        let needs_dict = matches!(def.shape, Shape::Format(_)) && !subject.has_printed_dict;
+        let loses_attrs = needs_dict && attrs.iter().any(|entry| !format.spelt.contains(&entry.0));
+        (!loses_attrs && subject.next_successor == op.num_successors(ir)).then_some(())
+    }
+
+    /// Takes back a space that was meant for a part which turned out to be absent.
+    fn trim(&mut self) {
+        if self.out.ends_with(' ') {
+            self.out.pop();
+        }
+    }
+
+    fn pieces(&mut self, subject: &mut Subject, pieces: &[Piece]) -> Option<()> {
+        pieces.iter().try_for_each(|piece| self.piece(subject, piece))
+    }
+
+    fn piece(&mut self, subject: &mut Subject, piece: &Piece) -> Option<()> {
+        match *piece {
+            Piece::Space if self.out.ends_with([' ', '(', '[']) => {}
+            Piece::Space => self.text(" "),
+            Piece::Punctuation(text @ ("," | ")" | "]")) => {
+                self.trim();
+                self.text(text);
+            }
+            Piece::Word(text) | Piece::Punctuation(text) => self.text(text),
+            Piece::Operands(slot) => self.values(subject.slot(slot)),
+            Piece::Prop(prop) => match subject.attrs.get(prop.name) {
+                Some(value) if prop.kind.accepts(value) => {
+                    self.prop(subject.def, prop.kind, value)?
+                }
+                None if !prop.required => {}
+                _ => return None,
+            },
+            Piece::Dict if std::mem::replace(&mut subject.has_printed_dict, true) => {}
+            Piece::Dict => self.other_attrs("", subject.op, &subject.format.spelt),
+            Piece::Optional(ref pieces) if subject.is_present(piece) => {
+                self.pieces(subject, pieces)?
+            }
+            Piece::Optional(_) => {}
+            Piece::Types(slot) if slot < subject.def.operands.len() => {
+                self.types_of(subject.slot(slot))
+            }
+            Piece::Types(slot) => self.types(&subject.results[subject.ranges[slot].clone()]),
+            Piece::OperandTypes => self.types_of(&subject.operands),
+            Piece::ResultTypes => self.types(&subject.results),
+            Piece::Signature(slot) => {
+                self.signature(
+                    slot.map_or(&subject.operands, |slot| subject.slot(slot)),
+                    &subject.results,
+                );
+            }
+            Piece::CallSignature(slot) => self.call_signature(subject, slot)?,
+            Piece::Callee(slot) => {
+                let mut arguments = subject.slot(slot);
+                match subject.attrs.get("callee") {
+                    Some(callee) => write_symbol(&mut self.out, callee.as_symbol()?),
+                    None => self.value(*arguments.split_off_first()?),
+                }
+                self.bracketed(["(", ")"], arguments);
+            }
+            Piece::Successor(slot) => {
+                let operands: Values =
+                    slot.map(|slot| subject.slot(slot).into()).unwrap_or_default();
+                self.successor(subject, &operands)?;
+            }
+            Piece::Cases(_) => self.cases(subject)?,
+            Piece::Mixed(slot, prop) => {
+                self.mixed(
+                    subject.attrs.get(prop.name)?.as_ints()?,
+                    dynamic_marker(prop).1,
+                    subject.slot(slot),
+                )?;
+            }
+            Piece::Affine(slot, prop) => {
+                let dims = subject.attrs.get(prop.name)?.as_map()?.dims;
+                let (dims, symbols) = subject.slot(slot).split_at_checked(dims as usize)?;
+                self.bracketed(["(", ")"], dims);
+                if !symbols.is_empty() {
+                    self.bracketed(["[", "]"], symbols);
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn bracketed(&mut self, [open, close]: [&str; 2], values: &[Value]) {
+        self.text(open);
+        self.values(values);
+        self.text(close);
+    }
+
+    fn integer(&mut self, value: i64) {
+        self.text(itoa::Buffer::new().format(value));
+    }
+
+    fn prop(&mut self, def: &OpDef, kind: PropKind, value: Attr) -> Option<()> {
+        match kind {
+            PropKind::Flag(word) => self.text(word),
+            PropKind::Int(_) => self.text(&value.as_int()?.to_string()),
+            PropKind::Word(_) if !matches!(def.shape, Shape::MemRefGlobal(_)) => {
+                self.text(value.as_str()?)
+            }
+            PropKind::SymbolName => write_symbol(&mut self.out, value.as_str()?),
+            PropKind::Ints(_) => {
+                self.text("[");
+                self.list(value.as_ints()?.iter().copied(), Self::integer);
+                self.text("]");
+            }
+            PropKind::Enum { quoted: true, .. } => self.text(&format!("\"{}\"", kind.case(value)?)),
+            PropKind::Enum { .. } | PropKind::DialectEnum { .. } => self.text(kind.case(value)?),
+            PropKind::DialectFlags { attr, keyword } => {
+                let tagged = Attr::new(AttrKind::Tagged(keyword, value.params_of(attr)?.to_vec()));
+                self.speller.attr(&mut self.out, tagged);
+            }
+            PropKind::Bits { cases, keyword } => self.bits(cases, keyword, value.as_i64()?),
+            _ => self.speller.element(&mut self.out, value),
+        }
+        Some(())
+    }
+
+    fn bits(&mut self, cases: &[(&str, i64)], keyword: &str, mut bits: i64) {
+        let mut words = Vec::new();
+        for &(word, mask) in cases {
+            if mask != 0 && bits & mask == mask {
+                words.push(word);
+                bits &= !mask;
+            }
+        }
+        match keyword {
+            _ if words.is_empty() => {}
+            "" => self.text(&words.join("|")),
+            _ => self.text(&format!("{keyword}<{}>", words.join(", "))),
+        }
+    }
+
+    fn call_signature(&mut self, subject: &Subject, slot: SlotIndex) -> Option<()> {
+        let mut inputs = subject.slot(slot);
+        if subject.def.prop("callee").is_some() && subject.attrs.get("callee").is_none() {
+            self.ty(inputs.split_off_first()?.ty(self.ir));
+            self.text(", ");
+        }
+        let inputs: Types = inputs.iter().map(|input| input.ty(self.ir)).collect();
+        self.text("(");
+        self.attributed(&inputs, subject.attrs.get("arg_attrs"), |own, _, ty| own.ty(ty))?;
+        self.text(") -> ");
+        self.attributed_results(&subject.results, subject.attrs.get("res_attrs"))
+    }
+
+    /// Prints each type by `print`, given its position, and then its dictionary in `lists`.
+    pub(super) fn attributed(
+        &mut self,
+        types: &[Type],
+        lists: Option<Attr>,
+        mut print: impl FnMut(&mut Self, usize, Type),
+    ) -> Option<()> {
+        let dicts: Vec<Dict> = match lists {
+            Some(lists) => {
+                lists.as_array()?.iter().map(|list| list.as_dict()).collect::<Option<_>>()?
+            }
+            None => Vec::new(),
+        };
+        self.list(types.iter().enumerate(), |own, (position, &ty)| {
+            print(own, position, ty);
+            own.dict(" ", dicts.get(position).into_iter().flat_map(|dict| dict.iter()));
+        });
+        (dicts.is_empty() || dicts.len() == types.len()).then_some(())
+    }
+
+    pub(super) fn attributed_results(&mut self, types: &[Type], lists: Option<Attr>) -> Option<()> {
+        let is_filled = |list: &Attr| list.as_dict().is_none_or(|dict| !dict.is_empty());
+        if lists
+            .is_none_or(|lists| lists.as_array().is_some_and(|lists| !lists.iter().any(is_filled)))
+        {
+            self.speller.result_types(&mut self.out, types);
+            return Some(());
+        }
+        self.text("(");
+        self.attributed(types, lists, |own, _, ty| own.ty(ty))?;
+        self.text(")");
+        Some(())
+    }
+
+    fn successor(&mut self, subject: &mut Subject, operands: &[Value]) -> Option<()> {
+        let index = Some(subject.next_successor)
+            .filter(|&index| index < subject.op.num_successors(self.ir))?;
+        subject.next_successor += 1;
+        self.block_name(subject.op.successor(self.ir, index));
+        if !operands.is_empty() {
+            self.text("(");
+            self.values(operands);
+            self.text(" : ");
+            self.types_of(operands);
+            self.text(")");
+        }
+        Some(())
+    }
+
+    fn cases(&mut self, subject: &mut Subject) -> Option<()> {
+        let Some(values) = subject.attrs.get("case_values") else { return Some(()) };
+        let (values, edges) = (values.as_dense()?, subject.op.edges(self.ir));
+        let edges = edges
+            .get(subject.next_successor..)
+            .filter(|edges| edges.len() as u64 == values.len())?;
+        self.trim();
+        self.depth += 1;
+        for (position, (value, edge)) in values.numbers().zip(edges).enumerate() {
+            self.text(if position > 0 { "," } else { "" });
+            self.new_line();
+            self.text(&format!(
+                "{}: ",
+                value.as_int().map_or_else(String::new, ToString::to_string)
+            ));
+            self.successor(subject, &edge.operands);
+        }
+        self.depth -= 1;
+        Some(())
+    }
+
+    fn mixed(&mut self, entries: &[i64], marker: i64, operands: &[Value]) -> Option<()> {
+        if entries.iter().filter(|&&entry| entry == marker).count() != operands.len() {
+            return None;
+        }
+        let mut operands = operands.iter();
+        self.text("[");
+        self.list(entries, |own, &entry| {
+            match (entry == marker).then(|| operands.next()).flatten() {
+                Some(&operand) => own.value(operand),
+                None => own.integer(entry),
+            }
+        });
+        self.text("]");
+        Some(())
+    }
+}

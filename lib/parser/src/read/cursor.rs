@@ -1,0 +1,318 @@
+//! A position among an op's items, and the small things that can be read there: words, values,
+//! types and properties. It remembers the furthest mismatch, which is the one worth reporting.
+
+use super::Fault;
+use super::attrs::Number;
+use super::formatted::Item;
+use super::scopes::Name;
+use oxide_ir::{
+    Attr, AttrKind, Dict, MAX_NESTING, OpDef, Prop, PropKind, Registry, Type, TypeKind, Types,
+};
+
+pub(super) struct Cursor<'s, 'i> {
+    items: &'i [(usize, Item<'s>)],
+    registry: &'s Registry,
+    pub position: usize,
+    furthest: Option<(usize, Miss)>,
+    depth: u32,
+}
+
+enum Miss {
+    Text(&'static str),
+    Kind(&'static str),
+    Prop(&'static Prop),
+    /// Not a matter of syntax, so the text completes "'name' op …".
+    Rule(String),
+}
+
+impl<'s, 'i> Cursor<'s, 'i> {
+    pub fn new(items: &'i [(usize, Item<'s>)], registry: &'s Registry) -> Self {
+        Self { items, registry, position: 0, furthest: None, depth: 0 }
+    }
+
+    fn miss<T>(&mut self, miss: Miss) -> Option<T> {
+        let outranks = |(position, old): &(usize, Miss)| {
+            *position < self.position
+                || (*position == self.position && !matches!(old, Miss::Rule(_)))
+        };
+        if self.furthest.as_ref().is_none_or(outranks) {
+            self.furthest = Some((self.position, miss));
+        }
+        None
+    }
+
+    pub fn miss_prop<T>(&mut self, prop: &'static Prop) -> Option<T> {
+        self.miss(Miss::Prop(prop))
+    }
+
+    pub fn fail<T>(&mut self, message: String) -> Option<T> {
+        self.miss(Miss::Rule(message))
+    }
+
+    /// The error for an op that ends at `end`. If `is_whole`, the format matched and items are left over.
+    pub fn into_fault(self, def: &OpDef, is_whole: bool, end: usize) -> Fault {
+        let furthest = self.furthest.filter(|(position, _)| !is_whole || *position > self.position);
+        let place = |position: usize| self.items.get(position).map_or(end, |item| item.0);
+        let Some((position, miss)) = furthest else {
+            return Fault::new(
+                place(self.position),
+                format!("'{}' op does not take this", def.name),
+            );
+        };
+        let wanted = match miss {
+            Miss::Rule(rule) => {
+                return Fault::new(
+                    place(position.saturating_sub(1)),
+                    format!("'{}' op {rule}", def.name),
+                );
+            }
+            Miss::Text(text) => format!("'{text}'"),
+            Miss::Kind(kind) => kind.to_owned(),
+            Miss::Prop(prop) => format!("its '{}' ({})", prop.name, prop.kind.description()),
+        };
+        Fault::new(place(position), format!("'{}' op expected {wanted}", def.name))
+    }
+
+    pub fn peek_placed(&self) -> Option<(usize, Item<'s>)> {
+        self.items.get(self.position).copied()
+    }
+
+    pub fn peek(&self) -> Option<Item<'s>> {
+        self.peek_placed().map(|item| item.1)
+    }
+
+    fn take<T>(&mut self, convert: impl FnOnce(usize, Item<'s>) -> Option<T>) -> Option<T> {
+        let (at, item) = self.peek_placed()?;
+        let taken = convert(at, item)?;
+        self.position += 1;
+        Some(taken)
+    }
+
+    pub fn eat(&mut self, text: &str) -> bool {
+        let is_text = |_, item| {
+            matches!(item, Item::Word(own) | Item::Punctuation(own) if own == text).then_some(())
+        };
+        self.take(is_text).is_some()
+    }
+
+    pub fn expect(&mut self, text: &'static str) -> Option<()> {
+        if self.eat(text) { Some(()) } else { self.miss(Miss::Text(text)) }
+    }
+
+    /// Takes a comma only if it continues a list, since a format may put its own after one.
+    pub fn eat_comma_before(&mut self, continues: fn(&Item) -> bool) -> bool {
+        self.items.get(self.position + 1).is_some_and(|next| continues(&next.1)) && self.eat(",")
+    }
+
+    pub fn value(&mut self) -> Option<Name<'s>> {
+        let value =
+            self.take(
+                |at, item| {
+                    if let Item::Value(text) = item { Some(Name { text, at }) } else { None }
+                },
+            );
+        value.or_else(|| self.miss(Miss::Kind("a value")))
+    }
+
+    pub fn successor(&mut self) -> Option<Name<'s>> {
+        let block = self.take(|at, item| {
+            if let Item::Successor(text) = item { Some(Name { text, at }) } else { None }
+        });
+        block.or_else(|| self.miss(Miss::Kind("a block")))
+    }
+
+    pub fn take_number(&mut self) -> Option<(usize, Number<'s>)> {
+        self.take(
+            |at, item| if let Item::Number(number) = item { Some((at, number)) } else { None },
+        )
+    }
+
+    pub fn take_attr(&mut self, accepts: impl FnOnce(Attr) -> bool) -> Option<Attr> {
+        self.take(|_, item| {
+            if let Item::Attr(attr) = item {
+                Some(attr).filter(|&attr| accepts(attr))
+            } else {
+                None
+            }
+        })
+    }
+
+    /// Empty if there is none.
+    pub fn dict(&mut self) -> Dict {
+        self.take(|_, item| if let Item::Dict(dict) = item { Some(dict) } else { None })
+            .unwrap_or_default()
+    }
+
+    pub fn integer(&mut self, ty: Type) -> Option<Attr> {
+        let (at, number) = self.take_number()?;
+        number
+            .typed(at, Some(ty))
+            .map_or_else(|fault| self.fail(format!("has a bad number: {}", fault.message)), Some)
+    }
+
+    /// `[a, b]` or `(a, b)`.
+    fn list<T>(
+        &mut self,
+        [open, close]: [&'static str; 2],
+        read: impl Fn(&mut Self) -> Option<T>,
+    ) -> Option<Vec<T>> {
+        self.expect(open)?;
+        self.nested(|own| {
+            let mut items = Vec::new();
+            while !own.eat(close) {
+                if !items.is_empty() {
+                    own.expect(",")?;
+                }
+                items.push(read(own)?);
+            }
+            Some(items)
+        })
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.depth == MAX_NESTING {
+            return self.fail(format!("is limited to {MAX_NESTING} levels of nesting"));
+        }
+        self.depth += 1;
+        let inner = read(self);
+        self.depth -= 1;
+        inner
+    }
+}
+
+/// Types. The grammar leaves a function type in pieces, since `(` has many uses among items.
+impl Cursor<'_, '_> {
+    fn plain_type(&mut self) -> Option<Type> {
+        let ty = self.take(|_, item| if let Item::Type(ty) = item { Some(ty) } else { None });
+        ty.or_else(|| self.miss(Miss::Kind("a type")))
+    }
+
+    pub fn ty(&mut self) -> Option<Type> {
+        if !matches!(self.peek(), Some(Item::Punctuation("("))) {
+            return self.plain_type();
+        }
+        let inputs = self.list(["(", ")"], Self::ty)?;
+        self.expect("->")?;
+        let results = match self.peek() {
+            Some(Item::Punctuation("(")) => self.list(["(", ")"], Self::ty)?,
+            _ => vec![self.plain_type()?],
+        };
+        Some(Type::function(inputs, results))
+    }
+
+    /// As many types as there are, between commas.
+    pub fn types(&mut self) -> Option<Types> {
+        let starts_type = |item: &Item| matches!(item, Item::Type(_) | Item::Punctuation("("));
+        let mut types = Types::new();
+        let mut has_more = self.peek().as_ref().is_some_and(starts_type);
+        while has_more {
+            types.push(self.ty()?);
+            has_more = self.eat_comma_before(starts_type);
+        }
+        Some(types)
+    }
+
+    pub fn function_type(&mut self) -> Option<(&'static [Type], &'static [Type])> {
+        match self.ty()?.kind() {
+            TypeKind::Function { inputs, results } => Some((inputs, results)),
+            _ => self.fail("expected a function type".to_owned()),
+        }
+    }
+
+    /// `(i32 {attrs}, f32)`
+    pub fn attributed_types(&mut self) -> Option<Vec<(Type, Dict)>> {
+        self.list(["(", ")"], |own| Some((own.ty()?, own.dict())))
+    }
+}
+
+/// Properties.
+impl<'s> Cursor<'s, '_> {
+    /// A bare or quoted word that `convert` accepts.
+    fn word<T>(&mut self, convert: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        self.take(|_, item| match item {
+            Item::Word(word) => convert(word),
+            Item::Attr(attr) => convert(attr.as_str()?),
+            Item::Type(ty) if *ty.kind() == TypeKind::None => convert("none"),
+            _ => None,
+        })
+    }
+
+    /// The parameters of `keyword<…>`.
+    fn tagged(&mut self, keyword: &str) -> Option<&'static [Attr]> {
+        self.take(|_, item| match item {
+            Item::Attr(attr) => match attr.kind() {
+                AttrKind::Tagged(tag, params) if *tag == keyword => Some(&params[..]),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
+    pub fn prop(&mut self, kind: PropKind) -> Option<Attr> {
+        match kind {
+            PropKind::Flag(word) => self.eat(word).then(Attr::unit),
+            PropKind::Int(width) => self.integer(Type::int(width)),
+            PropKind::Word(words) => {
+                self.word(|word| words.contains(&word).then(|| Attr::string(word)))
+            }
+            PropKind::SymbolName => {
+                self.take_attr(|attr| attr.as_symbol().is_some())?.as_symbol().map(Attr::string)
+            }
+            PropKind::Type => self.ty().map(Attr::from),
+            PropKind::Ints(width) => {
+                let values =
+                    self.list(["[", "]"], |own| own.integer(Type::int(width))?.as_i64())?;
+                Some(Attr::int_array(Type::int(width), values))
+            }
+            PropKind::Enum { .. } | PropKind::DialectEnum { .. } => {
+                self.word(|word| kind.attr_of_case(word))
+            }
+            PropKind::DialectFlags { attr, keyword } => self.dialect_flags(attr, keyword),
+            PropKind::Bits { cases, keyword } => {
+                self.bits(cases, keyword).map(|bits| Attr::int(Type::i32(), bits))
+            }
+            _ => self.attr().filter(|&attr| kind.accepts(attr)),
+        }
+    }
+
+    fn attr(&mut self) -> Option<Attr> {
+        match self.peek()? {
+            Item::Punctuation("[") => self.list(["[", "]"], Self::attr).map(Attr::array),
+            _ => self.take(|at, item| match item {
+                Item::Attr(attr) => Some(attr),
+                Item::Type(ty) => Some(ty.into()),
+                Item::Dict(dict) => Some(dict.into()),
+                Item::Number(number) => number.typed(at, None).ok(),
+                Item::Word(text) => super::attrs::word_attr(Name { text, at }).ok(),
+                _ => None,
+            }),
+        }
+    }
+
+    fn dialect_flags(&mut self, name: &'static str, keyword: &str) -> Option<Attr> {
+        let mut params = self.tagged(keyword)?.to_vec();
+        let def = self.registry.dialect(name)?.attrs.iter().find(|def| def.name == name)?;
+        match (def.read)(&mut params) {
+            Ok(()) => Some(Attr::dialect(name, params)),
+            Err(fault) => self.fail(format!("has an invalid '{keyword}': {fault}")),
+        }
+    }
+
+    fn bits(&mut self, cases: &[(&str, i64)], keyword: &str) -> Option<i64> {
+        let bits_of = |word: &str| match word {
+            "none" => Some(0),
+            _ => cases.iter().find(|case| case.0 == word).map(|case| case.1),
+        };
+        if !keyword.is_empty() {
+            let words =
+                self.tagged(keyword)?.iter().map(|word| word.as_keyword().and_then(bits_of));
+            let bits = words.into_iter().try_fold(0, |all, bits| Some(all | bits?));
+            return bits.or_else(|| self.fail(format!("has an unknown flag in '{keyword}'")));
+        }
+        let mut bits = self.word(bits_of)?;
+        while self.eat("|") {
+            bits |= self.word(bits_of).or_else(|| self.miss(Miss::Kind("a flag")))?;
+        }
+        Some(bits)
+    }
+}

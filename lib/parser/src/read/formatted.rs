@@ -1,0 +1,427 @@
+//! Reads an op without regions: the grammar gathers its items, and this matches them against the
+//! op's format, then works out the types that the format leaves unwritten.
+
+use super::attrs::Number;
+use super::cursor::Cursor;
+use super::scopes::Name;
+use super::syntax_error::starts_line;
+use super::{Fault, Read, Reader, unknown_op};
+use crate::format::{Piece, SlotIndex, dynamic_marker};
+use oxide_ir::{
+    Arity, Attr, CASE_SEGMENTS, Count, Dense, Dict, Known, NewOp, Op, OpDef, Prop, Rule, SEGMENTS,
+    Type, Types, Values,
+};
+use smallvec::{SmallVec, smallvec};
+
+#[derive(Clone, Copy)]
+pub(super) enum Item<'s> {
+    Value(&'s str),
+    Successor(&'s str),
+    Word(&'s str),
+    Punctuation(&'static str),
+    Number(Number<'s>),
+    Type(Type),
+    Attr(Attr),
+    Dict(Dict),
+}
+
+struct Operand<'s> {
+    slot: SlotIndex,
+    name: Name<'s>,
+    ty: Option<Type>,
+}
+
+/// What the items have said so far. It only grows, so an optional part is undone by truncating.
+struct Matcher<'s, 'i> {
+    def: &'static OpDef,
+    cursor: Cursor<'s, 'i>,
+    operands: SmallVec<[Operand<'s>; 8]>,
+    /// Each with its slot, or `None` when all results were written together.
+    results: SmallVec<[(Option<SlotIndex>, Type); 2]>,
+    attrs: SmallVec<[(&'static str, Attr); 4]>,
+    successors: SmallVec<[Name<'s>; 2]>,
+    case_values: Vec<(usize, Number<'s>)>,
+}
+
+impl<'s> Reader<'s> {
+    pub(super) fn push_item(&mut self, at: usize, item: Item<'s>) {
+        self.items.push((at, item));
+    }
+
+    pub(super) fn formatted_op(&mut self, def: &'static OpDef, at: usize, end: usize) -> Read<Op> {
+        self.scopes.note_op_at(at);
+        let mut items = std::mem::take(&mut self.items);
+        let op =
+            self.match_format(def, at, end, &items).and_then(|matcher| self.build(matcher, at));
+        items.clear();
+        self.items = items;
+        op
+    }
+
+    /// The properties that the words before a function's or a global's name spell.
+    pub(super) fn leading_words(&mut self, def: &'static OpDef, at: usize) -> Read<Dict> {
+        let items = std::mem::take(&mut self.items);
+        Ok(self.match_format(def, at, at, &items)?.attrs.into_iter().collect())
+    }
+
+    fn match_format<'i>(
+        &mut self,
+        def: &'static OpDef,
+        at: usize,
+        end: usize,
+        items: &'i [(usize, Item<'s>)],
+    ) -> Read<Matcher<'s, 'i>> {
+        let format = self.formats.get(def).map_err(|message| Fault::new(at, message))?;
+        let mut matcher = Matcher {
+            def,
+            cursor: Cursor::new(items, self.registry),
+            operands: SmallVec::new(),
+            results: SmallVec::new(),
+            attrs: SmallVec::new(),
+            successors: SmallVec::new(),
+            case_values: Vec::new(),
+        };
+        let is_whole = matcher.pieces(&format.pieces).is_some();
+        if is_whole && matcher.cursor.peek().is_none() {
+            return Ok(matcher);
+        }
+        Err(match matcher.cursor.peek_placed().filter(|_| is_whole) {
+            Some((at, Item::Word(word))) if starts_line(self.text, at) => {
+                Fault::new(at, unknown_op(self.registry, word))
+            }
+            _ => matcher.cursor.into_fault(def, is_whole, end.max(at)),
+        })
+    }
+
+    fn build(&mut self, mut matcher: Matcher<'s, '_>, at: usize) -> Read<Op> {
+        let def = matcher.def;
+        matcher.operands.sort_by_key(|operand| operand.slot);
+        if def.has_segments() {
+            let sizes = (0..def.operands.len()).map(|slot| matcher.count(slot) as i64);
+            matcher.attrs.push((SEGMENTS, Attr::int_array(Type::i32(), sizes)));
+        }
+        if matches!(def.successors, Count::AtLeast(_)) {
+            matcher.attrs.insert(0, (CASE_SEGMENTS, Attr::int_array(Type::i32(), [])));
+        }
+        let cases = matcher.cases_attr(at)?;
+        let attrs: Dict = matcher.attrs.iter().copied().chain(cases).collect();
+
+        let mut slots = matcher.written_types();
+        infer_types(def, attrs, &mut slots);
+        let mut operands = Values::new();
+        for operand in &matcher.operands {
+            let value =
+                self.operand(operand.name, operand.ty.or(slots[operand.slot].first().copied()))?;
+            if slots[operand.slot].is_empty() && def.operands[operand.slot].arity != Arity::Many {
+                slots[operand.slot].push(value.ty(&self.ir));
+                infer_types(def, attrs, &mut slots);
+            }
+            operands.push(value);
+        }
+        let results = matcher.result_types(&slots[def.operands.len()..], at)?;
+        let successors: SmallVec<[_; 2]> =
+            matcher.successors.iter().map(|&name| self.successor(name)).collect();
+        let new = NewOp::new(def, operands).results(results).attrs(attrs).successors(successors);
+        let op = new.at(self.loc(at)).create(&mut self.ir);
+        if let Some(complete) = def.complete {
+            complete(&mut self.ir, op)
+                .map_err(|message| Fault::new(at, format!("'{}' op {message}", def.name)))?;
+        }
+        Ok(op)
+    }
+}
+
+/// Gives each slot without a written type the one that the rules imply, in either direction.
+fn infer_types(def: &OpDef, attrs: Dict, slots: &mut [Types]) {
+    let mut has_learnt = true;
+    while std::mem::take(&mut has_learnt) {
+        for (position, slot) in def.slots().enumerate() {
+            let same_as = |name: &str| def.slots().position(|other| other.name == name);
+            let (target, ty) = match (slots[position].first(), slot.rule) {
+                (_, Rule::Meets(_)) => continue,
+                (Some(&ty), Rule::Same(other)) => (same_as(other).unwrap_or(position), Some(ty)),
+                (Some(_), _) => continue,
+                (None, _) => {
+                    let view: SmallVec<[&[Type]; 8]> =
+                        slots.iter().map(|types| &types[..]).collect();
+                    (position, Known::new(def, attrs, &view).infer(slot))
+                }
+            };
+            if let Some(ty) = ty.filter(|_| slots[target].is_empty()) {
+                slots[target].push(ty);
+                has_learnt = true;
+            }
+        }
+    }
+}
+
+/// After matching.
+impl Matcher<'_, '_> {
+    fn count(&self, slot: SlotIndex) -> usize {
+        self.operands.iter().filter(|operand| operand.slot == slot).count()
+    }
+
+    fn written_types(&self) -> SmallVec<[Types; 6]> {
+        let first_result = self.def.operands.len();
+        let mut slots: SmallVec<[Types; 6]> =
+            smallvec![Types::new(); first_result + self.def.results.len()];
+        for operand in &self.operands {
+            slots[operand.slot].extend(operand.ty);
+        }
+        for (position, &(slot, ty)) in self.results.iter().enumerate() {
+            let in_order = (first_result + position).min(slots.len().saturating_sub(1));
+            if let Some(types) =
+                slots.get_mut(slot.unwrap_or(in_order)).filter(|_| !self.def.results.is_empty())
+            {
+                types.push(ty);
+            }
+        }
+        slots
+    }
+
+    fn result_types(&self, slots: &[Types], at: usize) -> Read<Types> {
+        if self.results.iter().any(|result| result.0.is_none()) {
+            return Ok(self.results.iter().map(|result| result.1).collect());
+        }
+        let mut types = Types::new();
+        for (position, (slot, known)) in
+            (self.def.operands.len()..).zip(self.def.results.iter().zip(slots))
+        {
+            if slot.arity == Arity::One && known.is_empty() {
+                let (op, name) = (self.def.name, slot.name);
+                return Err(Fault::new(
+                    at,
+                    format!(
+                        "'{op}' op result '{name}' can have no type with these operands and attributes"
+                    ),
+                ));
+            }
+            if slot.arity == Arity::One
+                || self.results.iter().any(|result| result.0 == Some(position))
+            {
+                types.extend_from_slice(known);
+            }
+        }
+        Ok(types)
+    }
+
+    fn cases_attr(&self, at: usize) -> Read<Option<(&'static str, Attr)>> {
+        let flag = self.operands.first().and_then(|flag| flag.ty);
+        let Some(flag) = flag.filter(|_| !self.case_values.is_empty()) else { return Ok(None) };
+        let numbers = self.case_values.iter().map(|&(at, number)| match number.big(at)? {
+            // MLIR prints cases as unsigned and reads them as signed, so both must be taken.
+            value if value.bits() <= flag.bit_width().unwrap_or(0).into() => {
+                Ok(Attr::int(flag, value))
+            }
+            _ => Err(Fault::new(at, format!("case value out of range for '{flag}'"))),
+        });
+        let numbers = numbers.collect::<Read<Vec<Attr>>>()?;
+        let dense = Dense::from_numbers(Type::vector([numbers.len() as i64], flag), numbers);
+        Ok(Some(("case_values", dense.map_err(|message| Fault::new(at, message))?.into())))
+    }
+}
+
+/// Matching. `None` is a mismatch, which the cursor has recorded.
+impl<'s> Matcher<'s, '_> {
+    fn pieces(&mut self, pieces: &[Piece]) -> Option<()> {
+        pieces.iter().try_for_each(|piece| self.piece(piece))
+    }
+
+    fn piece(&mut self, piece: &Piece) -> Option<()> {
+        match *piece {
+            Piece::Space => {}
+            Piece::Word(text) | Piece::Punctuation(text) => self.cursor.expect(text)?,
+            Piece::Operands(slot) => self.values(slot, self.def.operands[slot].arity)?,
+            Piece::Prop(prop) => self.prop(prop)?,
+            Piece::Dict => self.attrs.extend(self.cursor.dict().iter()),
+            Piece::Optional(ref pieces) => self.optional(pieces),
+            Piece::Types(slot) if slot < self.def.operands.len() => {
+                self.operand_types(Some(slot), 0)?
+            }
+            Piece::Types(slot) => {
+                let types = match self.def.slots().nth(slot)?.arity {
+                    Arity::One => smallvec![self.cursor.ty()?],
+                    Arity::Optional | Arity::Many => self.cursor.types()?,
+                };
+                self.results.extend(types.into_iter().map(|ty| (Some(slot), ty)));
+            }
+            Piece::OperandTypes => self.operand_types(None, 0)?,
+            Piece::ResultTypes => {
+                self.results.extend(self.cursor.types()?.into_iter().map(|ty| (None, ty)))
+            }
+            Piece::Signature(slot) => {
+                let (inputs, results) = self.cursor.function_type()?;
+                self.assign_types(slot, inputs)?;
+                self.results.extend(results.iter().map(|&ty| (None, ty)));
+            }
+            Piece::CallSignature(slot) => self.call_signature(slot)?,
+            Piece::Callee(slot) => {
+                match self.cursor.take_attr(|attr| attr.as_symbol().is_some()) {
+                    Some(callee) => self.attrs.push(("callee", callee)),
+                    None => self.values(slot, Arity::One)?,
+                }
+                self.bracketed_values(slot, ["(", ")"])?;
+            }
+            Piece::Successor(slot) => _ = self.successor(slot)?,
+            Piece::Cases(slot) => self.cases(slot)?,
+            Piece::Mixed(slot, prop) => self.mixed(slot, prop)?,
+            Piece::Affine(slot, prop) => self.affine(slot, prop)?,
+        }
+        Some(())
+    }
+
+    fn optional(&mut self, pieces: &[Piece]) {
+        let start = self.cursor.position;
+        let lens =
+            (self.operands.len(), self.results.len(), self.attrs.len(), self.successors.len());
+        if self.pieces(pieces).is_none() {
+            self.cursor.position = start;
+            self.operands.truncate(lens.0);
+            self.results.truncate(lens.1);
+            self.attrs.truncate(lens.2);
+            self.successors.truncate(lens.3);
+        }
+    }
+
+    fn prop(&mut self, prop: &'static Prop) -> Option<()> {
+        let start = self.cursor.position;
+        match self.cursor.prop(prop.kind) {
+            Some(value) => self.attrs.push((prop.name, value)),
+            None if prop.required => return self.cursor.miss_prop(prop),
+            None => self.cursor.position = start,
+        }
+        Some(())
+    }
+
+    fn values(&mut self, slot: SlotIndex, arity: Arity) -> Option<()> {
+        if arity != Arity::One && !matches!(self.cursor.peek(), Some(Item::Value(_))) {
+            return Some(());
+        }
+        loop {
+            self.operands.push(Operand { slot, name: self.cursor.value()?, ty: None });
+            if arity != Arity::Many
+                || !self.cursor.eat_comma_before(|next| matches!(next, Item::Value(_)))
+            {
+                return Some(());
+            }
+        }
+    }
+
+    /// Returns how many values there were.
+    fn bracketed_values(
+        &mut self,
+        slot: SlotIndex,
+        [open, close]: [&'static str; 2],
+    ) -> Option<usize> {
+        let before = self.operands.len();
+        self.cursor.expect(open)?;
+        self.values(slot, Arity::Many)?;
+        self.cursor.expect(close).map(|()| self.operands.len() - before)
+    }
+
+    /// Reads a type for each operand from position `from` on, in `slot` or else in any.
+    fn operand_types(&mut self, slot: Option<SlotIndex>, from: usize) -> Option<()> {
+        let operands = self.operands[from..]
+            .iter_mut()
+            .filter(|operand| slot.is_none_or(|slot| operand.slot == slot));
+        for (position, operand) in operands.enumerate() {
+            if position > 0 {
+                self.cursor.expect(",")?;
+            }
+            operand.ty = Some(self.cursor.ty()?);
+        }
+        Some(())
+    }
+
+    fn assign_types(&mut self, slot: Option<SlotIndex>, types: &[Type]) -> Option<()> {
+        let is_chosen = |operand: &Operand| slot.is_none_or(|slot| operand.slot == slot);
+        let count = self.operands.iter().filter(|operand| is_chosen(operand)).count();
+        if count != types.len() {
+            return self
+                .cursor
+                .fail(format!("has {count} operands here, but {} types", types.len()));
+        }
+        let operands = self.operands.iter_mut().filter(|operand| is_chosen(operand));
+        operands.zip(types).for_each(|(operand, &ty)| operand.ty = Some(ty));
+        Some(())
+    }
+
+    fn call_signature(&mut self, slot: SlotIndex) -> Option<()> {
+        let mut types = Types::new();
+        if self.def.prop("callee").is_some() && !self.attrs.iter().any(|attr| attr.0 == "callee") {
+            types.push(self.cursor.ty()?);
+            self.cursor.expect(",")?;
+        }
+        let inputs = self.cursor.attributed_types()?;
+        self.cursor.expect("->")?;
+        let results = match self.cursor.peek() {
+            Some(Item::Type(_)) => vec![(self.cursor.ty()?, Dict::default())],
+            _ => self.cursor.attributed_types()?,
+        };
+        types.extend(inputs.iter().map(|input| input.0));
+        self.results.extend(results.iter().map(|result| (None, result.0)));
+        self.attrs.extend(super::shapes::signature_attrs(&inputs, &results));
+        self.assign_types(Some(slot), &types)
+    }
+
+    /// Returns how many operands it has.
+    fn successor(&mut self, slot: Option<SlotIndex>) -> Option<usize> {
+        self.successors.push(self.cursor.successor()?);
+        let before = self.operands.len();
+        if let Some(slot) = slot.filter(|_| self.cursor.eat("(")) {
+            self.values(slot, Arity::Many)?;
+            if self.operands.len() > before {
+                self.cursor.expect(":")?;
+                self.operand_types(Some(slot), before)?;
+            }
+            self.cursor.expect(")")?;
+        }
+        Some(self.operands.len() - before)
+    }
+
+    fn cases(&mut self, slot: SlotIndex) -> Option<()> {
+        let mut sizes = Vec::new();
+        while let Some(number) = self.cursor.take_number() {
+            self.case_values.push(number);
+            self.cursor.expect(":")?;
+            sizes.push(self.successor(Some(slot))? as i64);
+            if !self.cursor.eat(",") {
+                break;
+            }
+        }
+        self.attrs.push((CASE_SEGMENTS, Attr::int_array(Type::i32(), sizes)));
+        Some(())
+    }
+
+    fn mixed(&mut self, slot: SlotIndex, prop: &'static Prop) -> Option<()> {
+        let (element, marker) = dynamic_marker(prop);
+        let mut entries = Vec::new();
+        self.cursor.expect("[")?;
+        while !self.cursor.eat("]") {
+            if !entries.is_empty() {
+                self.cursor.expect(",")?;
+            }
+            entries.push(match self.cursor.peek() {
+                Some(Item::Number(_)) => self.cursor.integer(element)?.as_i64()?,
+                _ => self.values(slot, Arity::One).map(|()| marker)?,
+            });
+        }
+        self.attrs.push((prop.name, Attr::int_array(element, entries)));
+        Some(())
+    }
+
+    fn affine(&mut self, slot: SlotIndex, prop: &'static Prop) -> Option<()> {
+        let dims = self.bracketed_values(slot, ["(", ")"])?;
+        if matches!(self.cursor.peek(), Some(Item::Punctuation("["))) {
+            self.bracketed_values(slot, ["[", "]"])?;
+        }
+        let map =
+            self.attrs.iter().find(|attr| attr.0 == prop.name).and_then(|attr| attr.1.as_map());
+        match map {
+            Some(map) if map.dims as usize != dims => self
+                .cursor
+                .fail(format!("has {dims} dimension operands, but its map takes {}", map.dims)),
+            _ => Some(()),
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Text to IR.
+//!
+//! After an error the parser starts again at the next line that begins an op, so that one run
+//! reports several. Names from before that line are forgotten, and no longer checked.
+
+mod affine;
+mod attrs;
+mod cursor;
+mod formatted;
+mod lexemes;
+mod locations;
+
+mod scopes;
+mod shapes;
+mod syntax_error;
+mod tokens;
+mod types;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, private_interfaces, unused_imports)]
+    grammar,
+    "/read/grammar.rs"
+);
+
+use crate::Source;
+use crate::format::Formats;
+use attrs::Number;
+use formatted::Item;
+use oxide_ir::{
+    AffineExpr, Attr, Diagnostic, Ir, Loc, LocKind, MAX_NESTING, Module, Op, Registry, Type,
+    builtin,
+};
+use rustc_hash::FxHashMap;
+use scopes::{Name, Scopes};
+use tokens::{Token, Tokens};
+
+const MOST_ERRORS: usize = 20;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ParseOptions {
+    allow_unregistered: bool,
+}
+
+impl ParseOptions {
+    /// Carries unknown generic ops, types and attributes through instead of refusing them.
+    #[must_use]
+    pub fn allow_unregistered(self, allow_unregistered: bool) -> Self {
+        Self { allow_unregistered }
+    }
+}
+
+/// Reads `source` into a module, adding one around its ops if it has none. It does not verify.
+pub fn parse(
+    source: &Source,
+    registry: &Registry,
+    options: ParseOptions,
+) -> Result<Module, Vec<Diagnostic>> {
+    let mut reader = Reader::new(source, registry, options);
+    let mut errors = Vec::new();
+    let mut start = Some(0);
+    while let Some(from) = start.filter(|_| errors.len() < MOST_ERRORS) {
+        let tokens = Tokens::new(reader.text, from, registry);
+        let Err(error) = grammar::FileParser::new().parse(&mut reader, tokens) else { break };
+        let is_recovering = from > 0;
+        let (fault, stopped_at) = syntax_error::explain(&reader, error, from, is_recovering);
+        errors.extend(reader.report(fault));
+        start = reader.restart(stopped_at.max(from + 1));
+    }
+    if errors.is_empty() && start == Some(0) {
+        return reader.finish();
+    }
+    errors.sort_by_key(|error| error.loc.position());
+    Err(errors)
+}
+
+/// An error at a byte of the text. With no message, it is the consequence of an earlier one.
+pub(crate) struct Fault {
+    at: usize,
+    message: String,
+    note: Option<(usize, &'static str)>,
+}
+
+impl Fault {
+    fn new(at: usize, message: impl Into<String>) -> Self {
+        Self { at, message: message.into(), note: None }
+    }
+
+    fn with_note(self, at: usize, note: &'static str) -> Self {
+        Self { note: Some((at, note)), ..self }
+    }
+}
+
+type Read<T> = Result<T, Fault>;
+
+/// The state that the grammar's actions share.
+struct Reader<'s> {
+    source: &'s Source,
+    text: &'s str,
+    file: Attr,
+    registry: &'s Registry,
+    options: ParseOptions,
+    ir: Ir,
+    scopes: Scopes<'s>,
+    formats: Formats,
+    /// By name with its sigil; a type is held as a type attribute.
+    aliases: FxHashMap<&'s str, Attr>,
+    has_failed: bool,
+    /// Ops whose location is an alias that the file defines later, as MLIR prints them.
+    late_locations: Vec<(Op, Name<'s>)>,
+    named_structs: FxHashMap<&'static str, Type>,
+    affine_names: FxHashMap<&'s str, AffineExpr>,
+    /// The items of the op being read, each with its place.
+    items: Vec<(usize, Item<'s>)>,
+    /// The numbers of the `dense<…>` being read.
+    elements: Vec<Number<'s>>,
+}
+
+impl<'s> Reader<'s> {
+    fn new(source: &'s Source, registry: &'s Registry, options: ParseOptions) -> Self {
+        Self {
+            source,
+            text: source.text(),
+            file: Attr::string(source.name()),
+            registry,
+            options,
+            ir: Ir::default(),
+            scopes: Scopes::new(),
+            formats: Formats::default(),
+            aliases: FxHashMap::default(),
+            has_failed: false,
+            late_locations: Vec::new(),
+            named_structs: FxHashMap::default(),
+            affine_names: FxHashMap::default(),
+            items: Vec::new(),
+            elements: Vec::new(),
+        }
+    }
+
+    fn loc(&self, at: usize) -> Loc {
+        let (line, column) = self.source.line_and_column(at);
+        Loc::new(LocKind::File { file: self.file, line, column })
+    }
+
+    fn report(&self, fault: Fault) -> Option<Diagnostic> {
+        let error = Diagnostic::error(self.loc(fault.at), fault.message);
+        let error = match fault.note {
+            Some((at, note)) => error.with_note(self.loc(at), note),
+            None => error,
+        };
+        (!error.message.is_empty()).then_some(error)
+    }
+
+    /// Forgets what was being read, and finds the first line from `from` on that begins an op.
+    fn restart(&mut self, from: usize) -> Option<usize> {
+        self.has_failed = true;
+        self.scopes = Scopes::new();
+        self.items.clear();
+        self.elements.clear();
+        let from = self.text.ceil_char_boundary(from);
+        let line_start =
+            self.text[..from].trim_end_matches([' ', '\t']).ends_with('\n').then_some(from);
+        let later_starts = self.text[from..].match_indices('\n').map(|(at, _)| from + at + 1);
+        line_start.into_iter().chain(later_starts).find(|&start| {
+            let line = self.text[start..].lines().next().unwrap_or("");
+            let mut tokens =
+                Tokens::new(line, 0, self.registry).map(|token| token.map(|token| token.1));
+            match tokens.next() {
+                Some(Ok(Token::Results(_))) => !matches!(tokens.next(), Some(Ok(Token::Value(_)))),
+                Some(Ok(Token::Op(..) | Token::GenericName(_))) => true,
+                Some(Ok(Token::DefineType(_) | Token::DefineAttr(_))) => true,
+                Some(Ok(_)) | None => false,
+                Some(Err(_)) => line.trim_start().starts_with(|c: char| c.is_ascii_alphabetic()),
+            }
+        })
+    }
+
+    fn finish(mut self) -> Result<Module, Vec<Diagnostic>> {
+        let blocks = self.resolve_late_locations().and_then(|()| self.close_region());
+        let blocks = blocks.map_err(|fault| Vec::from_iter(self.report(fault)))?;
+        let loc = self.loc(0);
+        let mut ir = self.ir;
+        let only =
+            blocks.first().and_then(|body| body.first(&ir).filter(|op| op.next(&ir).is_none()));
+        if let Some(root) = only.filter(|op| op.is(&ir, &builtin::MODULE)) {
+            root.detach(&mut ir);
+            return Ok(Module { ir, root });
+        }
+        let root = builtin::MODULE.with([]).at(loc).create(&mut ir);
+        let region = root.region(&ir, 0);
+        match blocks.first() {
+            Some(body) => body.move_to_end(&mut ir, region),
+            None => _ = region.add_block(&mut ir, &[]),
+        }
+        Ok(Module { ir, root })
+    }
+}
+
+fn within_nesting_limit(at: usize, depth: u32) -> Read<()> {
+    match depth <= MAX_NESTING {
+        true => Ok(()),
+        false => Err(Fault::new(at, format!("nesting is limited to {MAX_NESTING} levels"))),
+    }
+}
+
+fn unknown_op(registry: &Registry, name: &str) -> String {
+    const LONGEST_COMPARED: usize = 64;
+    let known = registry.dialects().iter().flat_map(|dialect| dialect.ops).map(|def| def.name);
+    let known =
+        known.chain(["return", "call", "module"]).filter(|_| name.len() <= LONGEST_COMPARED);
+    let nearest = known.map(|known| (strsim::damerau_levenshtein(known, name), known)).min();
+    match nearest.filter(|&(distance, _)| (1..=2).contains(&distance)) {
+        Some((_, known)) => format!("custom op '{name}' is unknown; did you mean '{known}'?"),
+        None => format!("custom op '{name}' is unknown"),
+    }
+}

@@ -1,0 +1,87 @@
+//! Turns the parser's complaints into messages, on the line that MLIR would name.
+
+use super::lexemes::Lexeme;
+use super::tokens::{Token, Tokens};
+use super::{Fault, Reader, unknown_op};
+use lalrpop_util::ParseError;
+
+const MOST_ALTERNATIVES: usize = 5;
+const LONGEST_QUOTED: usize = 40;
+
+/// The fault, and the place from which to look for more. The parser began at `from`.
+pub(super) fn explain(
+    reader: &Reader,
+    error: ParseError<usize, Token, Fault>,
+    from: usize,
+    is_recovering: bool,
+) -> (Fault, usize) {
+    let (at, token, end, expected) = match error {
+        ParseError::User { error } => {
+            let stopped_at = reader.scopes.progress().max(error.at + 1);
+            return (error, stopped_at);
+        }
+        ParseError::UnrecognizedEof { location, expected } => {
+            let message = format!("expected {}, but the text ends", describe(&expected));
+            return (Fault::new(location, message), reader.text.len());
+        }
+        ParseError::InvalidToken { location } => {
+            return (Fault::new(location, "invalid token"), location);
+        }
+        ParseError::UnrecognizedToken { token: (at, token, end), expected } => {
+            (at, token, end, expected)
+        }
+        ParseError::ExtraToken { token: (at, token, end) } => (at, token, end, Vec::new()),
+    };
+    let op_may_start = expected.iter().any(|name| name.contains("format op"));
+    let ends_lost_region =
+        matches!(token, Token::Label(_) | Token::Punctuation(Lexeme::CloseBrace));
+    let fault = match token {
+        _ if is_recovering && op_may_start && ends_lost_region => Fault::new(at, ""),
+        Token::Word(word) if op_may_start && starts_line(reader.text, at) => {
+            Fault::new(at, unknown_op(reader.registry, word))
+        }
+        _ => {
+            // What is missing at the end of a line is reported there, not on the next.
+            let before = Tokens::new(reader.text, from, reader.registry).map_while(Result::ok);
+            let previous_end = before.map(|token| token.2).take_while(|&end| end <= at).last();
+            let is_missing = !op_may_start && starts_line(reader.text, at);
+            let place = previous_end.filter(|_| is_missing).unwrap_or(at);
+            let found =
+                &reader.text[at..reader.text.floor_char_boundary(end.min(at + LONGEST_QUOTED))];
+            Fault::new(place, format!("expected {}, but found '{found}'", describe(&expected)))
+        }
+    };
+    (fault, at)
+}
+
+pub(super) fn starts_line(text: &str, at: usize) -> bool {
+    let before = text[..at].trim_end_matches([' ', '\t']);
+    before.is_empty() || before.ends_with('\n')
+}
+
+/// Sums up the grammar's terminals, which come quoted.
+fn describe(expected: &[String]) -> String {
+    let names: Vec<&str> = expected.iter().map(|name| name.trim_matches('"')).collect();
+    let has = |name: &str| names.contains(&name);
+    if has("format op") {
+        return if has("}") { "an operation or '}'" } else { "an operation" }.to_owned();
+    }
+    if has("memref<") {
+        return if has("affine_map") { "an attribute" } else { "a type" }.to_owned();
+    }
+    let describe_one = |&name: &&str| match name {
+        "word" => "a name".to_owned(),
+        "%value" => "a value".to_owned(),
+        "^block" => "a block".to_owned(),
+        "@symbol" => "a symbol".to_owned(),
+        "integer" => "an integer".to_owned(),
+        "string" | "float" | "type" => format!("a {name}"),
+        _ => format!("'{name}'"),
+    };
+    let mut choices: Vec<String> = names.iter().take(MOST_ALTERNATIVES).map(describe_one).collect();
+    match choices.pop() {
+        Some(last) if choices.is_empty() => last,
+        Some(last) => format!("{} or {last}", choices.join(", ")),
+        None => "the end of the text".to_owned(),
+    }
+}
