@@ -17,12 +17,15 @@ pub(crate) enum Piece {
     Dict,
     Optional(Vec<Piece>),
     Types(SlotIndex),
+    OneType(SlotIndex),
+    Mask(SlotIndex),
     OperandTypes,
     ResultTypes,
     /// Over one slot, or else all operands.
     Signature(Option<SlotIndex>),
     CallSignature(SlotIndex),
     Callee(SlotIndex),
+    Bundles(SlotIndex),
     Successor(Option<SlotIndex>),
     Cases(SlotIndex),
     Mixed(SlotIndex, &'static Prop),
@@ -144,12 +147,16 @@ impl Compiler {
                 _ if self.eat("^") => Piece::Successor(None),
                 '%' => Piece::Operands(self.operand_slot()?),
                 '$' => Piece::Prop(self.prop()?),
-                '(' | ')' | '[' | ']' | ',' | ':' | '=' | '|' | '+' | '*' => {
+                '<' | '>' | '(' | ')' | '[' | ']' | ',' | ':' | '=' | '|' | '+' | '*' => {
                     Piece::Punctuation(self.take(1))
                 }
                 'a'..='z' | 'A'..='Z' | '_' => self.word_or_directive()?,
                 _ => return Err(format!("has a '{first}', which the custom form cannot hold")),
             });
+            // A name needs a space to end it in the format, but its brackets touch it in the text.
+            if let [.., Piece::Operands(_) | Piece::Prop(_), Piece::Space, Piece::Mixed(..) | Piece::Affine(..)] = pieces[..] {
+                pieces.remove(pieces.len() - 2);
+            }
         }
         Ok(pieces)
     }
@@ -164,21 +171,25 @@ impl Compiler {
     }
 
     fn word_or_directive(&mut self) -> Result<Piece, String> {
-        const DIRECTIVES: [&str; 8] =
-            ["type", "types", "signature", "call_signature", "callee", "cases", "mixed", "affine"];
+        const DIRECTIVES: &str =
+            "type one_type mask types signature call_signature callee bundles cases mixed affine";
         let word = self.name();
-        if !DIRECTIVES.contains(&word) || !self.eat("(") {
+        if !DIRECTIVES.split(' ').any(|directive| directive == word) || !self.eat("(") {
             return Ok(Piece::Word(word));
         }
         self.spelt.extend_from_slice(match word {
             "call_signature" => &["arg_attrs", "res_attrs"],
             "callee" => &["callee"],
+            "bundles" => &["op_bundle_tags", "op_bundle_sizes"],
             "cases" => &["case_values", oxide_ir::CASE_SEGMENTS],
             _ => &[],
         });
         self.closed(|own| {
             Ok(match word {
                 "type" => Piece::Types(own.slot()?),
+                "one_type" => Piece::OneType(own.operand_slot()?),
+                "mask" => Piece::Mask(own.operand_slot()?),
+                "bundles" => Piece::Bundles(own.operand_slot()?),
                 "types" if own.eat("operands") => Piece::OperandTypes,
                 "types" => own.expect("results").map(|()| Piece::ResultTypes)?,
                 "signature" if own.eat("operands") => Piece::Signature(None),

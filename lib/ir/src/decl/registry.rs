@@ -24,6 +24,8 @@ pub struct Dialect {
 ///
 /// A parameter is a type, an attribute, a keyword, `key = parameter`, `keyword<parameters>` or
 /// `[parameters]`. A type's first may also be a shape such as `16x16xf16`.
+///
+/// An attribute whose name has a space, `"nvvm shfl_kind"`, is written `#nvvm<shfl_kind params>`.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct ParamDef {
@@ -110,7 +112,7 @@ impl Registry {
 
     /// The dialect of a name such as `arith` or `arith.addi`.
     pub fn dialect(&self, name: &str) -> Option<&'static Dialect> {
-        let prefix = name.split('.').next()?;
+        let prefix = name.split(['.', ' ']).next()?;
         self.dialects.iter().copied().find(|dialect| dialect.name == prefix)
     }
 

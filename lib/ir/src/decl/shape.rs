@@ -13,10 +13,13 @@
 /// | `{}` | the attributes not spelt elsewhere, if there are any |
 /// | `?{…}` | an optional part, printed when a slot or property in it is not empty |
 /// | `type(%lhs)` | the types in that operand or result slot |
+/// | `one_type(%args)` | the one type of all the operands in that slot |
+/// | `mask(%condition)` | that operand's type and a comma, unless it is `i1` |
 /// | `types(operands)`, `types(results)` | the types of all operands, or of all results |
 /// | `signature(operands)`, `signature(%args)` | `(those types) -> results` |
 /// | `callee(%args)` | `@f(%a, %b)` with the property `callee`, or else `%f(%a, %b)` |
 /// | `call_signature(%args)` | a signature with `arg_attrs` and `res_attrs` beside the types, after the type of any `%f` |
+/// | `bundles(%args)` | `["tag"(%a : i32)]`, with `op_bundle_tags` and `op_bundle_sizes`, if there are any |
 /// | `^(%args)` | the next successor, `^bb1(%a : i32)`, with that slot's operands; plain `^` has none |
 /// | `cases(%args)` | the other successors, `1: ^bb1(%a : i32), 2: ^bb2`, with `case_values` and `case_operand_segments` |
 /// | `mixed(%sizes, $static_sizes)` | `[4, %n]`, where the property's least integer marks an operand |

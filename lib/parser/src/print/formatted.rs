@@ -107,6 +107,16 @@ impl Printer<'_> {
                 self.types_of(subject.slot(slot))
             }
             Piece::Types(slot) => self.types(&subject.results[subject.ranges[slot].clone()]),
+            Piece::OneType(slot) => {
+                let ty = subject.slot(slot).first()?.ty(self.ir);
+                subject.slot(slot).iter().all(|operand| operand.ty(self.ir) == ty).then(|| self.ty(ty))?;
+            }
+            Piece::Mask(slot) if subject.slot(slot).first()?.ty(self.ir) == Type::i1() => {}
+            Piece::Mask(slot) => {
+                self.types_of(subject.slot(slot));
+                self.text(",");
+            }
+            Piece::Bundles(slot) => self.bundles(subject, slot)?,
             Piece::OperandTypes => self.types_of(&subject.operands),
             Piece::ResultTypes => self.types(&subject.results),
             Piece::Signature(slot) => {
@@ -252,13 +262,33 @@ impl Printer<'_> {
         subject.next_successor += 1;
         self.block_name(subject.op.successor(self.ir, index));
         if !operands.is_empty() {
-            self.text("(");
-            self.values(operands);
-            self.text(" : ");
-            self.types_of(operands);
-            self.text(")");
+            self.typed_values(operands);
         }
         Some(())
+    }
+
+    /// `(%a, %b : i32, f32)`
+    fn typed_values(&mut self, values: &[Value]) {
+        self.text("(");
+        self.values(values);
+        self.text(if values.is_empty() { "" } else { " : " });
+        self.types_of(values);
+        self.text(")");
+    }
+
+    fn bundles(&mut self, subject: &Subject, slot: SlotIndex) -> Option<()> {
+        let mut operands = subject.slot(slot);
+        if let Some(tags) = subject.attrs.get("op_bundle_tags") {
+            let sizes = subject.attrs.get("op_bundle_sizes")?.as_ints()?;
+            self.text("[");
+            for (position, &tag) in tags.as_array()?.iter().enumerate() {
+                self.text(if position > 0 { ", " } else { "" });
+                self.speller.attr(&mut self.out, tag);
+                self.typed_values(operands.split_off(..usize::try_from(*sizes.get(position)?).ok()?)?);
+            }
+            self.text("]");
+        }
+        operands.is_empty().then_some(())
     }
 
     fn cases(&mut self, subject: &mut Subject) -> Option<()> {

@@ -245,6 +245,19 @@ impl<'s> Matcher<'s, '_> {
                 };
                 self.results.extend(types.into_iter().map(|ty| (Some(slot), ty)));
             }
+            Piece::OneType(slot) => {
+                let ty = self.cursor.ty()?;
+                self.assign_types(Some(slot), &vec![ty; self.count(slot)])?;
+            }
+            Piece::Mask(slot) => {
+                let start = self.cursor.position;
+                let written = self.cursor.ty().filter(|_| self.cursor.eat(","));
+                if written.is_none() {
+                    self.cursor.position = start;
+                }
+                self.assign_types(Some(slot), &[written.unwrap_or_else(Type::i1)])?;
+            }
+            Piece::Bundles(slot) => self.bundles(slot)?,
             Piece::OperandTypes => self.operand_types(None, 0)?,
             Piece::ResultTypes => {
                 self.results.extend(self.cursor.types()?.into_iter().map(|ty| (None, ty)))
@@ -367,16 +380,39 @@ impl<'s> Matcher<'s, '_> {
     /// Returns how many operands it has.
     fn successor(&mut self, slot: Option<SlotIndex>) -> Option<usize> {
         self.successors.push(self.cursor.successor()?);
-        let before = self.operands.len();
-        if let Some(slot) = slot.filter(|_| self.cursor.eat("(")) {
-            self.values(slot, Arity::Many)?;
-            if self.operands.len() > before {
-                self.cursor.expect(":")?;
-                self.operand_types(Some(slot), before)?;
-            }
-            self.cursor.expect(")")?;
+        match (slot, self.cursor.peek()) {
+            (Some(slot), Some(Item::Punctuation("("))) => self.typed_values(slot),
+            _ => Some(0),
         }
-        Some(self.operands.len() - before)
+    }
+
+    /// `(%a, %b : i32, f32)`. Returns how many values there were.
+    fn typed_values(&mut self, slot: SlotIndex) -> Option<usize> {
+        let before = self.operands.len();
+        self.cursor.expect("(")?;
+        self.values(slot, Arity::Many)?;
+        if self.operands.len() > before {
+            self.cursor.expect(":")?;
+            self.operand_types(Some(slot), before)?;
+        }
+        self.cursor.expect(")").map(|()| self.operands.len() - before)
+    }
+
+    fn bundles(&mut self, slot: SlotIndex) -> Option<()> {
+        let (mut tags, mut sizes) = (Vec::new(), Vec::new());
+        if self.cursor.eat("[") {
+            while let Some(tag) = self.cursor.take_attr(|tag| tag.as_bytes().is_some()) {
+                tags.push(tag);
+                sizes.push(self.typed_values(slot)? as i64);
+                self.cursor.eat(",");
+            }
+            self.cursor.expect("]")?;
+        }
+        if !tags.is_empty() {
+            self.attrs.push(("op_bundle_tags", Attr::array(tags)));
+            self.attrs.push(("op_bundle_sizes", Attr::int_array(Type::i32(), sizes)));
+        }
+        Some(())
     }
 
     fn cases(&mut self, slot: SlotIndex) -> Option<()> {

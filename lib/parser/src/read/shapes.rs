@@ -432,6 +432,12 @@ pub(super) fn signature_attrs(
         .collect()
 }
 
+/// The one clause that MLIR writes after a function's results. It is carried as its attribute.
+pub(super) fn with_vscale_range(attrs: Dict, least: u32, most: u32) -> Dict {
+    let body = vec![Attr::keyword(&format!("<minRange = {least} : i32, maxRange = {most} : i32>"))];
+    attrs.with("vscale_range", Attr::new(AttrKind::Opaque { name: "#llvm.vscale_range", body }))
+}
+
 /// Older MLIR wrote `operand_segment_sizes`, and older still as `dense<…>`.
 fn with_current_segments(attrs: Dict) -> Dict {
     const OLD_NAME: &str = "operand_segment_sizes";

@@ -35,6 +35,8 @@ pub(super) enum Token<'s> {
     AttrAlias(&'s str),
     DialectType(&'static ParamDef),
     DialectAttr(&'static ParamDef),
+    /// `#dialect<name`
+    EnclosedAttr(&'static ParamDef),
     OpaqueType(&'s str),
     OpaqueAttr(&'s str),
 }
@@ -69,6 +71,8 @@ pub(super) enum Start {
 pub(super) enum Keyword {
     Loc,
     At,
+    /// A `<` that begins an item rather than a name's parameters.
+    LoneLess,
     Dense,
     Array,
     Strided,
@@ -168,6 +172,9 @@ impl<'s> Tokens<'s> {
 
     fn less(&mut self) -> Token<'s> {
         use Keyword::{Function, Struct};
+        if self.follows(&[Lexeme::Equals]) || matches!(self.previous, Some(Token::Op(..))) {
+            return Token::Keyword(Keyword::LoneLess);
+        }
         if self.llvm_depth > 0 || matches!(self.previous, Some(Token::Keyword(Struct | Function))) {
             self.llvm_depth += 1;
         }
@@ -363,6 +370,15 @@ impl<'s> Tokens<'s> {
         let dialect = self.registry.dialect(name);
         let defs =
             dialect.map_or(&[][..], |dialect| if is_type { dialect.types } else { dialect.attrs });
+        let rest = self.lexer.remainder();
+        let enclosed = |def: &'static ParamDef| {
+            let after = rest.strip_prefix('<')?.strip_prefix(def.name.split_once(' ')?.1)?;
+            after.starts_with(' ').then_some((def, after))
+        };
+        if let Some((def, after)) = defs.iter().copied().find_map(enclosed).filter(|_| !is_type) {
+            self.skip_to(after);
+            return Ok(Token::EnclosedAttr(def));
+        }
         Ok(match (defs.iter().find(|def| def.name == name), is_type) {
             (Some(def), true) => Token::DialectType(def),
             (Some(def), false) => Token::DialectAttr(def),

@@ -57,6 +57,11 @@ impl Speller {
                 self.spell_location(out, kind);
                 out.push(')');
             }
+            AttrKind::Dialect { name, params } if name.contains(' ') => {
+                put!(out, "#{} ", name.replace(' ', "<"));
+                self.list(out, params.iter().copied(), Self::element);
+                out.push('>');
+            }
             AttrKind::Dialect { name, params } => self.parameterised(out, "#", name, params),
             AttrKind::Opaque { name, body } => self.opaque(out, name, body),
             AttrKind::Keyword(word) => out.push_str(word),
