@@ -154,7 +154,13 @@ impl Compiler {
                 _ => return Err(format!("has a '{first}', which the custom form cannot hold")),
             });
             // A name needs a space to end it in the format, but its brackets touch it in the text.
-            if let [.., Piece::Operands(_) | Piece::Prop(_), Piece::Space, Piece::Mixed(..) | Piece::Affine(..)] = pieces[..] {
+            if let [
+                ..,
+                Piece::Operands(_) | Piece::Prop(_),
+                Piece::Space,
+                Piece::Mixed(..) | Piece::Affine(..),
+            ] = pieces[..]
+            {
                 pieces.remove(pieces.len() - 2);
             }
         }

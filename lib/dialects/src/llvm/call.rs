@@ -30,7 +30,7 @@ pub static CALL: OpDef =
         ])
         .format(
             "$CConv $TailCallKind callee(%callee_operands) ?{vararg($var_callee_type)} \
-             bundles(%op_bundle_operands) {} : signature(%callee_operands)",
+             bundles(%op_bundle_operands) {} : call_signature(%callee_operands)",
         )
         .verify(verify_call)
         .verify_symbols(verify_callee);
@@ -117,7 +117,7 @@ pub static CALL_INTRINSIC: OpDef =
             ARG_ATTRS,
             RES_ATTRS,
         ])
-        .format("$intrin(%args) bundles(%op_bundle_operands) {} : signature(%args)")
+        .format("$intrin(%args) bundles(%op_bundle_operands) {} : call_signature(%args)")
         .effects_by(|ir, op| match intrinsic_name(ir, op) {
             name if PURE_INTRINSICS.iter().any(|family| name.starts_with(family)) => Effects::NONE,
             "llvm.experimental.noalias.scope.decl" => Effects::OTHER,

@@ -36,10 +36,10 @@ pub static DIALECT: Dialect = Dialect::new("nvvm", "The registers and thread ops
     &MEMORY_BARRIER, &MMA_SYNC, &VPRINTF,
 ])
 .attrs(&[
-    &ParamDef::new("nvvm.shfl_kind", "Which lane a shuffle reads.", |word| one_of(word, SHUFFLES)),
-    &ParamDef::new("nvvm.vote_sync_kind", "What a vote asks.", |word| one_of(word, VOTES)),
-    &ParamDef::new("nvvm.match_sync_kind", "What a match asks.", |word| one_of(word, MATCHES)),
-    &ParamDef::new("nvvm.redux_kind", "How lanes are combined.", |word| one_of(word, REDUCTIONS)),
+    &ParamDef::new("nvvm shfl_kind", "Which lane a shuffle reads.", |word| one_of(word, SHUFFLES)),
+    &ParamDef::new("nvvm vote_sync_kind", "What a vote asks.", |word| one_of(word, VOTES)),
+    &ParamDef::new("nvvm match_sync_kind", "What a match asks.", |word| one_of(word, MATCHES)),
+    &ParamDef::new("nvvm redux_kind", "How lanes are combined.", |word| one_of(word, REDUCTIONS)),
     &ParamDef::new("nvvm.mem_scope", "Which threads see an order.", |word| one_of(word, SCOPES)),
     &mma::LAYOUT, &mma::ELEMENT, &mma::SHAPE,
 ])

@@ -47,7 +47,7 @@ pub static SHFL_SYNC: OpDef = OpDef::new("nvvm.shfl.sync", "Another lane's value
         Slot::fixed("mask_and_clamp", Type::i32),
     ])
     .results(&[Slot::same("res", "val")])
-    .props(&[kind("nvvm.shfl_kind", SHUFFLES)])
+    .props(&[kind("nvvm shfl_kind", SHUFFLES)])
     .format("$kind %mask, %val, %offset, %mask_and_clamp {} : type(%val) -> type(%res)")
     .effects(EXCHANGES);
 
@@ -59,10 +59,10 @@ fn is_case(kind: Option<Attr>, attr: &'static str, word: &str) -> bool {
 pub static VOTE_SYNC: OpDef = OpDef::new("nvvm.vote.sync", "Combines the lanes' conditions.")
     .operands(&[MASK, Slot::fixed("pred", Type::i1)])
     .results(&[Slot::derived("res", |op| {
-        let is_ballot = is_case(op.attr("kind"), "nvvm.vote_sync_kind", "ballot");
+        let is_ballot = is_case(op.attr("kind"), "nvvm vote_sync_kind", "ballot");
         Some(if is_ballot { Type::i32() } else { Type::i1() })
     })])
-    .props(&[kind("nvvm.vote_sync_kind", VOTES)])
+    .props(&[kind("nvvm vote_sync_kind", VOTES)])
     .format("$kind %mask, %pred {} -> type(%res)")
     .effects(EXCHANGES);
 
@@ -72,17 +72,17 @@ pub static MATCH_SYNC: OpDef = OpDef::new("nvvm.match.sync", "The lanes that hav
         Slot::of("val", Constraint::new("i32 or i64", |ty| ty == Type::i32() || ty == Type::i64())),
     ])
     .results(&[Slot::derived("res", |op| {
-        let is_any = is_case(op.attr("kind"), "nvvm.match_sync_kind", "any");
+        let is_any = is_case(op.attr("kind"), "nvvm match_sync_kind", "any");
         Some(if is_any { Type::i32() } else { Type::structure([Type::i32(), Type::i1()], false) })
     })])
-    .props(&[kind("nvvm.match_sync_kind", MATCHES)])
+    .props(&[kind("nvvm match_sync_kind", MATCHES)])
     .format("$kind %mask, %val {} : type(%val) -> type(%res)")
     .effects(EXCHANGES);
 
 pub static REDUX_SYNC: OpDef = OpDef::new("nvvm.redux.sync", "Combines the lanes' integers.")
     .operands(&[Slot::fixed("val", Type::i32), MASK])
     .results(&[Slot::same("res", "val")])
-    .props(&[kind("nvvm.redux_kind", REDUCTIONS)])
+    .props(&[kind("nvvm redux_kind", REDUCTIONS)])
     .format("$kind %val, %mask {} : type(%val) -> type(%res)")
     .effects(EXCHANGES);
 

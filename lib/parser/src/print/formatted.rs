@@ -109,7 +109,11 @@ impl Printer<'_> {
             Piece::Types(slot) => self.types(&subject.results[subject.ranges[slot].clone()]),
             Piece::OneType(slot) => {
                 let ty = subject.slot(slot).first()?.ty(self.ir);
-                subject.slot(slot).iter().all(|operand| operand.ty(self.ir) == ty).then(|| self.ty(ty))?;
+                subject
+                    .slot(slot)
+                    .iter()
+                    .all(|operand| operand.ty(self.ir) == ty)
+                    .then(|| self.ty(ty))?;
             }
             Piece::Mask(slot) if subject.slot(slot).first()?.ty(self.ir) == Type::i1() => {}
             Piece::Mask(slot) => {
@@ -284,7 +288,9 @@ impl Printer<'_> {
             for (position, &tag) in tags.as_array()?.iter().enumerate() {
                 self.text(if position > 0 { ", " } else { "" });
                 self.speller.attr(&mut self.out, tag);
-                self.typed_values(operands.split_off(..usize::try_from(*sizes.get(position)?).ok()?)?);
+                self.typed_values(
+                    operands.split_off(..usize::try_from(*sizes.get(position)?).ok()?)?,
+                );
             }
             self.text("]");
         }
