@@ -144,6 +144,9 @@ impl<'tcx> Translator<'_, 'tcx> {
 
     /// Where control can go from a block, in this instance and without unwinding.
     fn successors(&self, block: usize) -> Vec<usize> {
+        if self.assumes_false(block) {
+            return Vec::new();
+        }
         match &self.body.blocks[block].terminator.kind {
             TerminatorKind::Goto { target }
             | TerminatorKind::Drop { target, .. }
@@ -175,6 +178,18 @@ impl<'tcx> Translator<'_, 'tcx> {
             ) if read == written => value,
             _ => operand,
         };
+        self.constant_bits(operand)
+    }
+
+    /// Whether a block cannot run, as those that only report undefined behaviour say of themselves.
+    fn assumes_false(&self, block: usize) -> bool {
+        self.body.blocks[block].statements.iter().any(|statement| {
+            matches!(&statement.kind, StatementKind::Intrinsic(NonDivergingIntrinsic::Assume(condition))
+                if self.constant_bits(condition) == Some(0))
+        })
+    }
+
+    fn constant_bits(&self, operand: &mir::Operand) -> Option<u128> {
         match operand {
             mir::Operand::Constant(constant) => match constant.const_.kind() {
                 ConstantKind::Allocated(memory) => memory.read_uint().ok(),
@@ -207,6 +222,10 @@ impl<'tcx> Translator<'_, 'tcx> {
 
     /// Translates a block. If it falls through to one other, returns that instead of branching.
     fn block(&mut self, index: usize, successors: &[usize]) -> Option<usize> {
+        if self.assumes_false(index) {
+            self.ops.effect("unreachable", &[], "");
+            return None;
+        }
         let block = &self.body.blocks[index];
         let source = &self.source.basic_blocks[rustc::BasicBlock::from_usize(index)];
         for (statement, source) in block.statements.iter().zip(&source.statements) {
