@@ -1,5 +1,6 @@
 //! The `mir` dialect: Rust's monomorphic MIR, with rustc's layouts. `docs/mir.md` describes it.
 
+mod device;
 mod fold;
 mod intrinsics;
 mod layout;
@@ -8,6 +9,7 @@ mod slots;
 mod types;
 mod verify;
 
+pub use device::resolve_device_calls;
 pub use intrinsics::Intrinsic;
 pub use layout::{Enum, Field, Form, Layout, Pointer, Variant, is_signed};
 pub use ops::*;
