@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 /// Replaces each call of `__oxide.llvm.*` or `__oxide.vprintf` by that intrinsic's op, and erases
 /// their declarations. The module must have been verified.
 pub fn resolve_device_calls(module: &mut Module) {
-    let (ir, root) = (&mut module.ir, module.op);
+    let (ir, root) = (&mut module.ir, module.root);
     let mut addressed = FxHashSet::default();
     for op in root.descendants(ir) {
         let symbol = |name| op.attr(ir, name).and_then(Attr::as_symbol);
