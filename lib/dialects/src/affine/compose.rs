@@ -5,7 +5,7 @@ use crate::arith;
 use oxide_ir::{AffineExpr, AffineKind, AffineMap, Attr, Builder, DYNAMIC, Ir, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
-/// A map with more nodes than this is not copied into its users, or chains would grow without end.
+/// A map with more nodes than this is not composed with others, or chains would grow without end.
 const MAX_COMPOSED_SIZE: usize = 48;
 
 /// An index that is known either now or at run time.
@@ -65,8 +65,7 @@ impl Composer {
             Index::Static(number) => return AffineExpr::constant(number),
             Index::Dynamic(value) => value,
         };
-        let is_small = |op: Op| fits(map_of(ir, op).results[0], &mut { MAX_COMPOSED_SIZE });
-        match value.op().filter(|&op| op.is(ir, &APPLY) && is_small(op)) {
+        match value.op().filter(|&op| op.is(ir, &APPLY) && is_small(map_of(ir, op))) {
             Some(apply) => {
                 let operands = apply.operands(ir).into_iter().map(|operand| self.leaf(ir, operand));
                 substitute(map_of(ir, apply), &operands.collect::<Vec<_>>())[0]
@@ -77,8 +76,16 @@ impl Composer {
 
     /// The results of an affine op's map, over its operands' expressions.
     pub fn results(&mut self, ir: &Ir, op: Op) -> Vec<AffineExpr> {
-        let operands = op.operands(ir).into_iter().map(|operand| self.expr(ir, operand));
-        substitute(map_of(ir, op), &operands.collect::<Vec<_>>())
+        let map = map_of(ir, op);
+        let composes = is_small(map);
+        let expr = |value| if composes { self.expr(ir, value) } else { self.leaf(ir, value) };
+        substitute(map, &op.operands(ir).into_iter().map(expr).collect::<Vec<_>>())
+    }
+
+    /// The value that `expr` is, if it is just one.
+    pub fn operand(&self, expr: AffineExpr) -> Option<Value> {
+        let AffineKind::Symbol(position) = expr.kind() else { return None };
+        self.operands.get(position as usize).copied()
     }
 
     /// The simplest map for `results`, with only the operands that it uses.
@@ -142,6 +149,11 @@ fn mark_symbols(expr: AffineExpr, is_used: &mut [bool]) {
         }
         AffineKind::Dim(_) | AffineKind::Constant(_) => {}
     }
+}
+
+fn is_small(map: &AffineMap) -> bool {
+    let mut budget = MAX_COMPOSED_SIZE;
+    map.results.iter().all(|&result| fits(result, &mut budget))
 }
 
 /// Whether `expr` has at most `budget` nodes, which it takes from the budget.

@@ -1,6 +1,7 @@
 //! The `affine` dialect: index arithmetic as maps, which compose and simplify.
 
 mod compose;
+mod fold;
 mod simplify;
 
 pub use compose::{Composer, Index, substitute};
@@ -35,6 +36,7 @@ const fn mapping(name: &'static str, summary: &'static str) -> OpDef {
             true => Effects::PARTIAL,
             false => Effects::NONE,
         })
+        .implements(&[&fold::FOLD, &fold::COMPOSE])
         .verify(verify)
 }
 

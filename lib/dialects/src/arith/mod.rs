@@ -1,6 +1,7 @@
 //! The `arith` dialect: integer and float arithmetic, on scalars and elementwise on vectors.
 
 mod flags;
+mod fold;
 mod types;
 
 pub(crate) use flags::FASTMATH;
@@ -52,10 +53,10 @@ ops! {
         .verify(verify_constant);
 
     ADDI = wrapping("arith.addi", "Adds, wrapping around.").traits(Traits::COMMUTATIVE)
-        .implements(&[&Arithmetic::Add]);
-    SUBI = wrapping("arith.subi", "Subtracts, wrapping around.").implements(&[&Arithmetic::Sub]);
+        .implements(&[&Arithmetic::Add, &fold::ADD, &fold::JOIN_CONSTANTS]);
+    SUBI = wrapping("arith.subi", "Subtracts, wrapping around.").implements(&[&Arithmetic::Sub, &fold::SUBTRACT]);
     MULI = wrapping("arith.muli", "Multiplies, wrapping around.").traits(Traits::COMMUTATIVE)
-        .implements(&[&Arithmetic::Mul]);
+        .implements(&[&Arithmetic::Mul, &fold::JOIN_CONSTANTS]);
     DIVSI = exact("arith.divsi", "Divides signed integers, rounding toward zero.").effects(Effects::PARTIAL)
         .implements(&[&Arithmetic::DivS]);
     DIVUI = exact("arith.divui", "Divides unsigned integers, rounding down.").effects(Effects::PARTIAL)
@@ -69,30 +70,33 @@ ops! {
         .implements(&[&Arithmetic::CeilDivU]);
     FLOORDIVSI = division("arith.floordivsi", "Divides signed integers, rounding down.")
         .implements(&[&Arithmetic::FloorDivS]);
-    ANDI = symmetric("arith.andi", "Bitwise and.").implements(&[&Arithmetic::And]);
-    ORI = symmetric("arith.ori", "Bitwise or.").implements(&[&Arithmetic::Or]);
-    XORI = symmetric("arith.xori", "Bitwise exclusive or.").implements(&[&Arithmetic::Xor]);
+    ANDI = symmetric("arith.andi", "Bitwise and.").implements(&[&Arithmetic::And, &fold::JOIN_CONSTANTS]);
+    ORI = symmetric("arith.ori", "Bitwise or.").implements(&[&Arithmetic::Or, &fold::JOIN_CONSTANTS]);
+    XORI = symmetric("arith.xori", "Bitwise exclusive or.").implements(&[&Arithmetic::Xor, &fold::XOR, &fold::NEGATE_COMPARISON]);
     SHLI = wrapping("arith.shli", "Shifts left; poison from the type's width on.")
         .implements(&[&Arithmetic::Shl]);
     SHRSI = exact("arith.shrsi", "Shifts right, copying the sign bit.").implements(&[&Arithmetic::ShrS]);
     SHRUI = exact("arith.shrui", "Shifts right, filling with zeros.").implements(&[&Arithmetic::ShrU]);
-    MINSI = symmetric("arith.minsi", "The lesser signed integer.").implements(&[&Arithmetic::MinS]);
-    MINUI = symmetric("arith.minui", "The lesser unsigned integer.").implements(&[&Arithmetic::MinU]);
-    MAXSI = symmetric("arith.maxsi", "The greater signed integer.").implements(&[&Arithmetic::MaxS]);
-    MAXUI = symmetric("arith.maxui", "The greater unsigned integer.").implements(&[&Arithmetic::MaxU]);
+    MINSI = symmetric("arith.minsi", "The lesser signed integer.").implements(&[&Arithmetic::MinS, &fold::JOIN_CONSTANTS]);
+    MINUI = symmetric("arith.minui", "The lesser unsigned integer.").implements(&[&Arithmetic::MinU, &fold::JOIN_CONSTANTS]);
+    MAXSI = symmetric("arith.maxsi", "The greater signed integer.").implements(&[&Arithmetic::MaxS, &fold::JOIN_CONSTANTS]);
+    MAXUI = symmetric("arith.maxui", "The greater unsigned integer.").implements(&[&Arithmetic::MaxU, &fold::JOIN_CONSTANTS]);
 
     ADDUI_EXTENDED = symmetric("arith.addui_extended", "Adds, and gives the carry too.")
         .results(&[Slot::same("sum", "lhs"), Slot::derived("overflow", |op| op.ty("lhs").map(bools_like))])
-        .format("%lhs, %rhs {} : type(%lhs), type(%overflow)");
-    MULSI_EXTENDED = full_product("arith.mulsi_extended", "Both halves of a signed product.");
-    MULUI_EXTENDED = full_product("arith.mului_extended", "Both halves of an unsigned product.");
+        .format("%lhs, %rhs {} : type(%lhs), type(%overflow)")
+        .implements(&[&fold::ADD_WITH_CARRY]);
+    MULSI_EXTENDED = full_product("arith.mulsi_extended", "Both halves of a signed product.")
+        .implements(&[&fold::FULL_PRODUCT]);
+    MULUI_EXTENDED = full_product("arith.mului_extended", "Both halves of an unsigned product.")
+        .implements(&[&fold::FULL_PRODUCT]);
 
     ADDF = float_binary("arith.addf", "Adds floats.").traits(Traits::COMMUTATIVE)
-        .implements(&[&Arithmetic::AddF]);
-    SUBF = float_binary("arith.subf", "Subtracts floats.").implements(&[&Arithmetic::SubF]);
+        .implements(&[&Arithmetic::AddF, &fold::FLOAT_IDENTITY]);
+    SUBF = float_binary("arith.subf", "Subtracts floats.").implements(&[&Arithmetic::SubF, &fold::FLOAT_IDENTITY]);
     MULF = float_binary("arith.mulf", "Multiplies floats.").traits(Traits::COMMUTATIVE)
-        .implements(&[&Arithmetic::MulF]);
-    DIVF = float_binary("arith.divf", "Divides floats.").implements(&[&Arithmetic::DivF]);
+        .implements(&[&Arithmetic::MulF, &fold::FLOAT_IDENTITY]);
+    DIVF = float_binary("arith.divf", "Divides floats.").implements(&[&Arithmetic::DivF, &fold::FLOAT_IDENTITY]);
     REMF = float_binary("arith.remf", "The remainder of a division, with the dividend's sign.")
         .implements(&[&Arithmetic::RemF]);
     NEGF = float_unary("arith.negf", "Flips a float's sign.").implements(&[&Arithmetic::NegF]);
@@ -109,7 +113,7 @@ ops! {
         .results(VERDICT)
         .props(&[INT_PREDICATE])
         .format("$predicate, %lhs, %rhs {} : type(%lhs)")
-        .implements(&[&Arithmetic::Compare]);
+        .implements(&[&Arithmetic::Compare, &fold::CONSTANT_LAST]);
     CMPF = float_binary("arith.cmpf", "Compares floats; `u` predicates hold when either is NaN.")
         .results(VERDICT)
         .props(&[FLOAT_PREDICATE, FASTMATH])
@@ -121,17 +125,17 @@ ops! {
         .format("%condition, %true_value, %false_value {} : mask(%condition) type(%true_value)")
         .pure()
         .verify(verify_select)
-        .implements(&[&Arithmetic::Select]);
+        .implements(&[&Arithmetic::Select, &fold::SIMPLIFY_CHOICE]);
 
     EXTSI = cast("arith.extsi", "Widens an integer, copying the sign bit.", FROM_INTEGERS, TO_INTEGERS).verify(widens)
-        .implements(&[&Arithmetic::ResizeS]);
+        .implements(&[&Arithmetic::ResizeS, &fold::JOIN_CASTS]);
     EXTUI = cast("arith.extui", "Widens an integer with zeros.", FROM_INTEGERS, TO_INTEGERS).verify(widens)
-        .implements(&[&Arithmetic::ResizeU]);
+        .implements(&[&Arithmetic::ResizeU, &fold::JOIN_CASTS]);
     TRUNCI = cast("arith.trunci", "Keeps an integer's low bits.", FROM_INTEGERS, TO_INTEGERS)
         .props(&[OVERFLOW])
         .format("%in $overflowFlags {} : type(%in) to type(%out)")
         .verify(narrows)
-        .implements(&[&Arithmetic::ResizeU]);
+        .implements(&[&Arithmetic::ResizeU, &fold::JOIN_CASTS]);
     EXTF = cast("arith.extf", "Widens a float.", FROM_FLOATS, TO_FLOATS)
         .props(&[CAST_FASTMATH])
         .format("%in $fastmath {} : type(%in) to type(%out)")
@@ -140,7 +144,8 @@ ops! {
     TRUNCF = cast("arith.truncf", "Rounds a float to a narrower type.", FROM_FLOATS, TO_FLOATS)
         .props(&[ROUNDING, CAST_FASTMATH])
         .format("%in $roundingmode $fastmath {} : type(%in) to type(%out)")
-        .verify(narrows);
+        .verify(narrows)
+        .implements(&[&fold::TRUNCATE_FLOAT]);
     SITOFP = cast("arith.sitofp", "The float nearest to a signed integer.", FROM_INTEGERS, TO_FLOATS)
         .implements(&[&Arithmetic::SignedToFloat]);
     UITOFP = cast("arith.uitofp", "The float nearest to an unsigned integer.", FROM_INTEGERS, TO_FLOATS)

@@ -1,7 +1,7 @@
 //! The `cf` dialect: branches between blocks, and run-time checks.
 
 use crate::declare::ops;
-use crate::interfaces::{Jump, SelectsEdge};
+use crate::interfaces::{Jump, Rewrite, SelectsEdge, constant_of};
 use oxide_ir::{
     Attr, Block, Builder, CASE_SEGMENTS, Constraint, Count, Dialect, Edge, Effects, Ir, Op, OpDef,
     Prop, PropKind, Slot, Type, Value, ensure,
@@ -49,11 +49,17 @@ ops! {
         .operands(&[Slot::fixed("condition", Type::i1)])
         .props(&[Prop::required("msg", PropKind::String)])
         .format("%condition, $msg {}")
-        .effects(Effects::OTHER);
+        .effects(Effects::OTHER)
+        .implements(&[&DROP_IF_TRUE]);
 }
 
 pub(crate) const INTEGERS: PropKind = PropKind::Other("dense integers", |attr| {
     attr.as_dense().and_then(|dense| dense.ty().element()).is_some_and(|ty| !ty.is_float())
+});
+
+const DROP_IF_TRUE: Rewrite = Rewrite(|b, op| {
+    let holds = constant_of(b.ir, op.operand(b.ir, 0)).and_then(Attr::as_bool) == Some(true);
+    holds.then(|| op.erase(b.ir)).is_some()
 });
 
 fn verify_weights(ir: &Ir, op: Op) -> Result<(), String> {

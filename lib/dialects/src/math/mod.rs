@@ -2,8 +2,8 @@
 
 use crate::arith::{FLOATS, INTEGERS, float_binary, float_unary};
 use crate::declare::ops;
-use crate::interfaces::Arithmetic;
-use oxide_ir::{Dialect, OpDef, Slot};
+use crate::interfaces::{Arithmetic, Fold};
+use oxide_ir::{Attr, Dialect, OpDef, Slot};
 
 ops! {
     Dialect::new("math", "Functions of floats, and counts of an integer's bits.", OPS)
@@ -14,7 +14,8 @@ ops! {
         .implements(&[&Arithmetic::Abs]);
     COPYSIGN = float_binary("math.copysign", "The first float with the sign of the second.")
         .implements(&[&Arithmetic::CopySign]);
-    SQRT = float_unary("math.sqrt", "The square root.");
+    SQRT = float_unary("math.sqrt", "The square root.")
+        .implements(&[&SQUARE_ROOT]);
     FMA = float_unary("math.fma", "`a * b + c`, rounded once.")
         .operands(&[Slot::of("a", FLOATS), Slot::same("b", "a"), Slot::same("c", "a")])
         .results(&[Slot::same("result", "a")])
@@ -37,6 +38,15 @@ ops! {
     CTTZ = int_unary("math.cttz", "Counts trailing zero bits.").implements(&[&Arithmetic::TrailingZeros]);
     CTPOP = int_unary("math.ctpop", "Counts one bits.").implements(&[&Arithmetic::CountOnes]);
 }
+
+/// An `f64` has enough digits that rounding its root again to a narrower float is exact. The other
+/// functions are not folded, since libraries differ in their last digit.
+const SQUARE_ROOT: Fold = Fold(|ir, op, constants| {
+    let ty =
+        Some(op.result_type(ir, 0)).filter(|ty| matches!(ty.bit_width(), Some(16 | 32 | 64)))?;
+    let root = constants[0]?.as_f64()?.sqrt();
+    (!root.is_nan()).then(|| Attr::float(ty, root).into())
+});
 
 const fn int_unary(name: &'static str, summary: &'static str) -> OpDef {
     OpDef::new(name, summary)

@@ -1,5 +1,6 @@
 //! The `memref` dialect: buffers with a shape, and strided views of them.
 
+mod fold;
 mod layout;
 mod reshape;
 mod slice;
@@ -67,13 +68,16 @@ ops! {
     Dialect::new("memref", "Buffers with a shape, and strided views of them.", OPS)
         .implements(&[&crate::arith::CONSTANTS]);
 
-    ALLOC = allocation("memref.alloc", "Allocates on the heap.").verify(verify::alloc);
-    ALLOCA = allocation("memref.alloca", "Allocates until the function returns.").verify(verify::alloca);
+    ALLOC = allocation("memref.alloc", "Allocates on the heap.").verify(verify::alloc)
+        .implements(&[&fold::SIMPLIFY_BUFFER]);
+    ALLOCA = allocation("memref.alloca", "Allocates until the function returns.").verify(verify::alloca)
+        .implements(&[&fold::SIMPLIFY_BUFFER]);
 
     DEALLOC = OpDef::new("memref.dealloc", "Frees what `memref.alloc` gave.")
         .operands(&[Slot::of("memref", ANY)])
         .format("%memref {} : type(%memref)")
-        .effects(Effects::WRITE);
+        .effects(Effects::WRITE)
+        .implements(&[&fold::SKIP_CASTS]);
 
     LOAD = OpDef::new("memref.load", "Reads one element.")
         .operands(&[MEMREF, INDICES])
@@ -81,14 +85,16 @@ ops! {
         .props(ACCESS_PROPS)
         .format("%memref[%indices] {} : type(%memref)")
         .effects(Effects::READ.and(Effects::PARTIAL))
-        .verify(verify::access);
+        .verify(verify::access)
+        .implements(&[&fold::SKIP_CASTS]);
 
     STORE = OpDef::new("memref.store", "Writes one element.")
         .operands(&[element("value"), MEMREF, INDICES])
         .props(ACCESS_PROPS)
         .format("%value, %memref[%indices] {} : type(%memref)")
         .effects(Effects::WRITE)
-        .verify(verify::access);
+        .verify(verify::access)
+        .implements(&[&fold::SKIP_CASTS]);
 
     ATOMIC_RMW = OpDef::new("memref.atomic_rmw", "Updates one element atomically, and gives what it was.")
         .operands(&[element("value"), MEMREF, INDICES])
@@ -96,29 +102,35 @@ ops! {
         .props(&[Prop::required("kind", PropKind::Enum { cases: ATOMIC_KINDS, width: 64, quoted: false })])
         .format("$kind %value, %memref[%indices] {} : (type(%value), type(%memref)) -> type(%result)")
         .effects(Effects::READ.and(Effects::WRITE))
-        .verify(verify::access);
+        .verify(verify::access)
+        .implements(&[&fold::SKIP_CASTS]);
 
     COPY = OpDef::new("memref.copy", "Copies each element to a memref of the same shape.")
         .operands(&[SOURCE, Slot::of("target", ANY)])
         .format("%source, %target {} : type(%source) to type(%target)")
         .effects(Effects::READ.and(Effects::WRITE))
-        .verify(verify::copy);
+        .verify(verify::copy)
+        .implements(&[&fold::SIMPLIFY_COPY]);
 
     DIM = OpDef::new("memref.dim", "The size of one dimension.")
         .operands(&[Slot::of("source", WITH_DIMENSIONS), Slot::fixed("index", Type::index)])
         .results(INDEX_RESULT)
         .format("{} %source, %index : type(%source)")
-        .effects(Effects::PARTIAL);
+        .effects(Effects::PARTIAL)
+        .implements(&[&fold::SIZE, &fold::SKIP_CASTS]);
 
     RANK = OpDef::new("memref.rank", "The number of dimensions.")
         .operands(&[SOURCE])
         .results(INDEX_RESULT)
         .format("%source {} : type(%source)")
-        .pure();
+        .pure()
+        .implements(&[&fold::RANK]);
 
-    CAST = cast("memref.cast", "The same memref, with more or less of it known by its type.").verify(verify::cast);
+    CAST = cast("memref.cast", "The same memref, with more or less of it known by its type.").verify(verify::cast)
+        .implements(&[&fold::IDENTITY, &fold::JOIN_CASTS]);
     MEMORY_SPACE_CAST = cast("memref.memory_space_cast", "The same memref, seen from another memory space.")
-        .verify(verify::memory_space_cast);
+        .verify(verify::memory_space_cast)
+        .implements(&[&fold::IDENTITY]);
 
     GLOBAL = OpDef::new("memref.global", "A buffer that lives as long as the program.")
         .props(&[
@@ -143,46 +155,54 @@ ops! {
         .operands(&[RANKED_SOURCE, indices("offsets"), indices("sizes"), indices("strides")])
         .format("%source mixed(%offsets, $static_offsets) mixed(%sizes, $static_sizes) \
                  mixed(%strides, $static_strides) {} : type(%source) to type(%result)")
-        .verify(slice::verify_subview);
+        .verify(slice::verify_subview)
+        .implements(&[&fold::IDENTITY, &fold::SHARPEN_SLICE]);
 
     REINTERPRET_CAST = slicing("memref.reinterpret_cast", "The source's buffer, with a new offset, sizes and strides.")
         .operands(&[SOURCE, indices("offsets"), indices("sizes"), indices("strides")])
         .format("%source to offset: mixed(%offsets, $static_offsets), sizes: mixed(%sizes, $static_sizes), \
                  strides: mixed(%strides, $static_strides) {} : type(%source) to type(%result)")
-        .verify(slice::verify_reinterpret_cast);
+        .verify(slice::verify_reinterpret_cast)
+        .implements(&[&fold::SHARPEN_SLICE]);
 
     VIEW = view("memref.view", "Bytes, from a shift on, as a contiguous memref of any element.")
         .operands(&[Slot::of("source", BYTES), Slot::fixed("byte_shift", Type::index), indices("sizes")])
         .format("%source[%byte_shift][%sizes] {} : type(%source) to type(%result)")
-        .verify(verify::view);
+        .verify(verify::view)
+        .implements(&[&fold::SIMPLIFY_BUFFER]);
 
     TRANSPOSE = view("memref.transpose", "The same elements, with the dimensions in another order.")
         .props(&[Prop::required("permutation", PropKind::Map)])
         .shape(Shape::Transpose)
-        .verify(reshape::verify_transpose);
+        .verify(reshape::verify_transpose)
+        .implements(&[&fold::IDENTITY]);
 
     EXPAND_SHAPE = view("memref.expand_shape", "Splits each dimension into a group of dimensions.")
         .operands(&[Slot::of("source", STRIDED), indices("output_shape")])
         .props(&[REASSOCIATION, numbers("static_output_shape")])
         .format("%source $reassociation output_shape mixed(%output_shape, $static_output_shape) {} \
                  : type(%source) into type(%result)")
-        .verify(reshape::verify_expand);
+        .verify(reshape::verify_expand)
+        .implements(&[&fold::IDENTITY]);
 
     COLLAPSE_SHAPE = view("memref.collapse_shape", "Joins each contiguous group of dimensions into one.")
         .props(&[REASSOCIATION])
         .format("%source $reassociation {} : type(%source) into type(%result)")
-        .verify(reshape::verify_collapse);
+        .verify(reshape::verify_collapse)
+        .implements(&[&fold::IDENTITY]);
 
     EXTRACT_STRIDED_METADATA = view("memref.extract_strided_metadata", "A memref's buffer, offset, sizes and strides.")
         .results(&[Slot::of("base_buffer", RANKED), Slot::fixed("offset", Type::index), indices("sizes_and_strides")])
         .format("%source : type(%source) -> types(results) {}")
-        .verify(verify::metadata);
+        .verify(verify::metadata)
+        .implements(&[&fold::METADATA]);
 
     EXTRACT_ALIGNED_POINTER_AS_INDEX = OpDef::new("memref.extract_aligned_pointer_as_index", "The address of a memref's buffer.")
         .operands(&[SOURCE])
         .results(INDEX_RESULT)
         .format("%source : type(%source) -> type(%result) {}")
-        .pure();
+        .pure()
+        .implements(&[&fold::SKIP_CASTS]);
 
     ASSUME_ALIGNMENT = OpDef::new("memref.assume_alignment", "The same memref, with a promise about its first element's address.")
         .operands(&[MEMREF])

@@ -1,5 +1,6 @@
 //! The `scf` dialect: loops and conditionals whose bodies are regions.
 
+mod rewrite;
 mod verify;
 
 use crate::arith::is_int_or_index;
@@ -51,19 +52,22 @@ ops! {
         .effects(Effects::NESTED.and(Effects::PARTIAL))
         .shape(Shape::For)
         .implicit_terminator(&YIELD)
-        .verify(verify::for_loop);
+        .verify(verify::for_loop)
+        .implements(&[&rewrite::LOOP]);
 
     IF = structured("scf.if", "Runs its first region if the condition holds, else its second.", 2)
         .operands(&[Slot::fixed("condition", Type::i1)])
         .shape(Shape::If)
         .implicit_terminator(&YIELD)
-        .verify(verify::conditional);
+        .verify(verify::conditional)
+        .implements(&[&rewrite::CHOICE]);
 
     WHILE = structured("scf.while", "Runs its two regions in turn until the first one's condition fails.", 2)
         .operands(&[Slot::any("inits").many()])
         .effects(Effects::NESTED.and(Effects::OTHER))
         .shape(Shape::While)
-        .verify(verify::while_loop);
+        .verify(verify::while_loop)
+        .implements(&[&rewrite::WHILE_LOOP]);
 
     CONDITION = OpDef::new("scf.condition", "Passes values to the body of an `scf.while`, or out of it.")
         .operands(&[Slot::fixed("condition", Type::i1), Slot::any("args").many()])
@@ -85,7 +89,8 @@ ops! {
         .regions(Count::Exactly(1))
         .effects(Effects::NESTED.and(Effects::PARTIAL))
         .shape(Shape::Region("$no_inline"))
-        .verify(verify::execute_region);
+        .verify(verify::execute_region)
+        .implements(&[&rewrite::REGION]);
 
     INDEX_SWITCH = structured("scf.index_switch", "Runs the region of the case equal to an index, or the default.", 1)
         .operands(&[Slot::fixed("arg", Type::index)])
@@ -93,7 +98,8 @@ ops! {
         .regions(Count::AtLeast(1))
         .shape(Shape::IndexSwitch)
         .implicit_terminator(&YIELD)
-        .verify(verify::index_switch);
+        .verify(verify::index_switch)
+        .implements(&[&rewrite::CHOICE]);
 }
 
 const RESULTS: &[Slot] = &[Slot::any("results").many()];
