@@ -36,6 +36,11 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// The name of the generic kernel.
+    pub fn kernel(&self) -> &str {
+        &self.kernel
+    }
+
     /// The name of the kernel that it becomes, such as `scale_f32_4`.
     pub fn symbol(&self) -> String {
         instance_symbol(&self.kernel, &self.arguments)

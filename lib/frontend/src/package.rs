@@ -1,5 +1,6 @@
 //! Has cargo build a package's dependencies, and learns how it would compile the package itself.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ pub(crate) const WRAPPER: &str = include_str!("rustc-wrapper.sh");
 pub(crate) const WRAPPER_NAME: &str = "rustc-wrapper";
 
 /// Adds cargo's arguments and environment for the package's own crate to `compiler`. Returns the
-/// libraries that it depends on, each before those that it uses.
+/// libraries that it depends on.
 pub(crate) fn prepare(
     manifest: &Path,
     options: &Options,
@@ -117,13 +118,14 @@ fn replay(saved: &Path, compiler: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// The libraries below `folder` that cargo reported. It reports each after those that it uses.
+/// The libraries below `folder` that cargo reported, in an order that timing does not change.
 fn libraries(messages: &str, folder: &Path) -> Vec<PathBuf> {
-    let messages = messages.lines().rev().filter_map(|line| serde_json::from_str(line).ok());
+    let messages = messages.lines().filter_map(|line| serde_json::from_str(line).ok());
     let messages: Vec<Value> = messages.collect();
     let artifacts = messages.iter().filter(|message| message["target"]["name"] != "oxide_device");
     let files =
         artifacts.flat_map(|message| items(&message["filenames"])).filter_map(Value::as_str);
     let is_library = |file: &PathBuf| file.starts_with(folder) && file.is_file();
-    files.filter(|file| file.ends_with(".rlib")).map(PathBuf::from).filter(is_library).collect()
+    let files = files.filter(|file| file.ends_with(".rlib")).map(PathBuf::from).filter(is_library);
+    BTreeSet::from_iter(files).into_iter().collect()
 }

@@ -42,7 +42,7 @@ pub(crate) fn mir_target(toolchain: &MirToolchain) -> Target<'_> {
 pub struct Bitcode {
     /// The crate that holds the kernels, with full debug information.
     pub kernels: Vec<u8>,
-    /// The `.rlib` files of its dependencies, each before those that it uses.
+    /// The `.rlib` files of its dependencies.
     pub dependencies: Vec<PathBuf>,
     /// The `.rlib` of `oxide_device`.
     pub device: PathBuf,

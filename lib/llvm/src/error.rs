@@ -24,6 +24,9 @@ pub enum Error {
         /// What it uses.
         message: String,
     },
+    /// A Rust kernel reaches something that only a host can do.
+    #[error("{0}")]
+    HostOnly(Box<crate::HostOnly>),
     /// LLVM's linker, optimiser or code generator failed.
     #[error("LLVM: {0}")]
     Llvm(String),

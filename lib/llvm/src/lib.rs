@@ -4,16 +4,20 @@
 //! [`Context`] is made, so a tool that never makes one never pays for it.
 
 pub mod cpu;
+mod device_calls;
 mod edit;
 mod error;
 mod math;
 mod module;
 pub mod ptx;
+mod rust;
 mod signature;
 mod sys;
 mod target;
 
+pub use device_calls::expand_device_calls;
 pub use error::{Error, Result};
 pub use math::{MathLibrary, find_libdevice};
 pub use module::{Context, Module};
+pub use rust::{Call, HostOnly, ParameterKind, RustCrates, RustKernel, RustParameter, link_rust};
 pub use sys::Library;

@@ -19,15 +19,21 @@ c_api! {
 }
 
 /// Parts of the paths of the device crate and Rust's own library, whose lines help nobody.
-const LIBRARY_PATHS: [&str; 5] =
-    ["oxide_device/", "lib/device/src/", "/rustc/", "library/core/", "library/std/"];
+const LIBRARY_PATHS: [&str; 6] = [
+    "oxide_device/",
+    "lib/device/src/",
+    "/rustc/",
+    "library/core/",
+    "library/alloc/",
+    "library/std/",
+];
 
-fn file_of(scope: MetadataRef) -> String {
+pub(crate) fn file_of(scope: MetadataRef) -> String {
     let file = llvm!(LLVMDIScopeGetFile(scope)).non_null();
     file.map_or(String::new(), |file| text(|len| llvm!(LLVMDIFileGetFilename(file, len))))
 }
 
-fn is_library(file: &str) -> bool {
+pub(crate) fn is_library(file: &str) -> bool {
     LIBRARY_PATHS.iter().any(|part| file.contains(part))
 }
 

@@ -6,12 +6,14 @@
 
 mod helpers;
 mod location;
+mod symbol;
 mod value;
 
 use std::ffi::{c_char, c_uint};
 
 pub(crate) use helpers::{Helpers, for_each_lane};
-pub(crate) use value::{Builder, Kind, Linkage, Ordering, Type, Value};
+pub(crate) use location::{file_of, is_library};
+pub(crate) use value::{Builder, Kind, Linkage, Ordering, Type, Value, text};
 
 use crate::Module;
 use crate::sys::{Bool, ContextRef, ModuleRef, c_api, c_string};
@@ -63,7 +65,7 @@ macro_rules! llvm {
         unsafe { $call }
     };
 }
-use llvm;
+pub(crate) use llvm;
 
 impl Module {
     pub(crate) fn functions(&self) -> Vec<Value> {

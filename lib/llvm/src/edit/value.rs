@@ -10,7 +10,7 @@ use crate::sys::{
 
 c_handles!(Value, Type, BuilderRef);
 
-const FUNCTION_INDEX: c_uint = c_uint::MAX;
+pub(super) const FUNCTION_INDEX: c_uint = c_uint::MAX;
 const PTX_KERNEL: c_uint = 71;
 const ALLOW_CONTRACT: c_uint = 1 << 5;
 const NO_NAME: *const c_char = c"".as_ptr();
@@ -155,6 +155,7 @@ methods! {
     fn LLVMGetStringAttributeValue(attribute: AttributeRef, len: *mut c_uint) -> *const u8;
     fn LLVMRemoveEnumAttributeAtIndex(function: Value, index: c_uint, kind: c_uint);
     fn LLVMRemoveStringAttributeAtIndex(function: Value, index: c_uint, key: *const u8, len: c_uint);
+    fn LLVMAddCallSiteAttribute(call: Value, index: c_uint, attribute: AttributeRef);
     fn LLVMRemoveCallSiteEnumAttribute(call: Value, index: c_uint, kind: c_uint);
     fn LLVMGetTypeContext(ty: Type) -> ContextRef;
     fn LLVMPrintTypeToString(ty: Type) -> *mut c_char;
@@ -176,7 +177,7 @@ methods! {
 }
 
 /// Reads a string through a getter that returns its length by pointer.
-pub(super) fn text<N: Default + TryInto<usize>>(get: impl FnOnce(*mut N) -> *const u8) -> String {
+pub(crate) fn text<N: Default + TryInto<usize>>(get: impl FnOnce(*mut N) -> *const u8) -> String {
     let mut len = N::default();
     let start = get(&mut len);
     String::from_utf8_lossy(llvm!(sys::borrow_bytes(start, len.try_into().unwrap_or(0))))
@@ -184,7 +185,7 @@ pub(super) fn text<N: Default + TryInto<usize>>(get: impl FnOnce(*mut N) -> *con
 }
 
 /// Zero for an attribute that is a string.
-fn attribute_kind(name: &str) -> c_uint {
+pub(super) fn attribute_kind(name: &str) -> c_uint {
     llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr(), name.len()))
 }
 
@@ -303,7 +304,7 @@ impl Value {
         llvm!(LLVMGetBasicBlockParent(LLVMGetInstructionParent(self)))
     }
 
-    /// Adds an attribute to a function. `value` is for those that are strings.
+    /// Adds an attribute to a function or a call. `value` is for those that are strings.
     pub(crate) fn add_attribute(self, name: &str, value: &str) {
         let context = self.ty().context();
         let (name_len, value_len) = (name.len() as c_uint, value.len() as c_uint);
@@ -317,7 +318,11 @@ impl Value {
             )),
             kind => llvm!(LLVMCreateEnumAttribute(context, kind, 0)),
         };
-        llvm!(LLVMAddAttributeAtIndex(self, FUNCTION_INDEX, attribute));
+        if self.is(Kind::Call) {
+            llvm!(LLVMAddCallSiteAttribute(self, FUNCTION_INDEX, attribute));
+        } else {
+            llvm!(LLVMAddAttributeAtIndex(self, FUNCTION_INDEX, attribute));
+        }
     }
 
     pub(crate) fn string_attribute(self, name: &str) -> Option<String> {
@@ -363,7 +368,12 @@ impl Value {
     }
 
     pub(crate) fn remove_param_attribute(self, param: usize, name: &str) {
-        llvm!(LLVMRemoveEnumAttributeAtIndex(self, param as c_uint + 1, attribute_kind(name)));
+        let (index, kind) = (param as c_uint + 1, attribute_kind(name));
+        if self.is(Kind::Call) {
+            llvm!(LLVMRemoveCallSiteEnumAttribute(self, index, kind));
+        } else {
+            llvm!(LLVMRemoveEnumAttributeAtIndex(self, index, kind));
+        }
     }
 }
 

@@ -124,6 +124,11 @@ fn find_uses(module: &Module) -> Vec<(Value, String)> {
     uses
 }
 
+/// Whether this declaration is of a float function that both back ends have.
+pub(crate) fn supplies(import: Value) -> bool {
+    recognise(&import.name(), import).is_some()
+}
+
 fn recognise(name: &str, import: Value) -> Option<String> {
     let in_library = |name: &str, count| {
         count == 1 && UNARY.contains(&name) || count == 2 && BINARY.contains(&name)

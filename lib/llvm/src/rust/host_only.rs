@@ -1,0 +1,129 @@
+//! Finds what only a host can do, and the shortest chain of calls by which a kernel reaches it.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+use std::fmt;
+
+use oxide_runtime::Location;
+use rustc_hash::FxHashMap;
+
+use super::debug_types::Node;
+use super::{RustKernel, path_of};
+use crate::edit::{Kind, Value, is_library};
+use crate::{Error, Module, Result, math};
+
+/// The functions of C's library that the back ends supply, besides those for floats.
+const MEMORY: [&str; 6] = ["bcmp", "memcmp", "memcpy", "memmove", "memset", "strlen"];
+
+/// Something that a kernel reaches but cannot do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct HostOnly {
+    /// What follows "a kernel cannot".
+    pub what: String,
+    /// What to do instead, or nothing.
+    pub help: &'static str,
+    /// The functions that lead there, from the kernel on.
+    pub chain: Vec<Call>,
+}
+
+/// One function of a chain of calls.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Call {
+    pub function: String,
+    /// Where it calls the next one, if that is in the user's own code.
+    pub location: Option<Location>,
+}
+
+impl fmt::Display for HostOnly {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "a kernel cannot {}", self.what)
+    }
+}
+
+/// What a symbol or constant was first reached from: an instruction, or another constant.
+type Parents = FxHashMap<Value, Option<Value>>;
+
+pub(super) fn check(module: &Module, kernels: &[RustKernel]) -> Result<()> {
+    let mut work: VecDeque<_> = kernels.iter().filter_map(|it| module.function(&it.name)).collect();
+    let mut parents: Parents = work.iter().map(|&kernel| (kernel, None)).collect();
+    while let Some(value) = work.pop_front() {
+        let users = if value.is(Kind::Function) { value.instructions() } else { vec![value] };
+        for user in users {
+            let is_interesting = |it: &Value| it.is(Kind::Constant) || it.is(Kind::InlineAsm);
+            for operand in user.operands().into_iter().filter(is_interesting) {
+                let Entry::Vacant(parent) = parents.entry(operand) else { continue };
+                parent.insert(Some(user));
+                if let Some((what, help)) = refusal(operand) {
+                    let chain = chain(operand, &parents);
+                    return Err(Error::HostOnly(Box::new(HostOnly { what, help, chain })));
+                }
+                if operand.is(Kind::Constant) {
+                    work.push_back(operand);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn refusal(value: Value) -> Option<(String, &'static str)> {
+    if value.is(Kind::InlineAsm) {
+        return Some(("run assembly written for the host".into(), "`ptx_asm!` takes inline PTX"));
+    }
+    if value.is(Kind::Variable) && value.is_thread_local() {
+        return Some(("use a thread-local".into(), ""));
+    }
+    if !value.is(Kind::Symbol) || !value.is_declaration() {
+        return None;
+    }
+    let path = path_of(value);
+    let starts = |starts: &[&str]| {
+        starts.iter().any(|start| path.trim_start_matches('<').starts_with(start))
+    };
+    if starts(&["llvm.x86.", "llvm.aarch64."]) {
+        Some((format!("use the host processor's instruction `{path}`"), ""))
+    } else if starts(&["alloc::", "__rustc::__rust_"]) {
+        Some((
+            "allocate on the heap".into(),
+            "use an array, or a buffer that the kernel takes as a parameter",
+        ))
+    } else if starts(&["std::io::stdio::"]) {
+        Some(("call the operating system".into(), "`gpu_printf!` prints from a kernel"))
+    } else if starts(&["std::", "std_detect::"]) {
+        Some(("call the operating system".into(), ""))
+    } else if !value.is(Kind::Function) {
+        Some((format!("use `{path}`, which is a static of the host"), ""))
+    } else if starts(&["llvm.", "__oxide", "__nv_"])
+        || MEMORY.contains(&&*path)
+        || math::supplies(value)
+    {
+        None
+    } else {
+        Some((format!("call `{path}`, which is a function of the host"), ""))
+    }
+}
+
+fn chain(end: Value, parents: &Parents) -> Vec<Call> {
+    let mut chain = Vec::new();
+    if end.is(Kind::Symbol) {
+        chain.push(Call { function: path_of(end), location: None });
+    }
+    let mut reached = end;
+    while let Some(&Some(user)) = parents.get(&reached) {
+        reached = user;
+        if user.is(Kind::Instruction) {
+            reached = user.function();
+            let frames = Node::inlined_functions(user).into_iter().zip(user.locations());
+            chain.extend(frames.filter(|(function, _)| function != "__oxide_entry").map(
+                |(function, at)| {
+                    let is_users = !is_library(&at.file) && !at.file.contains("/registry/src/");
+                    Call { function, location: is_users.then_some(at) }
+                },
+            ));
+        }
+    }
+    chain.reverse();
+    chain
+}

@@ -1,0 +1,168 @@
+//! Finds the statics that `#[kernel]` leaves, and gives each kernel an entry with the GPU's ABI.
+//!
+//! Rust's own ABI is unspecified, so the entry never calls the kernel itself. It puts each argument
+//! in memory and calls the macro's shim, and both are then inlined into it.
+
+use oxide_runtime::Location;
+
+use super::debug_types::Node;
+use super::{ParameterKind, RustParameter};
+use crate::device_calls::quoted;
+use crate::edit::{Kind, Linkage, Value};
+use crate::{Error, Module, Result};
+
+/// A kernel of a Rust crate.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RustKernel {
+    /// Its symbol in the module.
+    pub name: String,
+    pub location: Location,
+    pub parameters: Vec<RustParameter>,
+}
+
+/// What a static `__oxide.kernel.NAME` holds.
+struct Descriptor {
+    kernel: RustKernel,
+    function: Value,
+    shim: Value,
+    /// `max_threads` and `min_blocks`, with 0 for no bound.
+    bounds: [u32; 2],
+}
+
+/// Returns the kernels in the order of the source.
+pub(super) fn add_entries(module: &mut Module) -> Result<Vec<RustKernel>> {
+    let mut descriptors = Vec::new();
+    for variable in module.variables() {
+        if let Some(name) = variable.name().strip_prefix("__oxide.kernel.") {
+            let unreadable =
+                || Error::Parse(format!("cannot read the kernel `{name}` in rustc's output"));
+            descriptors.push(Descriptor::read(name, variable).ok_or_else(unreadable)?);
+            variable.erase_variable();
+        }
+    }
+    descriptors.sort_by_key(|it| (it.kernel.location.clone(), it.kernel.name.clone()));
+
+    let mut text = String::new();
+    for descriptor in &descriptors {
+        free_name(module, &descriptor.kernel)?;
+        for inlined in [descriptor.function, descriptor.shim] {
+            inlined.remove_attribute("noinline");
+            inlined.calls().iter().for_each(|call| call.remove_attribute("noinline"));
+            inlined.add_attribute("alwaysinline", "");
+        }
+        descriptor.shim.set_linkage(Linkage::External);
+        text += &descriptor.entry();
+    }
+    let entries = module.context().parse(text.as_bytes(), "<entries>")?;
+    entries.take_target_of(module);
+    module.link(entries)?;
+    Ok(descriptors.into_iter().map(|descriptor| descriptor.kernel).collect())
+}
+
+/// Renames a `#[no_mangle]` item that has the kernel's name.
+fn free_name(module: &Module, kernel: &RustKernel) -> Result<()> {
+    match module.symbols().into_iter().find(|symbol| symbol.name() == kernel.name) {
+        Some(symbol) if symbol.is_declaration() => Err(Error::Unsupported {
+            location: Some(kernel.location.clone()),
+            message: format!(
+                "`{}` is also a C function that is called: rename the kernel",
+                kernel.name
+            ),
+        }),
+        Some(symbol) => {
+            symbol.set_name(&format!("{}.rust", kernel.name));
+            Ok(())
+        }
+        None => Ok(()),
+    }
+}
+
+impl Descriptor {
+    fn read(name: &str, variable: Value) -> Option<Self> {
+        let [function, bounds, shim, names] = variable.initialiser().operands()[..] else {
+            return None;
+        };
+        let source = Node::of_function(Some(function).filter(|it| it.is(Kind::Function))?)?;
+        let names = String::from_utf8(names.initialiser().bytes()?).ok()?;
+        let parameters = names.split(',').zip(source.parameter_types()?);
+        let parameters: Vec<_> =
+            parameters.map(|(name, ty)| RustParameter::new(name, ty)).collect();
+        let bounds = if bounds.is_zero() { vec![0; 8] } else { bounds.bytes()? };
+        let (&[threads, blocks], _) = bounds.as_chunks() else { return None };
+        (parameters.len() == shim.params().len()).then(|| Self {
+            kernel: RustKernel { name: name.to_owned(), location: source.location(), parameters },
+            function,
+            shim,
+            bounds: [threads, blocks].map(u32::from_le_bytes),
+        })
+    }
+
+    /// The entry, as `.ll` text.
+    fn entry(&self) -> String {
+        let (mut parameters, mut body) = (Vec::new(), String::new());
+        for (at, parameter) in self.kernel.parameters.iter().enumerate() {
+            let RustParameter { kind, size, align, offsets: [pointer_at, len_at], .. } = *parameter;
+            let (slot, value) = (format!("%slot{at}"), format!("%p{at}"));
+            match kind {
+                ParameterKind::Empty => body += &format!("{slot} = alloca i8, align {align}\n"),
+                ParameterKind::Value => {
+                    parameters.push(format!("ptr byval([{size} x i8]) align {align} {slot}"))
+                }
+                ParameterKind::Scalar => {
+                    let ty = match parameter.element.as_deref() {
+                        Some("f16") => "half".to_owned(),
+                        Some("f32") => "float".to_owned(),
+                        Some("f64") => "double".to_owned(),
+                        _ => format!("i{}", size * 8),
+                    };
+                    parameters.push(format!("{ty} noundef {value}"));
+                    body += &format!(
+                        "{slot} = alloca {ty}, align {align}\nstore {ty} {value}, ptr {slot}\n"
+                    );
+                }
+                ParameterKind::Pointer => {
+                    parameters.push(format!("ptr {} {value}", pointer_attributes(parameter)));
+                    body += &format!("{slot} = alloca ptr\nstore ptr {value}, ptr {slot}\n");
+                }
+                ParameterKind::Slice => {
+                    parameters.push(format!("ptr {} {value}", pointer_attributes(parameter)));
+                    parameters.push(format!("i64 noundef {value}.len"));
+                    body += &format!(
+                        "{slot} = alloca [16 x i8], align 8\n\
+                         {slot}.ptr = getelementptr inbounds i8, ptr {slot}, i64 {pointer_at}\n\
+                         store ptr {value}, ptr {slot}.ptr\n\
+                         {slot}.len = getelementptr inbounds i8, ptr {slot}, i64 {len_at}\n\
+                         store i64 {value}.len, ptr {slot}.len\n"
+                    );
+                }
+            }
+        }
+
+        let bounds = ["nvvm.maxntid", "nvvm.minctasm"].into_iter().zip(self.bounds);
+        let bounds =
+            bounds.filter(|&(_, bound)| bound != 0).map(|(key, n)| format!(" \"{key}\"=\"{n}\""));
+        let slots =
+            Vec::from_iter((0..self.kernel.parameters.len()).map(|at| format!("ptr %slot{at}")));
+        format!(
+            "declare void @{shim}({slots})\n\
+             define ptx_kernel void @{name}({parameters}) nounwind{bounds} {{\n\
+             {body}call void @{shim}({slots})\nret void\n}}\n",
+            shim = quoted(self.shim.name().as_bytes()),
+            name = quoted(self.kernel.name.as_bytes()),
+            slots = slots.join(", "),
+            parameters = parameters.join(", "),
+            bounds = String::from_iter(bounds),
+        )
+    }
+}
+
+/// What Rust's types promise of a pointer.
+fn pointer_attributes(parameter: &RustParameter) -> String {
+    if parameter.is_raw_pointer {
+        return "noundef".into();
+    }
+    let noalias = if parameter.is_unique { " noalias" } else { "" };
+    let readonly = if parameter.writable { "" } else { " readonly" };
+    format!("noundef nonnull align {}{noalias}{readonly}", parameter.align)
+}

@@ -1,0 +1,134 @@
+//! Links in what the kernels reach of their libraries, and sends panics to the runtime.
+//!
+//! Most kernels need nothing of `core`'s bitcode but its panics, and opening it takes longer than
+//! all the rest. So `oxide_device` has a function `__oxide.replaces.PATH` for each common panic.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+use super::{RustCrates, archive, path_of};
+use crate::edit::{Builder, Linkage, Value};
+use crate::{Module, Result};
+
+const REPLACES: &str = "__oxide.replaces.";
+const PANIC_HANDLER: &str = "__rustc::rust_begin_unwind";
+
+pub(super) fn link(module: &mut Module, crates: &RustCrates) -> Result<()> {
+    for dependency in users_first(module, crates.dependencies)? {
+        // A later library may call back into an earlier one, but only by a name that is not mangled.
+        prune(module, |symbol| symbol.is_kernel() || !is_mangled(symbol))?;
+        link_module(module, dependency)?;
+    }
+    prune(module, Value::is_kernel)?;
+
+    let device = archive::modules(module.context(), crates.device)?;
+    let offered = device.iter().flat_map(Module::functions).map(Value::name).collect();
+    redirect_panics(module, &offered);
+    if crates.drop_panic_messages {
+        trap_for_panics(module);
+        prune(module, Value::is_kernel)?;
+        if needs_rust_library(module) {
+            // Perhaps only the arguments of those panics did.
+            module.run_passes("function(sroa),globaldce")?;
+        }
+    } else if needs_rust_library(module) {
+        // `core` will call it, and it calls `core` in turn.
+        let ty = module.void_type().function_of(&[module.pointer_type(0)]);
+        module.declare_function(&format!("{REPLACES}{PANIC_HANDLER}"), ty);
+    }
+    device.into_iter().try_for_each(|library| link_module(module, library))?;
+
+    if needs_rust_library(module) {
+        log::info!("linking {}", crates.core.display());
+        let core = archive::modules(module.context(), crates.core)?;
+        core.into_iter().try_for_each(|library| link_module(module, library))?;
+        if crates.drop_panic_messages {
+            trap_for_panics(module);
+        }
+        let handler = module.function(&format!("{REPLACES}{PANIC_HANDLER}"));
+        let own = module.functions().into_iter().filter(|&it| path_of(it) == PANIC_HANDLER);
+        own.zip(handler).for_each(|(own, handler)| own.replace_uses(handler));
+    }
+    prune(module, Value::is_kernel)
+}
+
+/// The libraries' modules, each before those whose functions it calls.
+fn users_first(module: &Module, rlibs: &[PathBuf]) -> Result<Vec<Module>> {
+    let mut waiting = Vec::new();
+    for rlib in rlibs {
+        for library in archive::modules(module.context(), rlib)? {
+            let symbols =
+                library.symbols().into_iter().filter(|&it| it.is_external() && is_mangled(it));
+            let (uses, defines): (Vec<_>, _) = symbols.partition(|symbol| symbol.is_declaration());
+            let [uses, defines] =
+                [uses, defines].map(|it| FxHashSet::from_iter(it.into_iter().map(Value::name)));
+            waiting.push((library, uses, defines));
+        }
+    }
+    let mut ordered = Vec::new();
+    while !waiting.is_empty() {
+        let is_unused = |defines| waiting.iter().all(|(_, uses, _)| uses.is_disjoint(defines));
+        let next = waiting.iter().position(|(_, _, defines)| is_unused(defines));
+        ordered.push(waiting.remove(next.unwrap_or(0)).0);
+    }
+    Ok(ordered)
+}
+
+/// Drops every definition that the `roots` do not reach.
+fn prune(module: &mut Module, roots: fn(Value) -> bool) -> Result<()> {
+    // `#[used]` is for the host's linker.
+    let lists = module.variables().into_iter().filter(|list| list.name().starts_with("llvm."));
+    lists.for_each(Value::erase_variable);
+    module.internalise(roots);
+    module.run_passes("globaldce")
+}
+
+fn is_mangled(symbol: Value) -> bool {
+    rustc_demangle::try_demangle(&symbol.name()).is_ok()
+}
+
+fn needs_rust_library(module: &Module) -> bool {
+    module.symbols().into_iter().any(|symbol| symbol.is_declaration() && is_mangled(symbol))
+}
+
+fn link_module(module: &mut Module, library: Module) -> Result<()> {
+    for symbol in library.symbols() {
+        if !symbol.is_declaration()
+            && symbol.is_external()
+            && (is_mangled(symbol) || symbol.name().starts_with(REPLACES))
+        {
+            symbol.set_linkage(Linkage::LinkOnce);
+        }
+    }
+    module.link(library)
+}
+
+fn redirect_panics(module: &Module, offered: &FxHashSet<String>) {
+    for function in module.functions().into_iter().filter(|it| it.has_attribute("noreturn")) {
+        let replacement = match &*path_of(function) {
+            // What `panic!("text")` calls before edition 2021.
+            "std::panicking::begin_panic::<&str>" => format!("{REPLACES}core::panicking::panic"),
+            path => format!("{REPLACES}{path}"),
+        };
+        if offered.contains(&replacement) {
+            function.replace_uses(module.declare_function(&replacement, function.value_type()));
+        }
+    }
+}
+
+/// Every function of `core` that never returns is a panic, unless it is an instance of a generic
+/// one, which may call the user's code, and is defined in the user's crate.
+fn trap_for_panics(module: &Module) {
+    let is_panic = |&function: &Value| {
+        let path = path_of(function);
+        path.starts_with("core::panicking::")
+            || path.starts_with("core::") && function.is_declaration()
+    };
+    let panics = module.functions().into_iter().filter(|it| it.has_attribute("noreturn"));
+    for call in panics.filter(is_panic).flat_map(Value::calls).filter(|call| !call.is_used()) {
+        let trap = module.declare_function("llvm.trap", module.void_type().function_of(&[]));
+        Builder::before(call).call(trap, &[]);
+        call.erase();
+    }
+}
