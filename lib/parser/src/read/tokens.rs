@@ -194,7 +194,9 @@ impl<'s> Tokens<'s> {
     fn results(&mut self) -> Option<Token<'s>> {
         let is_induction_variable =
             matches!(self.previous, Some(Token::Op(Start::For, _) | Token::Word("unsigned")));
-        if is_induction_variable || self.follows(&[Lexeme::Comma, Lexeme::OpenParen]) {
+        if is_induction_variable
+            || self.follows(&[Lexeme::Comma, Lexeme::OpenParen, Lexeme::Equals])
+        {
             return None;
         }
         let mut rest = self.ahead();
