@@ -45,7 +45,9 @@ fn expand(
     let lhs = expand(lower, lhs, operands)?;
     let (def, rhs) = match (operator, divisor.filter(|by| by.count_ones() == 1)) {
         (AffineOp::Mod, Some(by)) => (&arith::ANDI, lower.index(by - 1)),
-        (AffineOp::FloorDiv, Some(by)) => (&arith::SHRSI, lower.index(i64::from(by.trailing_zeros()))),
+        (AffineOp::FloorDiv, Some(by)) => {
+            (&arith::SHRSI, lower.index(i64::from(by.trailing_zeros())))
+        }
         (AffineOp::Add, _) => (&arith::ADDI, expand(lower, rhs, operands)?),
         (AffineOp::Mul, _) => (&arith::MULI, expand(lower, rhs, operands)?),
         (AffineOp::FloorDiv, _) => (&arith::FLOORDIVSI, expand(lower, rhs, operands)?),

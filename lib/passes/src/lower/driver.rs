@@ -106,6 +106,8 @@ impl Driver {
             }
             self.lowered += 1;
             let first = match previous {
+                // Nothing marks the end of what was made, so it waits a round.
+                _ if next.is_some_and(|next| !next.is_live(ir)) => None,
                 Some(previous) if previous.is_live(ir) => previous.next(ir),
                 None if block.is_live(ir) => block.first(ir),
                 _ => None,

@@ -140,8 +140,17 @@ impl Lowerer<'_> {
 
     /// The address of a constant that holds `bytes` and then a zero.
     pub fn string(&mut self, bytes: &[u8]) -> Value {
-        let name = self.shared.symbols.string(self.builder.ir, bytes);
+        let name = self.string_name(bytes);
         self.address_of(name, Type::ptr())
+    }
+
+    pub(super) fn string_name(&mut self, bytes: &[u8]) -> &'static str {
+        self.shared.symbols.string(self.builder.ir, bytes)
+    }
+
+    /// Adds the global that `make` builds, unless the module has one called `name`.
+    pub(super) fn add_global(&mut self, name: &str, make: impl FnOnce(&mut Builder) -> Op) {
+        self.shared.symbols.add_global(self.builder.ir, name, make);
     }
 
     fn once(&mut self, key: Attr, new: impl FnOnce() -> NewOp) -> Value {

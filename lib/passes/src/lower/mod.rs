@@ -38,6 +38,7 @@ mod kernel;
 pub(crate) mod linalg;
 mod lowerer;
 mod memref;
+mod mir;
 mod order;
 pub(crate) mod scf;
 pub(crate) mod strided;
@@ -62,6 +63,7 @@ static BUILT_IN: &[(&str, &Lowering)] = &[
     ("linalg", &linalg::LOWERING),
     ("math", &elementwise::MATH),
     ("memref", &memref::LOWERING),
+    ("mir", &mir::LOWERING),
     ("scf", &scf::LOWERING),
 ];
 

@@ -74,6 +74,13 @@ impl Symbols {
         })
     }
 
+    pub fn add_global(&mut self, ir: &mut Ir, name: &str, make: impl FnOnce(&mut Builder) -> Op) {
+        if let (None, Some(body)) = (self.get(name), self.body) {
+            let global = make(&mut Builder::at_start(ir, body, Loc::UNKNOWN));
+            self.table.insert(ir, global);
+        }
+    }
+
     /// Adds the declarations that the module lacks.
     pub fn finish(self, ir: &mut Ir, module: Op) -> Result<(), Diagnostic> {
         let Some(body) = self.body else { return Ok(()) };
