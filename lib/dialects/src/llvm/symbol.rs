@@ -7,8 +7,8 @@ use super::types::{POINTER, is_value_type};
 use super::{RETURN, Verdict};
 use oxide_ir::builtin::VISIBILITY;
 use oxide_ir::{
-    Attr, Count, Ir, Op, OpDef, Prop, PropKind, Shape, Slot, SymbolTable, Traits, Type, TypeKind,
-    ensure,
+    Attr, Block, Count, Ir, Op, OpDef, Prop, PropKind, Shape, Slot, SymbolTable, Traits, Type,
+    TypeKind, ensure,
 };
 
 const NAME: Prop = Prop::required("sym_name", PropKind::SymbolName);
@@ -101,6 +101,27 @@ fn verify_global(ir: &Ir, op: Op) -> Verdict {
     ensure!(alignment.is_none_or(u64::is_power_of_two), "needs a power of 2 as its alignment");
     let Some(block) = op.region(ir, 0).entry(ir) else { return Ok(()) };
     ensure!(value.is_none(), "cannot have both a value and a region");
+    verify_initialiser(ir, block, ty)
+}
+
+pub static ALIAS: OpDef =
+    OpDef::new("llvm.mlir.alias", "Another name for the address that its region gives.")
+        .props(&[
+            NAME,
+            Prop::required("alias_type", PropKind::Type),
+            LINKAGE,
+            OBJECT_VISIBILITY,
+            UNNAMED_ADDR,
+            DSO_LOCAL,
+        ])
+        .regions(Count::Exactly(1))
+        .traits(Traits::ISOLATED.and(Traits::SINGLE_BLOCK))
+        .verify(|ir, op| {
+            let block = op.region(ir, 0).entry(ir).ok_or("needs a block")?;
+            verify_initialiser(ir, block, Type::ptr())
+        });
+
+fn verify_initialiser(ir: &Ir, block: Block, ty: Type) -> Verdict {
     let end = block.last(ir).filter(|end| end.is(ir, &RETURN));
     ensure!(end.is_some_and(|end| end.operand_types(ir)[..] == [ty]), "must return a '{ty}'");
     ensure!(
@@ -125,7 +146,7 @@ pub static ADDRESSOF: OpDef =
 
 fn verify_address(ir: &Ir, op: Op, symbols: &SymbolTable) -> Verdict {
     let name = op.attr(ir, "global_name").and_then(Attr::as_symbol).unwrap_or_default();
-    let symbol = symbols.get(name).filter(|symbol| symbol.is(ir, &FUNC) || symbol.is(ir, &GLOBAL));
+    let symbol = symbols.get(name).filter(|op| [&FUNC, &GLOBAL, &ALIAS].contains(&op.def(ir)));
     let symbol = symbol.ok_or_else(|| format!("finds no 'llvm.func' or global called '{name}'"))?;
     let wanted = address_type(ir, symbol);
     ensure!(op.result_type(ir, 0) == wanted, "must give a '{wanted}' for '{name}'");
