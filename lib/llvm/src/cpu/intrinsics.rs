@@ -68,7 +68,7 @@ pub(super) fn lookup(name: &str, call: Value) -> Meaning {
     })
 }
 
-/// Inline PTX is not interpreted. An empty template, as in `black_box`, does nothing.
+/// What `inline_ptx` left cannot run. An empty template, as in `black_box`, does nothing.
 pub(super) fn assembly(template: &str, call: Value) -> Meaning {
     if template.trim().is_empty() && call.ty().to_string() == "void" {
         return Meaning::plain("ret void");

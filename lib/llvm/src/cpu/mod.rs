@@ -5,6 +5,7 @@
 //! Floats are never contracted, and math comes from the system's library, as in native Rust.
 
 mod entry;
+mod inline_ptx;
 mod intrinsics;
 mod jit;
 mod matrix;
@@ -42,6 +43,9 @@ pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
     let machine = Machine::host()?;
     machine.adopt(&mut module);
     module.drop_panic_fallback();
+    if is_kernel {
+        inline_ptx::translate(&mut module)?;
+    }
     module.internalise(|symbol| symbol == function);
     // A program's own `exp` or `memcpy` must not stand in for the one that LLVM calls.
     for symbol in module.symbols().into_iter().filter(|symbol| !symbol.is_declaration()) {

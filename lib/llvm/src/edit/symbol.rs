@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use super::value::{FUNCTION_INDEX, attribute_kind};
+use super::value::{FUNCTION_INDEX, attribute_kind, text};
 use super::{Kind, Linkage, Type, Value, llvm};
 use crate::Module;
 use crate::sys::{self, AttributeRef, Bool, ModuleRef, c_api};
@@ -22,6 +22,7 @@ c_api! {
     fn LLVMConstAddrSpaceCast(pointer: Value, ty: Type) -> Value;
     fn LLVMIsAConstantDataArray(value: Value) -> Value;
     fn LLVMGetRawDataValues(array: Value, len: *mut usize) -> *const u8;
+    fn LLVMGetInlineAsmConstraintString(asm: Value, len: *mut usize) -> *const u8;
     fn LLVMSetModuleInlineAsm2(module: ModuleRef, text: *const u8, len: usize);
 }
 
@@ -64,6 +65,11 @@ impl Value {
         } else if self.is(Kind::Call) {
             llvm!(LLVMSetInstructionCallConv(self, C_CONVENTION));
         }
+    }
+
+    /// The constraints of the inline assembly that this instruction calls.
+    pub(crate) fn assembly_constraints(self) -> String {
+        text(|len| llvm!(LLVMGetInlineAsmConstraintString(self.callee(), len)))
     }
 
     /// This constant pointer, as one of type `ty`.

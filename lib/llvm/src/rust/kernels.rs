@@ -118,7 +118,7 @@ impl Descriptor {
                     };
                     parameters.push(format!("{ty} noundef {value}"));
                     body += &format!(
-                        "{slot} = alloca {ty}, align {align}\nstore {ty} {value}, ptr {slot}\n"
+                        "{slot} = alloca {ty}, align {align}\nstore {ty} {value}, ptr {slot}, align {align}\n"
                     );
                 }
                 ParameterKind::Pointer => {
@@ -127,13 +127,18 @@ impl Descriptor {
                 }
                 ParameterKind::Slice => {
                     parameters.push(format!("ptr {} {value}", pointer_attributes(parameter)));
-                    parameters.push(format!("i64 noundef {value}.len"));
+                    // No slice has more than `isize::MAX` bytes.
+                    let most =
+                        (i64::MAX as u64).checked_div(size).filter(|_| !parameter.is_raw_pointer);
+                    let range = most.map(|most| format!("range(i64 0, {})", (most + 1) as i64));
+                    parameters
+                        .push(format!("i64 noundef {} {value}.len", range.unwrap_or_default()));
                     body += &format!(
                         "{slot} = alloca [16 x i8], align 8\n\
                          {slot}.ptr = getelementptr inbounds i8, ptr {slot}, i64 {pointer_at}\n\
                          store ptr {value}, ptr {slot}.ptr\n\
                          {slot}.len = getelementptr inbounds i8, ptr {slot}, i64 {len_at}\n\
-                         store i64 {value}.len, ptr {slot}.len\n"
+                         store i64 {value}.len, ptr {slot}.len, align 8\n"
                     );
                 }
             }

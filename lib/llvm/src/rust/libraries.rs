@@ -27,11 +27,11 @@ pub(super) fn link(module: &mut Module, crates: &RustCrates) -> Result<()> {
     redirect_panics(module, &offered);
     if crates.drop_panic_messages {
         trap_for_panics(module);
-        prune(module, Value::is_kernel)?;
-        if needs_rust_library(module) {
-            // Perhaps only the arguments of those panics did.
-            module.run_passes("function(sroa),globaldce")?;
-        }
+    }
+    prune(module, Value::is_kernel)?;
+    if needs_rust_library(module) && crates.drop_panic_messages {
+        // Perhaps only the arguments of those panics did.
+        module.run_passes("function(sroa),globaldce")?;
     } else if needs_rust_library(module) {
         // `core` will call it, and it calls `core` in turn.
         let ty = module.void_type().function_of(&[module.pointer_type(0)]);

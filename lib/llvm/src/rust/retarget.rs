@@ -13,7 +13,7 @@ const HINTS: [&str; 3] =
     ["llvm.x86.sse2.pause", "llvm.aarch64.isb", "llvm.experimental.noalias.scope.decl"];
 
 /// `instsimplify` folds the loads of each panic's constant location.
-const TIDY: &str = "always-inline,function(instsimplify),globaldce";
+const TIDY: &str = "always-inline,function(instsimplify,unreachableblockelim),globaldce";
 
 /// Removes unwinding, for which `core` was built, `spin_loop`, and the empty assembly of `black_box`.
 pub(super) fn remove_dispensable(module: &mut Module) -> Result<()> {
@@ -55,6 +55,9 @@ fn adapt_function(module: &Module, function: Value) {
     }
     if function.is_kernel() {
         return;
+    }
+    if name.starts_with("__oxide_panic") && function.has_attribute("noreturn") {
+        function.add_attribute("cold", "");
     }
     function.remove_section();
     function.remove_attribute("nonlazybind");

@@ -1,0 +1,116 @@
+//! From any input to a verified module.
+
+mod options;
+mod rust;
+
+use std::path::Path;
+
+use oxide_cli::{Error, Result};
+use oxide_ir::{Diagnostic, Module};
+use oxide_parser::{ParseOptions, Source};
+
+pub use options::{Frontend, InputOptions};
+
+/// What an input is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// A Rust file, or a cargo package.
+    Rust,
+    /// LLVM IR, as text or bitcode.
+    Llvm,
+    /// Oxide's own text, at any level.
+    Ir,
+}
+
+impl Language {
+    /// Goes by the file's name. Anything unknown, and `-`, is Oxide's text.
+    pub fn of(path: &Path) -> Self {
+        match path.extension().and_then(|extension| extension.to_str()) {
+            _ if oxide_frontend::is_package(path) => Self::Rust,
+            Some("rs") => Self::Rust,
+            Some("ll" | "bc") => Self::Llvm,
+            _ => Self::Ir,
+        }
+    }
+}
+
+/// A verified module, with what is needed to report on it.
+#[non_exhaustive]
+pub struct Input {
+    pub module: Module,
+    /// A line for stderr, if `--frontend=auto` had to take the llvm front end.
+    pub notice: Option<&'static str>,
+    /// The text that it was read from, which may have been stdin.
+    source: Option<Source>,
+}
+
+impl Input {
+    /// Lays diagnostics out with their source lines, for stderr.
+    pub fn render(&self, diagnostics: &[Diagnostic]) -> String {
+        render(diagnostics, self.source.as_ref())
+    }
+
+    /// The error that shows these diagnostics.
+    pub fn report(&self, diagnostics: &[Diagnostic]) -> Error {
+        Error::rendered(self.render(diagnostics))
+    }
+}
+
+/// Reads a Rust file, a cargo package, LLVM IR or Oxide's text, as [`Language::of`] says.
+pub fn load(path: &Path, options: &InputOptions) -> Result<Input> {
+    load_as(Language::of(path), path, options)
+}
+
+/// Reads `path`, or stdin for `-`, in the given language.
+pub fn load_as(language: Language, path: &Path, options: &InputOptions) -> Result<Input> {
+    let input = match language {
+        Language::Rust => rust::load(path, options)?,
+        Language::Llvm => {
+            let file = oxide_cli::read_bytes(path)?;
+            let file = if file.content.starts_with(b"BC\xc0\xde") {
+                file
+            } else {
+                file.into_narrow_text()?
+            };
+            let module =
+                oxide_llvm::Module::parse(&file.content, &file.name).map_err(
+                    |error| match error {
+                        oxide_llvm::Error::Parse(located) if located.starts_with(&file.name) => {
+                            Error::rendered(located)
+                        }
+                        other => other.into(),
+                    },
+                )?;
+            Input { module: import(&module)?, notice: None, source: None }
+        }
+        Language::Ir => {
+            let file = oxide_cli::read_ir(path)?;
+            let source = Source::new(file.name, file.content);
+            Input { module: parse(&source)?, notice: None, source: Some(source) }
+        }
+    };
+    log::info!("verifying the module");
+    oxide_ir::verify(&input.module.ir, input.module.root)
+        .map_err(|errors| input.report(&errors))?;
+    Ok(input)
+}
+
+fn parse(source: &Source) -> Result<Module> {
+    log::info!("parsing the IR");
+    oxide_parser::parse(source, &oxide_dialects::registry(), ParseOptions::default())
+        .map_err(|errors| Error::rendered(render(&errors, Some(source))))
+}
+
+fn import(module: &oxide_llvm::Module) -> Result<Module> {
+    log::info!("importing LLVM IR");
+    oxide_llvm::import(module).map_err(report)
+}
+
+fn report(error: Diagnostic) -> Error {
+    Error::rendered(render(&[error], None))
+}
+
+fn render(diagnostics: &[Diagnostic], source: Option<&Source>) -> String {
+    oxide_parser::render(diagnostics, source.as_slice(), oxide_cli::stderr_has_color())
+}

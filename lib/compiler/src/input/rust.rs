@@ -1,0 +1,137 @@
+//! The two front ends, which end in the same kernels with the same parameter lists.
+
+use std::path::Path;
+
+use oxide_cli::{Error, Result};
+use oxide_frontend::MirToolchain;
+use oxide_ir::{Attr, Diagnostic, Dict, Loc, Module, SymbolTable};
+use oxide_llvm::{HostOnly, RustCrates, RustParameter};
+use oxide_parser::Source;
+use oxide_runtime::Location;
+
+use super::{Frontend, Input, InputOptions, import, parse, report};
+
+const NOTICE: &str =
+    "note: using the llvm front end; `oxide-translate --setup` installs the MIR one\n";
+
+pub(super) fn load(path: &Path, options: &InputOptions) -> Result<Input> {
+    if path.is_file() {
+        // rustc would say only that the file is not UTF-8.
+        oxide_cli::read_text(path)?;
+    }
+    let toolchain = MirToolchain::find().filter(|_| options.frontend != Frontend::Llvm);
+    let module = match (&toolchain, options.frontend) {
+        (Some(toolchain), _) => through_mir(path, options, toolchain)?,
+        (None, Frontend::Mir) => {
+            return Err(Error::input(
+                "the MIR front end is not installed: run `oxide-translate --setup`, or pass --frontend=llvm",
+            ));
+        }
+        (None, _) => through_llvm(path, options)?,
+    };
+    check_kernels(&module, path, options)?;
+    let fell_back = toolchain.is_none() && options.frontend == Frontend::Auto;
+    Ok(Input { module, notice: fell_back.then_some(NOTICE), source: None })
+}
+
+fn through_mir(path: &Path, options: &InputOptions, toolchain: &MirToolchain) -> Result<Module> {
+    let text =
+        oxide_frontend::to_mir_text(path, &options.for_rustc(), toolchain).map_err(from_rustc)?;
+    let mut module = parse(&Source::new("<driver>", text))?;
+    oxide_dialects::mir::resolve_device_calls(&mut module);
+    Ok(module)
+}
+
+fn through_llvm(path: &Path, options: &InputOptions) -> Result<Module> {
+    let bitcode = oxide_frontend::to_bitcode(path, &options.for_rustc()).map_err(from_rustc)?;
+    let crates = RustCrates {
+        kernels: &bitcode.kernels,
+        dependencies: &bitcode.dependencies,
+        device: &bitcode.device,
+        core: &bitcode.core,
+        drop_panic_messages: options.drop_panic_messages,
+    };
+    let (linked, kernels) = oxide_llvm::link_rust(&crates).map_err(from_llvm)?;
+    let mut module = import(&linked)?;
+    let symbols = SymbolTable::new(&module.ir, module.root);
+    for (op, kernel) in kernels.iter().filter_map(|it| Some((symbols.get(&it.name)?, it))) {
+        op.set_attr(
+            &mut module.ir,
+            "oxide.params",
+            Attr::array(kernel.parameters.iter().map(describe)),
+        );
+        op.set_loc(&mut module.ir, loc(Some(&kernel.location)));
+    }
+    Ok(module)
+}
+
+/// A parameter's entry in `oxide.params`.
+fn describe(parameter: &RustParameter) -> Attr {
+    let entries = [
+        ("name", Attr::string(&*parameter.name)),
+        ("type", Attr::string(&*parameter.type_name)),
+        ("kind", Attr::string(parameter.kind.name())),
+        ("size", Attr::i64(parameter.size as i64)),
+        ("align", Attr::i64(parameter.align as i64)),
+    ];
+    let element = parameter.element.as_deref().map(|element| ("element", Attr::string(element)));
+    let writable = parameter.writable.then(|| ("writable", Attr::unit()));
+    Dict::from_iter(entries.into_iter().chain(element).chain(writable)).into()
+}
+
+fn check_kernels(module: &Module, path: &Path, options: &InputOptions) -> Result {
+    let (ir, path) = (&module.ir, path.display());
+    let ops =
+        module.root.children(ir).into_iter().filter(|op| op.attr(ir, "oxide.params").is_some());
+    let kernels: Vec<_> = ops.filter_map(|op| op.symbol_name(ir)).collect();
+    if let Some(missing) = options.instantiate.iter().find(|it| !kernels.contains(&&*it.symbol())) {
+        return Err(Error::input(format!("{path} has no generic kernel `{}`", missing.kernel())));
+    }
+    if kernels.is_empty() {
+        return Err(Error::input(format!(
+            "{path} has no kernel: mark a function with #[kernel], and if it is generic, give its \
+             arguments, as in --instantiate 'scale::<f32>'"
+        )));
+    }
+    Ok(())
+}
+
+fn from_rustc(error: oxide_frontend::Error) -> Error {
+    match error {
+        oxide_frontend::Error::Rejected(messages) => Error::rendered(messages),
+        other => other.into(),
+    }
+}
+
+fn from_llvm(error: oxide_llvm::Error) -> Error {
+    match error {
+        oxide_llvm::Error::HostOnly(host_only) => report(explain(&host_only)),
+        oxide_llvm::Error::Unsupported { location, message } => {
+            report(Diagnostic::error(loc(location.as_ref()), message))
+        }
+        other => other.into(),
+    }
+}
+
+/// An error at the last of the user's lines on the way, with a note at each earlier one.
+fn explain(host_only: &HostOnly) -> Diagnostic {
+    const MOST_LIBRARY_CALLS: usize = 8;
+    let chain = &host_only.chain;
+    let last = chain.iter().rposition(|call| call.location.is_some()).unwrap_or(0);
+    let at = loc(chain.get(last).and_then(|call| call.location.as_ref()));
+    let mut error = Diagnostic::error(at, host_only.to_string());
+    for pair in chain.windows(2).take(last).rev().filter(|pair| pair[0].location.is_some()) {
+        let note = format!("`{}` reaches `{}` here", pair[0].function, pair[1].function);
+        error = error.with_note(loc(pair[0].location.as_ref()), note);
+    }
+    let listed = chain.iter().take(last + 1 + MOST_LIBRARY_CALLS);
+    let mut calls: Vec<_> = listed.map(|call| format!("`{}`", call.function)).collect();
+    calls.extend((calls.len() < chain.len()).then(|| "...".to_owned()));
+    error =
+        error.with_note(Loc::UNKNOWN, format!("the calls from the kernel: {}", calls.join(" -> ")));
+    if host_only.help.is_empty() { error } else { error.with_note(Loc::UNKNOWN, host_only.help) }
+}
+
+fn loc(location: Option<&Location>) -> Loc {
+    location.map_or(Loc::UNKNOWN, |at| Loc::file(&at.file, at.line, at.column))
+}
