@@ -6,6 +6,7 @@ pub mod analysis;
 pub mod lower;
 mod manager;
 mod table;
+mod transforms;
 
 pub use manager::context::{Context, Report};
 pub use manager::pass::{Pass, PassOption, PassResult, Preserved, Scope};

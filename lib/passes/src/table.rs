@@ -9,6 +9,15 @@ static PASSES: &[&Pass] = &[
     &crate::lower::scf::PASS,
     &crate::lower::strided::PASS,
     &crate::lower::PASS,
+    &crate::transforms::canonicalize::PASS,
+    &crate::transforms::count_and_dce::PASS,
+    &crate::transforms::cse::PASS,
+    &crate::transforms::dce::PASS,
+    &crate::transforms::inline::PASS,
+    &crate::transforms::mem2reg::PASS,
+    &crate::transforms::sccp::PASS,
+    &crate::transforms::simplify_cfg::PASS,
+    &crate::transforms::sroa::PASS,
 ];
 
 /// Oxide's own passes.
@@ -19,9 +28,6 @@ pub fn passes() -> &'static [&'static Pass] {
 /// Names that stand for whole pipelines.
 pub static PRESETS: &[(&str, &str)] = &[
     ("default<O0>", ""),
-    ("default<O1>", "func(sroa,mem2reg,canonicalize,simplify-cfg,dce)"),
-    (
-        "default<O2>",
-        "default<O1>,inline,func(sroa,mem2reg,sroa,mem2reg,sccp,canonicalize,simplify-cfg,cse,canonicalize,dce)",
-    ),
+    ("default<O1>", "func(sroa,mem2reg,canonicalize)"),
+    ("default<O2>", "default<O1>,inline,default<O1>,func(sroa,mem2reg,sccp,cse,canonicalize)"),
 ];

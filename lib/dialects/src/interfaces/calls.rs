@@ -22,6 +22,8 @@ pub struct Inlining {
     /// Given the function, a parameter's position and the argument: what the body sees, such as a
     /// copy of what is passed by value. The builder inserts before the call.
     pub argument: fn(&mut Builder, Op, usize, Value) -> Value,
+    /// Given each op of an inlined body: drops what held only in a function of its own.
+    pub adapt: fn(&mut Ir, Op),
 }
 
 /// What a function or a call asks of `inline`.
@@ -51,6 +53,7 @@ impl Inlining {
             function.has(ir, Traits::FUNCTION) && visibility == Some("private") && !is_kernel
         },
         argument: |_, _, _, argument| argument,
+        adapt: |_, _| {},
     };
 
     #[must_use]
@@ -66,5 +69,10 @@ impl Inlining {
     #[must_use]
     pub const fn passing(self, argument: fn(&mut Builder, Op, usize, Value) -> Value) -> Self {
         Self { argument, ..self }
+    }
+
+    #[must_use]
+    pub const fn adapting(self, adapt: fn(&mut Ir, Op)) -> Self {
+        Self { adapt, ..self }
     }
 }

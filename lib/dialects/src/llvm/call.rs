@@ -33,7 +33,8 @@ pub static CALL: OpDef =
              bundles(%op_bundle_operands) {} : call_signature(%callee_operands)",
         )
         .verify(verify_call)
-        .verify_symbols(verify_callee);
+        .verify_symbols(verify_callee)
+        .implements(&[&super::inlining::CALLS]);
 
 fn verify_call(ir: &Ir, op: Op) -> Verdict {
     let mut operands = op.slot(ir, "callee_operands").into_iter().map(|value| value.ty(ir));

@@ -2,6 +2,7 @@
 
 use super::attrs::{ARG_ATTRS, BUNDLE_SIZES, BUNDLE_TAGS, FASTMATH};
 use super::call::{BUNDLES, verify_bundles};
+use super::slots;
 use super::types::{FLOATS, INTEGER, INTEGERS, POINTER};
 use crate::interfaces::Arithmetic;
 use oxide_ir::{Attr, Effects, Ir, Op, OpDef, Prop, PropKind, Slot, Traits, Type};
@@ -24,21 +25,21 @@ const fn transfer(name: &'static str, summary: &'static str) -> OpDef {
         .operands(OPERANDS)
         .props(const { &[Prop::required("isVolatile", PropKind::Bool), ARG_ATTRS] })
         .effects_by(effects)
+        .implements(&[&slots::COPIES])
 }
 
 pub static MEMCPY: OpDef = transfer("llvm.intr.memcpy", "Copies bytes that do not overlap.");
 pub static MEMMOVE: OpDef = transfer("llvm.intr.memmove", "Copies bytes that may overlap.");
-pub static MEMSET: OpDef = transfer("llvm.intr.memset", "Fills memory with one byte.").operands(&[
-    Slot::of("dst", POINTER),
-    Slot::fixed("val", Type::i8),
-    Slot::of("len", INTEGER),
-]);
+pub static MEMSET: OpDef = transfer("llvm.intr.memset", "Fills memory with one byte.")
+    .operands(&[Slot::of("dst", POINTER), Slot::fixed("val", Type::i8), Slot::of("len", INTEGER)])
+    .implements(&[&slots::FILLS]);
 
 const fn lifetime(name: &'static str, summary: &'static str) -> OpDef {
     OpDef::new(name, summary)
         .operands(const { &[Slot::of("ptr", POINTER)] })
         .format("%ptr {} : type(%ptr)")
         .effects(Effects::WRITE)
+        .implements(&[&slots::MARKS_LIFETIME])
 }
 
 pub static LIFETIME_START: OpDef =

@@ -2,7 +2,7 @@
 
 use super::attrs::{ALIGNMENT, DEREFERENCEABLE, ZERO_I32, ZERO_I64, cases, flag};
 use super::types::{INTEGER, INTEGERS, POINTER, POINTERS, VALUE, fields};
-use super::{INBOUNDS, NUSW, POINTER_NUW, Verdict};
+use super::{INBOUNDS, NUSW, POINTER_NUW, Verdict, slots};
 use crate::interfaces::{Fold, Folded};
 use oxide_ir::{Attr, Effects, Ir, Op, OpDef, Prop, PropKind, Slot, Type, Value, ensure};
 use smallvec::SmallVec;
@@ -30,7 +30,8 @@ pub static ALLOCA: OpDef = OpDef::new("llvm.alloca", "Stack memory for a number 
     .results(&[Slot::of("res", POINTER)])
     .props(&[ALIGNMENT, ELEMENT_TYPE, flag("inalloca", "inalloca")])
     .format("$inalloca %arraySize x $elem_type {} : (type(%arraySize)) -> type(%res)")
-    .effects(Effects::ALLOCATE);
+    .effects(Effects::ALLOCATE)
+    .implements(&[&slots::ALLOCATES]);
 
 pub static LOAD: OpDef = OpDef::new("llvm.load", "Reads memory.")
     .operands(&[Slot::of("addr", POINTER)])
@@ -50,7 +51,8 @@ pub static LOAD: OpDef = OpDef::new("llvm.load", "Reads memory.")
          $dereferenceable {} : type(%addr) -> type(%res)",
     )
     .effects_by(|ir, op| access_effects(ir, op, Effects::READ))
-    .verify(|ir, op| verify_access(ir, op, op.result_type(ir, 0), "release"));
+    .verify(|ir, op| verify_access(ir, op, op.result_type(ir, 0), "release"))
+    .implements(&[&slots::LOADS]);
 
 pub static STORE: OpDef = OpDef::new("llvm.store", "Writes memory.")
     .operands(&[Slot::of("value", VALUE), Slot::of("addr", POINTER)])
@@ -60,7 +62,8 @@ pub static STORE: OpDef = OpDef::new("llvm.store", "Writes memory.")
          : type(%value), type(%addr)",
     )
     .effects_by(|ir, op| access_effects(ir, op, Effects::WRITE))
-    .verify(|ir, op| verify_access(ir, op, op.operand(ir, 0).ty(ir), "acquire"));
+    .verify(|ir, op| verify_access(ir, op, op.operand(ir, 0).ty(ir), "acquire"))
+    .implements(&[&slots::STORES]);
 
 /// Whether a load or store is neither volatile nor atomic.
 pub fn is_plain_access(ir: &Ir, op: Op) -> bool {
@@ -111,7 +114,7 @@ pub static GETELEMENTPTR: OpDef =
         )
         .pure()
         .verify(verify_gep)
-        .implements(&[&Fold(fold_gep)]);
+        .implements(&[&Fold(fold_gep), &slots::OFFSETS]);
 
 /// One index of a [`GETELEMENTPTR`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

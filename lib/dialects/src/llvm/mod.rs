@@ -11,9 +11,11 @@ mod call;
 mod cast;
 mod constant;
 mod control;
+mod inlining;
 mod intrinsic;
 pub mod layout;
 mod memory;
+mod slots;
 mod symbol;
 mod types;
 

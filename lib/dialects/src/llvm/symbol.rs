@@ -42,7 +42,8 @@ pub static FUNC: OpDef = OpDef::new("llvm.func", "A function, or with no body it
     .regions(Count::Exactly(1))
     .traits(Traits::FUNCTION.and(Traits::ISOLATED))
     .shape(Shape::LlvmFunction("$linkage $visibility_ $unnamed_addr $CConv"))
-    .verify(verify_func);
+    .verify(verify_func)
+    .implements(&[&super::inlining::INLINING]);
 
 fn verify_func(ir: &Ir, op: Op) -> Verdict {
     let (inputs, results) = op.signature(ir).unwrap_or_default();

@@ -4,6 +4,7 @@ mod fold;
 mod layout;
 mod reshape;
 mod slice;
+mod slots;
 mod verify;
 
 pub use layout::{Layout, contiguous};
@@ -71,7 +72,7 @@ ops! {
     ALLOC = allocation("memref.alloc", "Allocates on the heap.").verify(verify::alloc)
         .implements(&[&fold::SIMPLIFY_BUFFER]);
     ALLOCA = allocation("memref.alloca", "Allocates until the function returns.").verify(verify::alloca)
-        .implements(&[&fold::SIMPLIFY_BUFFER]);
+        .implements(&[&fold::SIMPLIFY_BUFFER, &slots::ALLOCATES]);
 
     DEALLOC = OpDef::new("memref.dealloc", "Frees what `memref.alloc` gave.")
         .operands(&[Slot::of("memref", ANY)])
@@ -86,7 +87,7 @@ ops! {
         .format("%memref[%indices] {} : type(%memref)")
         .effects(Effects::READ.and(Effects::PARTIAL))
         .verify(verify::access)
-        .implements(&[&fold::SKIP_CASTS]);
+        .implements(&[&fold::SKIP_CASTS, &slots::LOADS]);
 
     STORE = OpDef::new("memref.store", "Writes one element.")
         .operands(&[element("value"), MEMREF, INDICES])
@@ -94,7 +95,7 @@ ops! {
         .format("%value, %memref[%indices] {} : type(%memref)")
         .effects(Effects::WRITE)
         .verify(verify::access)
-        .implements(&[&fold::SKIP_CASTS]);
+        .implements(&[&fold::SKIP_CASTS, &slots::STORES]);
 
     ATOMIC_RMW = OpDef::new("memref.atomic_rmw", "Updates one element atomically, and gives what it was.")
         .operands(&[element("value"), MEMREF, INDICES])

@@ -1,5 +1,6 @@
 //! The `scf` dialect: loops and conditionals whose bodies are regions.
 
+mod flow;
 mod rewrite;
 mod verify;
 
@@ -53,21 +54,21 @@ ops! {
         .shape(Shape::For)
         .implicit_terminator(&YIELD)
         .verify(verify::for_loop)
-        .implements(&[&rewrite::LOOP]);
+        .implements(&[&rewrite::LOOP, &flow::FOR]);
 
     IF = structured("scf.if", "Runs its first region if the condition holds, else its second.", 2)
         .operands(&[Slot::fixed("condition", Type::i1)])
         .shape(Shape::If)
         .implicit_terminator(&YIELD)
         .verify(verify::conditional)
-        .implements(&[&rewrite::CHOICE]);
+        .implements(&[&rewrite::CHOICE, &flow::IF]);
 
     WHILE = structured("scf.while", "Runs its two regions in turn until the first one's condition fails.", 2)
         .operands(&[Slot::any("inits").many()])
         .effects(Effects::NESTED.and(Effects::OTHER))
         .shape(Shape::While)
         .verify(verify::while_loop)
-        .implements(&[&rewrite::WHILE_LOOP]);
+        .implements(&[&rewrite::WHILE_LOOP, &flow::WHILE]);
 
     CONDITION = OpDef::new("scf.condition", "Passes values to the body of an `scf.while`, or out of it.")
         .operands(&[Slot::fixed("condition", Type::i1), Slot::any("args").many()])
@@ -90,7 +91,7 @@ ops! {
         .effects(Effects::NESTED.and(Effects::PARTIAL))
         .shape(Shape::Region("$no_inline"))
         .verify(verify::execute_region)
-        .implements(&[&rewrite::REGION]);
+        .implements(&[&rewrite::REGION, &flow::EXECUTE_REGION]);
 
     INDEX_SWITCH = structured("scf.index_switch", "Runs the region of the case equal to an index, or the default.", 1)
         .operands(&[Slot::fixed("arg", Type::index)])
@@ -99,7 +100,7 @@ ops! {
         .shape(Shape::IndexSwitch)
         .implicit_terminator(&YIELD)
         .verify(verify::index_switch)
-        .implements(&[&rewrite::CHOICE]);
+        .implements(&[&rewrite::CHOICE, &flow::INDEX_SWITCH]);
 }
 
 const RESULTS: &[Slot] = &[Slot::any("results").many()];

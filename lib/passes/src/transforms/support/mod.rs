@@ -1,0 +1,66 @@
+//! What several transforms share.
+
+pub(super) mod blocks;
+pub(super) mod channels;
+pub(super) mod constants;
+pub(super) mod slots;
+
+use oxide_ir::{Ir, Op, Traits};
+use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
+
+/// Whether `op` is there only for its results.
+pub(super) fn is_removable(ir: &Ir, op: Op) -> bool {
+    !op.has(ir, Traits::TERMINATOR) && op.effects(ir).is_removable() && op.symbol_name(ir).is_none()
+}
+
+pub(super) fn is_dead(ir: &Ir, op: Op) -> bool {
+    !op.is_used(ir) && is_removable(ir, op)
+}
+
+/// The ops that define the operands of `op` and of the ops inside it.
+pub(super) fn definers(ir: &Ir, op: Op, found: &mut impl Extend<Op>) {
+    let mut note =
+        |op: Op| found.extend(op.operands(ir).into_iter().filter_map(|value| value.op()));
+    note(op);
+    op.walk(ir, &mut note);
+}
+
+/// Erases those of `candidates` that are dead, then any that this leaves dead. Returns their number.
+pub(super) fn erase_dead(ir: &mut Ir, mut candidates: Vec<Op>) -> usize {
+    let mut erased = 0;
+    while let Some(op) = candidates.pop() {
+        if op.is_live(ir) && is_dead(ir, op) {
+            definers(ir, op, &mut candidates);
+            op.erase(ir);
+            erased += 1;
+        }
+    }
+    erased
+}
+
+/// A queue that holds each op at most once.
+#[derive(Default)]
+pub(super) struct Worklist {
+    queue: VecDeque<Op>,
+    queued: FxHashSet<Op>,
+}
+
+impl Worklist {
+    /// The next op that has not been erased.
+    pub fn pop(&mut self, ir: &Ir) -> Option<Op> {
+        loop {
+            let op = self.queue.pop_front()?;
+            self.queued.remove(&op);
+            if op.is_live(ir) {
+                return Some(op);
+            }
+        }
+    }
+}
+
+impl Extend<Op> for Worklist {
+    fn extend<Ops: IntoIterator<Item = Op>>(&mut self, ops: Ops) {
+        self.queue.extend(ops.into_iter().filter(|&op| self.queued.insert(op)));
+    }
+}
