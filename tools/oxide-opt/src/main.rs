@@ -1,3 +1,5 @@
 //! Reads IR, runs passes on it and prints the result.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    oxide_opt::Opt::default().main()
+}

@@ -156,6 +156,11 @@ impl OpDef {
         find_interface(self.interfaces)
     }
 
+    /// The effects of every such op; `None` if they depend on the op.
+    pub fn fixed_effects(&self) -> Option<Effects> {
+        self.effects_by.is_none().then_some(self.effects)
+    }
+
     pub fn has(&self, traits: Traits) -> bool {
         self.traits.has(traits)
     }

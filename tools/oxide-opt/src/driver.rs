@@ -1,0 +1,114 @@
+//! From the flags to the output: read, verify, run the passes, verify, print.
+
+use crate::flags::Flags;
+use crate::watch::Watcher;
+use crate::{Opt, expected, graphviz, reference};
+use oxide_cli::{Error, Result, stderr_has_color, write_output, write_stderr};
+use oxide_ir::{Diagnostic, Module, Registry, verify};
+use oxide_parser::{ParseOptions, Source, parse, print, render};
+use oxide_passes::{Pipeline, Runner};
+use std::path::Path;
+use std::time::Instant;
+
+pub(crate) fn run(mut opt: Opt, flags: &Flags) -> Result {
+    for library in &flags.load_pass_plugin {
+        opt = oxide_plugin::load(library, &opt.registry)?.into_iter().fold(opt, Opt::pass);
+    }
+    if flags.list_passes {
+        return write_output(&flags.output, reference::passes(&opt.passes));
+    }
+    if flags.print_op_reference {
+        return write_output(&flags.output, reference::ops(&opt.registry));
+    }
+    let pipeline = pipeline(&opt, flags)?;
+    let input = oxide_cli::read_ir(&flags.input)?;
+    let whole = Source::new(input.name, input.content);
+    let parts = flags.text.split_input_file.then(|| whole.split());
+    let parts = parts.as_deref().unwrap_or(std::slice::from_ref(&whole));
+
+    let mut job = Job { registry: &opt.registry, flags, pipeline, watcher: Watcher::new(flags) };
+    let (mut outputs, mut failed) = (Vec::new(), false);
+    for part in parts {
+        let result = job.process(part);
+        let mut diagnostics = std::mem::take(&mut job.watcher.diagnostics);
+        let mut is_good = result.is_ok();
+        outputs.push(result.map_err(|errors| diagnostics.extend(errors)).unwrap_or_default());
+        if let Some(which) = flags.text.verify_diagnostics {
+            diagnostics = expected::mismatches(part, &diagnostics, which);
+            is_good = diagnostics.is_empty();
+        }
+        write_stderr(render(&diagnostics, &[&whole], stderr_has_color()));
+        write_stderr(std::mem::take(&mut job.watcher.evidence));
+        failed |= !is_good;
+    }
+    job.watcher.print_summaries();
+    // A failure leaves a file as it was, while stdout still gets the parts that were good.
+    if !failed || flags.output == Path::new("-") {
+        let text = outputs.into_iter().reduce(|text, next| text + "// -----\n" + &next);
+        write_output(&flags.output, text.unwrap_or_default())?;
+    }
+    if failed { Err(Error::reported()) } else { Ok(()) }
+}
+
+fn pipeline(opt: &Opt, flags: &Flags) -> Result<Pipeline> {
+    let read = |text: &str| Pipeline::parse(text, &opt.passes).map_err(Error::usage);
+    let watched = flags.watch.print_ir_before.iter().chain(&flags.watch.print_ir_after);
+    watched.filter(|name| *name != "all").try_for_each(|name| read(name).map(drop))?;
+    let pipeline = read(&flags.passes.join(","))?;
+    // Otherwise the program would run once for each pass on each function.
+    Ok(if flags.check.check_semantics { pipeline.flattened() } else { pipeline })
+}
+
+struct Job<'a> {
+    registry: &'a Registry,
+    flags: &'a Flags,
+    pipeline: Pipeline,
+    watcher: Watcher<'a>,
+}
+
+type Outcome<T> = std::result::Result<T, Vec<Diagnostic>>;
+
+impl Job<'_> {
+    fn process(&mut self, source: &Source) -> Outcome<String> {
+        let text = &self.flags.text;
+        let options = ParseOptions::default().allow_unregistered(text.allow_unregistered_dialect);
+        let mut module = self.timed("(read)", || parse(source, self.registry, options))?;
+        let output = self.transform(&mut module).and_then(|()| self.print(&module));
+        if !text.split_input_file {
+            // The process is about to end, and freeing a large module takes as long as printing it.
+            std::mem::forget(module);
+        }
+        output
+    }
+
+    fn transform(&mut self, module: &mut Module) -> Outcome<()> {
+        self.timed("(verify)", || verify(&module.ir, module.root))?;
+        self.watcher.begin(module).map_err(|error| vec![error])?;
+        if self.pipeline.is_empty() {
+            return Ok(());
+        }
+        let runner = Runner::new(self.registry, &mut self.watcher);
+        let runner = runner.verify_analyses(self.flags.check.verify_analyses);
+        runner.run(&self.pipeline, module).map_err(|error| vec![error])?;
+        let advice = "the passes made this invalid IR; --verify-each names the first that did";
+        let blame = |error: Diagnostic| error.with_note(oxide_ir::Loc::UNKNOWN, advice);
+        let verdict = self.timed("(verify)", || verify(&module.ir, module.root));
+        verdict.map_err(|errors| errors.into_iter().map(blame).collect())
+    }
+
+    fn print(&mut self, module: &Module) -> Outcome<String> {
+        let options = self.watcher.print_options();
+        match &self.flags.text.print_cfg {
+            Some(function) => graphviz::cfg(module, function, options).map_err(|error| vec![error]),
+            None => Ok(self.timed("(print)", || print(&module.ir, module.root, options))),
+        }
+    }
+
+    fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce() -> T) -> T {
+        log::info!("{}", phase.trim_matches(['(', ')']));
+        let start = Instant::now();
+        let result = work();
+        self.watcher.add_time(phase, start.elapsed());
+        result
+    }
+}

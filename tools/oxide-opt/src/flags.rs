@@ -1,0 +1,187 @@
+//! The command line.
+
+use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, ValueEnum};
+use oxide_passes::Pass;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+const EXAMPLES: &str = "Examples:
+  oxide-opt in.mir -passes=mem2reg,lower-to-llvm -o out.mir
+  oxide-opt in.mir -passes='func(mem2reg,cse),inline{threshold=50}' --print-changed=diff
+  oxide-opt in.mir -passes='default<O2>' --check-semantics
+  oxide-opt in.mir --print-cfg=main | dot -Tsvg > main.svg
+  oxide-opt errors.mir --split-input-file --verify-diagnostics";
+
+/// Reads IR, runs passes on it and prints the result.
+#[derive(clap::Parser)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Flags {
+    /// IR in MLIR's syntax, or - for stdin
+    #[arg(value_name = "FILE", default_value = "-")]
+    pub input: PathBuf,
+    /// Where to write the result
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    pub output: PathBuf,
+    /// The passes to run, such as 'func(mem2reg,cse),inline{threshold=50}'; --NAME runs one too
+    #[arg(long, alias = "pass-pipeline", value_name = "PIPELINE")]
+    pub passes: Vec<String>,
+    /// Add the passes in a shared library
+    #[arg(long, value_name = "LIBRARY")]
+    pub load_pass_plugin: Vec<PathBuf>,
+    /// List the passes and their options
+    #[arg(long)]
+    pub list_passes: bool,
+    /// Print the reference of every op, type and attribute, as Markdown
+    #[arg(long)]
+    pub print_op_reference: bool,
+    #[command(flatten, next_help_heading = "Reading and printing")]
+    pub text: TextFlags,
+    #[command(flatten, next_help_heading = "Seeing what happened (on stderr)")]
+    pub watch: WatchFlags,
+    #[command(flatten, next_help_heading = "Checking the passes")]
+    pub check: CheckFlags,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct TextFlags {
+    /// Carry generic ops of unknown dialects through
+    #[arg(long)]
+    pub allow_unregistered_dialect: bool,
+    /// Treat each part between '// -----' lines as an input of its own
+    #[arg(long)]
+    pub split_input_file: bool,
+    /// Succeed only if the diagnostics are those that 'expected-error {{…}}' comments name
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    pub verify_diagnostics: Option<Verify>,
+    /// Print every op in the generic form
+    #[arg(long, alias = "mlir-print-op-generic")]
+    pub print_op_generic: bool,
+    /// Print each op's source location
+    #[arg(long, alias = "mlir-print-debuginfo")]
+    pub print_locations: bool,
+    /// Print the control-flow graph of one function, or of all, for Graphviz, in place of the IR
+    #[arg(long, value_name = "FUNCTION", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    pub print_cfg: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct WatchFlags {
+    /// Print the IR before these passes, or before all
+    #[arg(long, aliases = ["print-ir-before-all", "mlir-print-ir-before", "mlir-print-ir-before-all"])]
+    #[arg(value_name = "PASS", num_args = 0..=1, require_equals = true, value_delimiter = ',', default_missing_value = "all")]
+    pub print_ir_before: Vec<String>,
+    /// Print the IR after these passes, or after all
+    #[arg(long, aliases = ["print-ir-after-all", "mlir-print-ir-after", "mlir-print-ir-after-all"])]
+    #[arg(value_name = "PASS", num_args = 0..=1, require_equals = true, value_delimiter = ',', default_missing_value = "all")]
+    pub print_ir_after: Vec<String>,
+    /// Show what each pass changed
+    #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "ir")]
+    pub print_changed: Option<Changes>,
+    /// Print each op that a pass inserts, replaces or erases
+    #[arg(long)]
+    pub trace_rewrites: bool,
+    /// Report the time that reading, each pass and printing took
+    #[arg(long, alias = "mlir-timing")]
+    pub timing: bool,
+    /// Report what each pass counted
+    #[arg(long, alias = "mlir-pass-statistics")]
+    pub stats: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct CheckFlags {
+    /// Verify the IR after each pass, not only at the end
+    #[arg(long)]
+    pub verify_each: bool,
+    /// Name a pass that claims to preserve an analysis and does not
+    #[arg(long)]
+    pub verify_analyses: bool,
+    /// Run @main, or the launch below, after each pass, and name the first that changes the result
+    #[arg(long)]
+    pub check_semantics: bool,
+    /// The kernel to launch, as for oxide-run
+    #[arg(long, value_name = "NAME", requires = "check_semantics")]
+    pub kernel: Option<String>,
+    /// Its blocks
+    #[arg(long, value_name = "X[,Y,Z]", requires = "kernel")]
+    pub grid: Option<String>,
+    /// The threads in each block
+    #[arg(long, value_name = "X[,Y,Z]", requires = "kernel")]
+    pub block: Option<String>,
+    /// Its dynamic shared memory
+    #[arg(long, value_name = "BYTES", requires = "kernel")]
+    pub shared_bytes: Option<String>,
+    /// One of its arguments
+    #[arg(long, value_name = "SPEC", requires = "kernel")]
+    pub arg: Vec<String>,
+    /// How long each run may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "check_semantics")]
+    pub run_timeout: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Verify {
+    /// A diagnostic that no comment names is a failure too
+    All,
+    /// Other diagnostics are ignored
+    OnlyExpected,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Changes {
+    /// The whole IR
+    Ir,
+    /// The lines that differ
+    Diff,
+}
+
+/// clap asks for the flags through a function without arguments, so the passes wait here.
+static PASS_NAMES: OnceLock<Vec<&'static str>> = OnceLock::new();
+
+pub(crate) fn accept_as_flags(passes: &[&'static Pass]) {
+    let own = Flags::command();
+    let is_free = |name: &&str| own.get_arguments().all(|arg| arg.get_long() != Some(name));
+    PASS_NAMES.get_or_init(|| passes.iter().map(|pass| pass.name).filter(is_free).collect());
+}
+
+fn pass_names() -> impl Iterator<Item = &'static str> {
+    PASS_NAMES.get().into_iter().flatten().copied()
+}
+
+/// [`Flags`], with `--cse` and `--inline=threshold=50` read as parts of the pipeline, as in mlir-opt.
+pub(crate) struct CommandLine(pub Flags);
+
+impl clap::Parser for CommandLine {}
+
+impl CommandFactory for CommandLine {
+    fn command() -> Command {
+        let flag = |name| Arg::new(name).long(name).hide(true).action(ArgAction::Append);
+        let with_options =
+            |arg: Arg| arg.num_args(0..=1).require_equals(true).default_missing_value("");
+        Flags::command().args(pass_names().map(flag).map(with_options))
+    }
+
+    fn command_for_update() -> Command {
+        Self::command()
+    }
+}
+
+impl FromArgMatches for CommandLine {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |id| {
+            let values = matches.get_many::<String>(id).into_iter().flatten();
+            matches.indices_of(id).into_iter().flatten().zip(values)
+        };
+        let mut parts: Vec<_> = given("passes").map(|(at, text)| (at, text.clone())).collect();
+        for name in pass_names() {
+            parts.extend(given(name).map(|(at, options)| (at, format!("{name}{{{options}}}"))));
+        }
+        parts.sort();
+        let passes = parts.into_iter().map(|part| part.1).filter(|text| !text.is_empty()).collect();
+        Ok(Self(Flags { passes, ..Flags::from_arg_matches(matches)? }))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|new| *self = new)
+    }
+}

@@ -1,0 +1,144 @@
+//! What the flags ask to see and to check around each pass.
+
+mod semantics;
+mod summary;
+mod trace;
+
+use crate::flags::{Changes, Flags};
+use oxide_cli::{diff, stderr_has_color, write_stderr};
+use oxide_ir::{Diagnostic, Ir, Loc, Module, Op, Traits, verify};
+use oxide_parser::{PrintOptions, print};
+use oxide_passes::{Observer, Pass, Report};
+use semantics::Semantics;
+use std::time::{Duration, Instant};
+use summary::Summary;
+
+pub(crate) struct Watcher<'a> {
+    flags: &'a Flags,
+    /// The remarks and warnings of the passes.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Text to show after the diagnostics.
+    pub evidence: String,
+    summary: Summary,
+    semantics: Option<Semantics<'a>>,
+    started: Instant,
+    text_before: String,
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(flags: &'a Flags) -> Self {
+        let (diagnostics, evidence, summary, text_before) = Default::default();
+        let started = Instant::now();
+        Self { flags, diagnostics, evidence, summary, semantics: None, started, text_before }
+    }
+
+    /// Starts on a verified module.
+    pub fn begin(&mut self, module: &Module) -> Result<(), Diagnostic> {
+        if self.flags.check.check_semantics {
+            self.semantics = Some(Semantics::new(&self.flags.check, &module.ir, module.root)?);
+        }
+        Ok(())
+    }
+
+    pub fn print_options(&self) -> PrintOptions {
+        let text = &self.flags.text;
+        PrintOptions::default().generic(text.print_op_generic).locations(text.print_locations)
+    }
+
+    pub fn add_time(&mut self, phase: &'static str, time: Duration) {
+        self.summary.add_time(phase, time);
+    }
+
+    pub fn print_summaries(&self) {
+        if self.flags.watch.stats {
+            write_stderr(self.summary.stats());
+        }
+        if self.flags.watch.timing {
+            write_stderr(self.summary.timing());
+        }
+    }
+
+    fn wants_changes(&self) -> bool {
+        self.flags.watch.print_changed.is_some() || self.semantics.is_some()
+    }
+
+    fn dump(&self, when: &str, chosen: &[String], pass: &Pass, ir: &Ir, op: Op) {
+        if chosen.iter().any(|name| name == "all" || name == pass.name) {
+            write_stderr(banner(when, pass, ir, op) + &self.text(ir, op));
+        }
+    }
+
+    /// Invalid IR is printed in the generic form, which assumes nothing of it.
+    fn text(&self, ir: &Ir, op: Op) -> String {
+        let options = self.print_options();
+        print(ir, op, if verify(ir, op).is_ok() { options } else { options.generic(true) })
+    }
+
+    /// Shows what the pass changed, and returns the new text unless that is nothing.
+    fn show_changes(&self, pass: &Pass, ir: &Ir, op: Op) -> Option<String> {
+        let text = self.wants_changes().then(|| self.text(ir, op))?;
+        let is_changed = text != self.text_before;
+        match self.flags.watch.print_changed {
+            None => {}
+            Some(_) if !is_changed => write_stderr(banner("No change after", pass, ir, op)),
+            Some(Changes::Ir) => write_stderr(banner("IR after", pass, ir, op) + &text),
+            Some(Changes::Diff) => write_stderr(self.changes(pass, ir, op, &text)),
+        }
+        is_changed.then_some(text)
+    }
+
+    fn changes(&self, pass: &Pass, ir: &Ir, op: Op, text: &str) -> String {
+        banner("Changes by", pass, ir, op) + &diff(&self.text_before, text, stderr_has_color())
+    }
+}
+
+impl Observer for Watcher<'_> {
+    fn before(&mut self, pass: &'static Pass, ir: &mut Ir, op: Op) {
+        self.dump("IR before", &self.flags.watch.print_ir_before, pass, ir, op);
+        if self.wants_changes() {
+            self.text_before = self.text(ir, op);
+        }
+        if self.flags.watch.trace_rewrites {
+            write_stderr(banner("Rewrites by", pass, ir, op));
+            ir.push_observer(trace::print_event);
+        }
+        self.started = Instant::now();
+    }
+
+    fn after(&mut self, pass: &'static Pass, ir: &mut Ir, op: Op) -> Result<(), Diagnostic> {
+        self.summary.add_time(pass.name, self.started.elapsed());
+        if self.flags.watch.trace_rewrites {
+            ir.pop_observer();
+        }
+        self.dump("IR after", &self.flags.watch.print_ir_after, pass, ir, op);
+        let changed = self.show_changes(pass, ir, op);
+        if self.flags.check.verify_each || self.semantics.is_some() {
+            let blame = format!("the IR was valid until the pass '{}'", pass.name);
+            verify(ir, op).map_err(|mut errors| errors.remove(0).with_note(Loc::UNKNOWN, blame))?;
+        }
+        if let (Some(semantics), Some(text)) = (&mut self.semantics, changed) {
+            let verdict = semantics.check(pass, ir, op);
+            let warning =
+                verdict.inspect_err(|_| self.evidence = self.changes(pass, ir, op, &text))?;
+            self.diagnostics.extend(warning);
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, pass: &'static Pass, report: Report) {
+        match report {
+            Report::Count(what, amount) => self.summary.add_count(pass.name, what, amount),
+            Report::Diagnostic(diagnostic) => self.diagnostics.push(diagnostic),
+            Report::Line(line) => write_stderr(line + "\n"),
+            _ => {}
+        }
+    }
+}
+
+/// A comment, so that a dump can be read back as IR.
+fn banner(when: &str, pass: &Pass, ir: &Ir, op: Op) -> String {
+    let function = op.symbol_name(ir).filter(|_| op.has(ir, Traits::FUNCTION));
+    let place =
+        function.map(|name| format!(" on {}", oxide_ir::Attr::symbol(name))).unwrap_or_default();
+    format!("// *** {when} {}{place} ***\n", pass.name)
+}
