@@ -10,8 +10,8 @@ use crate::error::At;
 use crate::process::{self, joined};
 use crate::{Error, Result, Rustc, home};
 
-const PACKAGES: [&str; 4] =
-    ["rustc-web", "libstd-rust-web-1.96", "libstd-rust-web-dev", "rust-web-src"];
+const PACKAGES: [&str; 5] =
+    ["rustc-web", "libstd-rust-web-1.96", "libstd-rust-web-dev", "rust-web-src", "rust-web-clippy"];
 
 /// The compiler's workspace, cut down to what the driver links, and built as fast as can be.
 const WORKSPACE: &str = r#"[workspace]

@@ -17,7 +17,7 @@ pub(super) fn install(folder: &Path, progress: &mut Progress) -> Result<Compiler
     };
     let mut install = rustup();
     install.args(["toolchain", "install", VERSION, "--profile=minimal", "--no-self-update"]);
-    install.arg("--component=rustc-dev,llvm-tools,rust-src");
+    install.arg("--component=rustc-dev,llvm-tools,rust-src,clippy");
     if let Err(error) = process::watch(&mut install, |line| progress.detail(line)) {
         home::remove(&rustup_home)?;
         return Err(error);

@@ -3,17 +3,19 @@
 use std::ffi::c_uint;
 
 use oxide_runtime::Location;
+use rustc_hash::FxHashMap;
 
 use super::value::text;
 use super::{Kind, Value, llvm};
-use crate::Error;
 use crate::sys::{MetadataRef, c_api};
+use crate::{Error, Module};
 
 c_api! {
     fn LLVMDILocationGetLine(location: MetadataRef) -> c_uint;
     fn LLVMDILocationGetColumn(location: MetadataRef) -> c_uint;
     fn LLVMDILocationGetScope(location: MetadataRef) -> MetadataRef;
     fn LLVMDILocationGetInlinedAt(location: MetadataRef) -> MetadataRef;
+    fn LLVMInstructionSetDebugLoc(instruction: Value, location: MetadataRef);
     fn LLVMDIScopeGetFile(scope: MetadataRef) -> MetadataRef;
     fn LLVMDIFileGetFilename(file: MetadataRef, len: *mut c_uint) -> *const u8;
 }
@@ -37,11 +39,37 @@ pub(crate) fn is_library(file: &str) -> bool {
     LIBRARY_PATHS.iter().any(|part| file.contains(part))
 }
 
+impl Module {
+    /// Puts each instruction that was inlined from a library at the user's call.
+    pub(crate) fn skip_library_locations(&self) {
+        let mut is_users = FxHashMap::default();
+        for instruction in self.instructions() {
+            let users = instruction.frames().find(|&at| {
+                let scope = llvm!(LLVMDILocationGetScope(at));
+                *is_users.entry(scope).or_insert_with(|| !is_library(&file_of(scope)))
+            });
+            if let Some(at) = users {
+                llvm!(LLVMInstructionSetDebugLoc(instruction, at));
+            }
+        }
+    }
+}
+
 impl Value {
-    /// This instruction's location, then that of each call through which it was inlined.
-    pub(crate) fn locations(self) -> Vec<Location> {
+    fn frames(self) -> impl Iterator<Item = MetadataRef> {
         let first = self.debug_location().non_null();
         std::iter::successors(first, |at| llvm!(LLVMDILocationGetInlinedAt(*at)).non_null())
+    }
+
+    /// The scope of each of this instruction's [`Self::locations`].
+    pub(crate) fn scopes(self) -> impl Iterator<Item = MetadataRef> {
+        let has_line = |&at: &MetadataRef| llvm!(LLVMDILocationGetLine(at)) != 0;
+        self.frames().filter(has_line).map(|at| llvm!(LLVMDILocationGetScope(at)))
+    }
+
+    /// This instruction's location, then that of each call through which it was inlined.
+    pub(crate) fn locations(self) -> Vec<Location> {
+        self.frames()
             .map(|at| Location {
                 file: file_of(llvm!(LLVMDILocationGetScope(at))),
                 line: llvm!(LLVMDILocationGetLine(at)),

@@ -23,8 +23,6 @@ c_api! {
     fn LLVMDITypeGetOffsetInBits(ty: MetadataRef) -> u64;
     fn LLVMDITypeGetAlignInBits(ty: MetadataRef) -> u32;
     fn LLVMDISubprogramGetLine(subprogram: MetadataRef) -> c_uint;
-    fn LLVMDILocationGetScope(location: MetadataRef) -> MetadataRef;
-    fn LLVMDILocationGetInlinedAt(location: MetadataRef) -> MetadataRef;
     fn LLVMGlobalCopyAllMetadata(symbol: Value, count: *mut usize) -> *mut c_void;
     fn LLVMValueMetadataEntriesGetMetadata(entries: *mut c_void, index: c_uint) -> MetadataRef;
     fn LLVMDisposeValueMetadataEntries(entries: *mut c_void);
@@ -75,10 +73,9 @@ impl Node {
     /// The names of the functions that rustc inlined to give `instruction`, from the innermost to
     /// the one that holds it.
     pub(super) fn inlined_functions(instruction: Value) -> Vec<String> {
-        let first = instruction.debug_location().non_null();
-        std::iter::successors(first, |&at| llvm!(LLVMDILocationGetInlinedAt(at)).non_null())
-            .map(|at| {
-                let scope = Self::new(instruction, llvm!(LLVMDILocationGetScope(at)));
+        (instruction.scopes())
+            .map(|scope| {
+                let scope = Self::new(instruction, scope);
                 let mut scopes = std::iter::successors(scope, |scope| scope.scope());
                 scopes.find(|scope| scope.tag() == SUBPROGRAM).map(Self::name).unwrap_or_default()
             })

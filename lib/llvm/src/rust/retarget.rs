@@ -43,7 +43,9 @@ pub(super) fn for_gpu(module: &mut Module) -> Result<()> {
             symbol.replace_uses(symbol.operand(0));
         }
     }
-    module.run_passes(TIDY)
+    module.run_passes(TIDY)?;
+    module.skip_library_locations();
+    Ok(())
 }
 
 fn adapt_function(module: &Module, function: Value) {
