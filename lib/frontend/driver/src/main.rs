@@ -35,8 +35,9 @@ use std::{env, fs, io};
 use rustc_middle::ty::TyCtxt;
 use rustc_public::CompilerError;
 
-/// Jump threading copies blocks, and with them barriers.
-const FLAGS: [&str; 1] = ["-Zmir-enable-passes=-JumpThreading"];
+/// Jump threading copies blocks, and with them barriers. Inlining would take the user's own
+/// functions out of the module, and their lines out of errors.
+const FLAGS: [&str; 2] = ["-Zmir-enable-passes=-JumpThreading", "-Zinline-mir=no"];
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().chain(FLAGS.map(String::from)).collect();
