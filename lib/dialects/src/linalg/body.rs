@@ -1,8 +1,50 @@
 //! The regions that the custom forms leave out, op for op as MLIR builds them.
 
-use super::{YIELD, element_types, expect_operands};
+use super::{MATMUL, YIELD, element_types, expect_operands};
 use crate::arith;
 use oxide_ir::{Builder, Ir, Op, OpDef, Type, Value, Values, ensure};
+
+/// Builds `sum + lhs * rhs` as `linalg.matmul` does: in the type of `sum`, rounding after each step.
+pub fn multiply_add(
+    builder: &mut Builder,
+    [lhs, rhs, sum]: [Value; 3],
+    is_unsigned: bool,
+) -> Result<Value, String> {
+    let ty = sum.ty(builder.ir);
+    let [multiply, add] = ring(ty).ok_or_else(|| format!("cannot multiply in the type '{ty}'"))?;
+    let mut factors = [lhs, rhs];
+    for factor in &mut factors {
+        let from = factor.ty(builder.ir);
+        if from != ty {
+            let cast = conversion(from, ty, is_unsigned);
+            let cast = cast.ok_or_else(|| format!("could not cast '{from}' to '{ty}'"))?;
+            *factor = cast.with([*factor]).result(ty).value(builder);
+        }
+    }
+    let product = multiply.with(factors).value(builder);
+    Ok(add.with([sum, product]).value(builder))
+}
+
+/// Whether `op` is a `linalg.matmul` whose region is [`multiply_add`] with signed casts. In the generic
+/// form, the region can be anything.
+pub fn is_signed_matmul(ir: &Ir, op: Op) -> bool {
+    let made_by = |value: Value, def| Some(value.op().filter(|op| op.is(ir, def))?.operands(ir));
+    let matches = || {
+        let body = op.region(ir, 0).entry(ir)?;
+        let (arguments, ty) = (body.arguments(ir), body.argument(ir, 2).ty(ir));
+        let [multiply, add] = ring(ty)?;
+        let terms = made_by(body.last(ir)?.operand(ir, 0), add)?;
+        let is_argument = |(factor, &argument): (Value, &Value)| {
+            let cast = conversion(argument.ty(ir), ty, false);
+            factor == argument
+                || cast.and_then(|cast| made_by(factor, cast)).is_some_and(|of| of[0] == argument)
+        };
+        let is_product = made_by(terms[1], multiply)?.into_iter().zip(&arguments).all(is_argument);
+        let is_pure = body.ops(ir).all(|inner| inner.effects(ir).is_removable());
+        Some(is_product && is_pure && terms[0] == arguments[2])
+    };
+    op.is(ir, &MATMUL) && matches() == Some(true)
+}
 
 pub(super) fn fill(ir: &mut Ir, op: Op) -> Result<(), String> {
     let (mut builder, arguments) = start(ir, op, 1)?;
@@ -15,22 +57,11 @@ pub(super) fn fill(ir: &mut Ir, op: Op) -> Result<(), String> {
     Ok(())
 }
 
-pub(super) fn multiply_and_add(ir: &mut Ir, op: Op) -> Result<(), String> {
+pub(super) fn matmul(ir: &mut Ir, op: Op) -> Result<(), String> {
     let is_unsigned = op.case(ir, "cast") == Some("cast_unsigned");
     let (mut builder, arguments) = start(ir, op, 2)?;
-    let builder = &mut builder;
-    let ty = arguments[2].ty(builder.ir);
-    let (multiply, add) = match ty.int_width() {
-        Some(1) => (&arith::ANDI, &arith::ORI),
-        Some(_) => (&arith::MULI, &arith::ADDI),
-        None if ty.is_float() => (&arith::MULF, &arith::ADDF),
-        None => return Err(format!("cannot multiply elements of type '{ty}'")),
-    };
-    let lhs = convert(builder, arguments[0], ty, is_unsigned)?;
-    let rhs = convert(builder, arguments[1], ty, is_unsigned)?;
-    let product = multiply.with([lhs, rhs]).value(builder);
-    let sum = add.with([arguments[2], product]).value(builder);
-    YIELD.with([sum]).build(builder);
+    let sum = multiply_add(&mut builder, [0, 1, 2].map(|index| arguments[index]), is_unsigned)?;
+    YIELD.with([sum]).build(&mut builder);
     Ok(())
 }
 
@@ -42,20 +73,26 @@ fn start(ir: &mut Ir, op: Op, inputs: usize) -> Result<(Builder<'_>, Values), St
     Ok((Builder::at_end(ir, block, loc), arguments))
 }
 
-fn convert(builder: &mut Builder, value: Value, to: Type, unsigned: bool) -> Result<Value, String> {
-    let from = value.ty(builder.ir);
-    let by_sign = |signed: &'static OpDef, other| if unsigned { other } else { signed };
-    let (widens, narrows) = (from.bit_width() < to.bit_width(), from.bit_width() > to.bit_width());
-    let cast = match (from.is_float(), to.is_float()) {
-        _ if from == to => return Ok(value),
+/// The ops that multiply and add.
+fn ring(ty: Type) -> Option<[&'static OpDef; 2]> {
+    match ty.int_width() {
+        Some(1) => Some([&arith::ANDI, &arith::ORI]),
+        Some(_) => Some([&arith::MULI, &arith::ADDI]),
+        None => ty.is_float().then_some([&arith::MULF, &arith::ADDF]),
+    }
+}
+
+fn conversion(from: Type, to: Type, is_unsigned: bool) -> Option<&'static OpDef> {
+    let by_sign = |signed: &'static OpDef, unsigned| if is_unsigned { unsigned } else { signed };
+    let order = from.bit_width()?.cmp(&to.bit_width()?);
+    Some(match (from.is_float(), to.is_float()) {
         (false, false) if from.is_index() => &arith::INDEX_CAST,
-        (false, false) if from.is_signless() && widens => by_sign(&arith::EXTSI, &arith::EXTUI),
-        (false, false) if narrows => &arith::TRUNCI,
-        (false, true) if from.is_signless() => by_sign(&arith::SITOFP, &arith::UITOFP),
+        (false, false) if order.is_lt() => by_sign(&arith::EXTSI, &arith::EXTUI),
+        (false, false) if order.is_gt() => &arith::TRUNCI,
+        (false, true) => by_sign(&arith::SITOFP, &arith::UITOFP),
         (true, false) => by_sign(&arith::FPTOSI, &arith::FPTOUI),
-        (true, true) if widens => &arith::EXTF,
-        (true, true) if narrows => &arith::TRUNCF,
-        _ => return Err(format!("could not cast operand of type '{from}' to '{to}'")),
-    };
-    Ok(cast.with([value]).result(to).value(builder))
+        (true, true) if order.is_lt() => &arith::EXTF,
+        (true, true) if order.is_gt() => &arith::TRUNCF,
+        _ => return None,
+    })
 }

@@ -5,6 +5,8 @@
 
 mod body;
 
+pub use body::{is_signed_matmul, multiply_add};
+
 use crate::declare::ops;
 use crate::memref::{RANKED, dims_of};
 use oxide_ir::{
@@ -33,7 +35,7 @@ ops! {
             Prop::optional("cast", PropKind::DialectEnum { attr: "linalg.type_fn", cases: CASTS }),
         ])
         .effects(Effects::READ.and(Effects::WRITE))
-        .complete(body::multiply_and_add)
+        .complete(body::matmul)
         .verify(verify_matmul);
 
     FILL = structured("linalg.fill", "Writes one value to every element.")

@@ -9,7 +9,7 @@ mod verify;
 
 pub use layout::{Layout, contiguous};
 pub(crate) use reshape::dims_of;
-pub use reshape::{groups, permutation};
+pub use reshape::{groups, permutation, transpose};
 pub use slice::{Indices, Slice, merge, mixed};
 pub use verify::can_cast;
 

@@ -3,7 +3,10 @@
 use super::layout::{Layout, contiguous, product};
 use super::slice::verify_list;
 use super::type_of;
-use oxide_ir::{AffineKind, AffineMap, Attr, DYNAMIC, Ir, MemRefType, Op, Type, ensure};
+use oxide_ir::{
+    AffineExpr, AffineKind, AffineMap, Attr, Builder, DYNAMIC, Ir, MemRefType, Op, Type, Value,
+    ensure,
+};
 use std::ops::Range;
 
 type Verdict = Result<(), String>;
@@ -21,6 +24,14 @@ pub fn groups(ir: &Ir, op: Op) -> Vec<Range<usize>> {
 /// For each dimension of a verified `transpose`'s result, the source's dimension.
 pub fn permutation(ir: &Ir, op: Op) -> Vec<usize> {
     op.attr(ir, "permutation").and_then(Attr::as_map).and_then(dims_of).unwrap_or_default()
+}
+
+/// Builds a `memref.transpose` of a strided memref, given the source's dimension for each new one.
+pub fn transpose(builder: &mut Builder, source: Value, dims: &[usize]) -> Value {
+    let results = dims.iter().map(|&dim| AffineExpr::dim(dim as u32)).collect();
+    let map = AffineMap { dims: dims.len() as u32, symbols: 0, results };
+    let ty = transposed(type_of(builder.ir, source), dims);
+    super::TRANSPOSE.with([source]).attr("permutation", map).result(ty).value(builder)
 }
 
 /// The dimension that each result of a map is, if each is one.
@@ -62,11 +73,7 @@ pub(super) fn verify_transpose(ir: &Ir, op: Op) -> Verdict {
         map.dims as usize == source.shape.len() && map.results.len() == source.shape.len(),
         "expected a permutation map of same rank as the input"
     );
-    let (dims, layout) = (permutation(ir, op), Layout::of(source).ok_or("needs a strided memref")?);
-    let shape: Vec<i64> = dims.iter().map(|&dim| source.shape[dim]).collect();
-    let layout =
-        Layout { strides: dims.iter().map(|&dim| layout.strides[dim]).collect(), ..layout };
-    let wanted = layout.memref(&shape, source);
+    let wanted = transposed(source, &permutation(ir, op));
     ensure!(
         Layout::of(result).map(|layout| layout.memref(&result.shape, result)) == Some(wanted),
         "result type '{}' is not equivalent to the canonical transposed input type '{wanted}'",
@@ -115,6 +122,13 @@ fn verify_groups(ir: &Ir, op: Op, narrow: &[i64], wide: &[i64]) -> Verdict {
         );
     }
     Ok(())
+}
+
+fn transposed(source: &MemRefType, dims: &[usize]) -> Type {
+    let Layout { offset, strides } = Layout::of(source).expect("the source is strided");
+    let shape: Vec<i64> = dims.iter().map(|&dim| source.shape[dim]).collect();
+    Layout { offset, strides: dims.iter().map(|&dim| strides[dim]).collect() }
+        .memref(&shape, source)
 }
 
 fn expanded(source: &MemRefType, shape: &[i64], groups: &[Range<usize>]) -> Option<Type> {

@@ -12,30 +12,65 @@ use oxide_ir::{
     Type, Value,
 };
 
-/// Builds an `scf.for` that carries no values; `body` gets the builder and the counter.
-pub fn for_loop(
-    builder: &mut Builder,
-    [lower, upper, step]: [Value; 3],
-    body: impl FnOnce(&mut Builder, Value),
-) -> Op {
-    let op = FOR.with([lower, upper, step]).build(builder);
-    let counter_type = lower.ty(builder.ir);
-    let block = op.region(builder.ir, 0).add_block(builder.ir, &[counter_type]);
-    let counter = block.argument(builder.ir, 0);
-    let inner = &mut Builder::at_end(builder.ir, block, builder.loc);
-    body(inner, counter);
-    YIELD.with([]).build(inner);
+/// Builds an `scf.for` from the lower bound, the upper bound and the step. `body` gets the counter.
+pub fn for_loop(b: &mut Builder, bounds: [Value; 3], body: impl FnOnce(&mut Builder, Value)) -> Op {
+    let (op, counter) = (FOR.with(bounds).build(b), bounds[0].ty(b.ir));
+    fill(b, op, 0, &[counter], |b, arguments| {
+        body(b, arguments[0]);
+        None
+    });
     op
 }
 
+/// Builds an `scf.for` that carries one value, and gives its last. `body` gets the counter and the
+/// value, and gives the next.
+pub fn fold_loop(
+    b: &mut Builder,
+    bounds: [Value; 3],
+    first: Value,
+    body: impl FnOnce(&mut Builder, Value, Value) -> Value,
+) -> Value {
+    let types = [bounds[0], first].map(|value| value.ty(b.ir));
+    let op = FOR.with(bounds.into_iter().chain([first])).result(types[1]).build(b);
+    fill(b, op, 0, &types, |b, arguments| Some(body(b, arguments[0], arguments[1])));
+    op.result(b.ir, 0)
+}
+
 /// Builds an `scf.if` that has no results and no `else`.
-pub fn if_then(builder: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) -> Op {
-    let op = IF.with([condition]).build(builder);
-    let block = op.region(builder.ir, 0).add_block(builder.ir, &[]);
-    let inner = &mut Builder::at_end(builder.ir, block, builder.loc);
-    body(inner);
-    YIELD.with([]).build(inner);
+pub fn if_then(b: &mut Builder, condition: Value, body: impl FnOnce(&mut Builder)) -> Op {
+    let op = IF.with([condition]).build(b);
+    fill(b, op, 0, &[], |b, _| {
+        body(b);
+        None
+    });
     op
+}
+
+/// Builds an `scf.if` that gives what `body` does if the condition holds, and else `otherwise`.
+pub fn value_if(
+    b: &mut Builder,
+    condition: Value,
+    otherwise: Value,
+    body: impl FnOnce(&mut Builder) -> Value,
+) -> Value {
+    let op = IF.with([condition]).result(otherwise.ty(b.ir)).build(b);
+    fill(b, op, 0, &[], |b, _| Some(body(b)));
+    fill(b, op, 1, &[], |_, _| Some(otherwise));
+    op.result(b.ir, 0)
+}
+
+/// Gives a region its block, which yields what `body` gives.
+fn fill(
+    b: &mut Builder,
+    op: Op,
+    region: usize,
+    arguments: &[Type],
+    body: impl FnOnce(&mut Builder, &[Value]) -> Option<Value>,
+) {
+    let block = op.region(b.ir, region).add_block(b.ir, arguments);
+    let arguments = block.arguments(b.ir);
+    let inner = &mut Builder::at_end(b.ir, block, b.loc);
+    YIELD.with(body(inner, &arguments)).build(inner);
 }
 
 ops! {

@@ -4,8 +4,9 @@ use super::lowerer::{Lowerer, Shared};
 use super::symbols::Symbols;
 use super::{BUILT_IN, Lowering, Pattern, TypeLowerer, order, sweep};
 use crate::{Context, Pass, PassResult, Preserved};
-use oxide_ir::{Block, Diagnostic, Ir, Op, OpDef, Traits, builtin};
+use oxide_ir::{Attr, Block, Diagnostic, Ir, Op, OpDef, Traits, Type, TypeKind, builtin};
 use rustc_hash::FxHashMap;
+use std::iter::once;
 
 pub(crate) static PASS: Pass =
     Pass::module("lower-to-llvm", "Lowers every dialect to llvm and nvvm.", &run);
@@ -30,13 +31,64 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
 }
 
 impl Lowering {
-    /// Runs these patterns alone on a function, as the whole of a pass. Types stay as they are.
-    pub fn run_alone(&self, ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
+    /// Runs these patterns alone on a function or a module, as the whole of a pass.
+    ///
+    /// The function given to [`Lowering::types`] is then asked about every dialect's types in values
+    /// and signatures. It may answer with any type, and gives back as they are those it does not know.
+    pub fn run_alone(&self, ir: &mut Ir, root: Op, context: &mut Context) -> PassResult {
         let mut driver = Driver::new(&[("", self)], false);
-        driver.body(ir, function)?;
+        let is_module = root.is(ir, &builtin::MODULE);
+        let functions = if is_module { root.descendants(ir) } else { vec![root] };
+        let functions = functions.into_iter().filter(|op| op.has(ir, Traits::FUNCTION));
+        let mut retyped = false;
+        for function in functions.collect::<Vec<Op>>() {
+            driver.body(ir, function)?;
+            if let Some(pattern) = self.types {
+                let mut convert = |ty| convert(ty, &mut |ty| pattern(&mut driver.shared.types, ty));
+                for op in once(function).chain(function.descendants(ir)) {
+                    retyped |=
+                        retype(ir, op, &mut convert).map_err(|why| cannot_lower(ir, op, &why))?;
+                }
+            }
+        }
         context.count("ops lowered", driver.lowered);
-        Ok(Preserved::Nothing.if_changed(driver.lowered > 0))
+        Ok(Preserved::Nothing.if_changed(retyped || driver.lowered > 0))
     }
+}
+
+type Convert<'a> = dyn FnMut(Type) -> Result<Type, String> + 'a;
+
+/// Applies `own` to a dialect's type, or to those in a function type.
+fn convert(ty: Type, own: &mut Convert) -> Result<Type, String> {
+    match ty.kind() {
+        TypeKind::Dialect { .. } => own(ty),
+        TypeKind::Function { inputs, results } => {
+            let mut all = |types: &[Type]| -> Result<Vec<Type>, String> {
+                types.iter().map(|&ty| convert(ty, own)).collect()
+            };
+            Ok(Type::function(all(inputs)?, all(results)?))
+        }
+        _ => Ok(ty),
+    }
+}
+
+/// Converts the types of an op's results, block arguments and signature; says whether any changed.
+fn retype(ir: &mut Ir, op: Op, convert: &mut Convert) -> Result<bool, String> {
+    let mut values = op.results(ir);
+    let blocks = op.regions(ir).into_iter().flat_map(|region| region.blocks(ir));
+    values.extend(blocks.flat_map(|block| block.arguments(ir)));
+    let mut changed = false;
+    for value in values {
+        let new = convert(value.ty(ir))?;
+        changed |= new != value.ty(ir);
+        value.set_type(ir, new);
+    }
+    if let Some(old) = op.attr(ir, "function_type").and_then(Attr::as_type) {
+        let new = convert(old)?;
+        changed |= new != old;
+        op.set_attr(ir, "function_type", new);
+    }
+    Ok(changed)
 }
 
 impl Driver {

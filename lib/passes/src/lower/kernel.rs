@@ -7,7 +7,8 @@ use oxide_ir::{Attr, DYNAMIC, Dict, Ir, Op, Signedness, Type, TypeKind};
 
 const MARKS: [&str; 3] = ["gpu.kernel", "gpu_kernel", "nvvm.kernel"];
 
-pub(super) fn is_kernel(ir: &Ir, function: Op) -> bool {
+/// Whether a function is marked `gpu.kernel`, `gpu_kernel` or `nvvm.kernel`.
+pub fn is_kernel(ir: &Ir, function: Op) -> bool {
     MARKS.iter().any(|mark| function.attr(ir, mark).is_some())
 }
 

@@ -153,13 +153,22 @@ impl Lowerer<'_> {
         self.shared.symbols.add_global(self.builder.ir, name, make);
     }
 
-    fn once(&mut self, key: Attr, new: impl FnOnce() -> NewOp) -> Value {
-        let Some(entry) = self.shared.entry else { return new().value(self) };
+    /// Builds at the start of the function, where a stack slot is made once however often it is used.
+    pub fn at_entry<T>(&mut self, build: impl FnOnce(&mut Builder) -> T) -> T {
         let Builder { ir, loc, .. } = &mut self.builder;
-        let constants = &mut self.shared.constants;
-        *constants
-            .entry(key)
-            .or_insert_with(|| new().value(&mut Builder::at_start(ir, entry, *loc)))
+        match self.shared.entry {
+            Some(entry) => build(&mut Builder::at_start(ir, entry, *loc)),
+            None => build(&mut self.builder),
+        }
+    }
+
+    fn once(&mut self, key: Attr, new: impl FnOnce() -> NewOp) -> Value {
+        if let Some(&known) = self.shared.constants.get(&key) {
+            return known;
+        }
+        let value = self.at_entry(|builder| new().value(builder));
+        self.shared.constants.extend(self.shared.entry.map(|_| (key, value)));
+        value
     }
 }
 

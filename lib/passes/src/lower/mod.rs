@@ -47,6 +47,7 @@ mod symbols;
 mod types;
 
 pub(crate) use driver::PASS;
+pub use kernel::is_kernel;
 pub use lowerer::Lowerer;
 pub use types::TypeLowerer;
 

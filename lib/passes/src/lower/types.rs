@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 /// Lowers types, each once.
 pub struct TypeLowerer {
+    /// By the name of a dialect, which is empty for a lowering that runs alone.
     dialects: Vec<(&'static str, TypePattern)>,
     known: FxHashMap<Type, Type>,
 }
@@ -70,7 +71,8 @@ impl TypeLowerer {
             }
             TypeKind::Dialect { name, .. } => {
                 let dialect = name.split('.').next().unwrap_or(name);
-                let pattern = self.dialects.iter().rfind(|pattern| pattern.0 == dialect);
+                let pattern =
+                    self.dialects.iter().rfind(|pattern| [dialect, ""].contains(&pattern.0));
                 let lowered = pattern.ok_or_else(no_such_type)?.1(self, ty)?;
                 ensure!(lowered != ty, "{}", no_such_type());
                 self.lower(lowered)?
