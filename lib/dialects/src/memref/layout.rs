@@ -70,6 +70,11 @@ pub fn contiguous(shape: &[i64], like: &MemRefType) -> Type {
     MemRefType { shape: shape.to_vec(), layout: None, ..*like }.into()
 }
 
+/// Whether MLIR takes the layout for the identity map, as it does `strided<[1]>` too.
+pub(super) fn is_identity(memref: &MemRefType) -> bool {
+    memref.layout.is_none() || Layout::of(memref).is_some_and(|layout| layout.parts().eq([0, 1]))
+}
+
 /// The sum of two numbers that may be unknown.
 pub(super) fn sum(left: i64, right: i64) -> i64 {
     if left == DYNAMIC || right == DYNAMIC { DYNAMIC } else { left.wrapping_add(right) }

@@ -1,6 +1,6 @@
 //! The types that `expand_shape`, `collapse_shape` and `transpose` give.
 
-use super::layout::{Layout, contiguous, product};
+use super::layout::{Layout, contiguous, is_identity, product};
 use super::slice::verify_list;
 use super::type_of;
 use oxide_ir::{
@@ -132,7 +132,7 @@ fn transposed(source: &MemRefType, dims: &[usize]) -> Type {
 }
 
 fn expanded(source: &MemRefType, shape: &[i64], groups: &[Range<usize>]) -> Option<Type> {
-    if source.layout.is_none() {
+    if is_identity(source) {
         return Some(contiguous(shape, source));
     }
     let old = Layout::of(source)?;
@@ -148,7 +148,7 @@ fn expanded(source: &MemRefType, shape: &[i64], groups: &[Range<usize>]) -> Opti
 
 /// `None` if a group is provably not contiguous.
 fn collapsed(source: &MemRefType, shape: &[i64], groups: &[Range<usize>]) -> Option<Type> {
-    if source.layout.is_none() {
+    if is_identity(source) {
         return Some(contiguous(shape, source));
     }
     let (old, sizes) = (Layout::of(source)?, &source.shape);

@@ -1,6 +1,6 @@
 //! The rules of the ops that allocate, access and cast memrefs.
 
-use super::layout::{Layout, contiguous};
+use super::layout::{Layout, contiguous, is_identity};
 use super::{ATOMIC_RMW, GLOBAL, space_of, type_of};
 use crate::arith::shapes_agree;
 use oxide_ir::{Attr, AttrKind, DYNAMIC, Ir, MemRefType, Op, SymbolTable, Traits, Type, ensure};
@@ -119,7 +119,7 @@ fn same_space(from: Type, to: Type) -> Verdict {
 pub(super) fn view(ir: &Ir, op: Op) -> Verdict {
     let (source, result) = (op.operand(ir, 0), op.result(ir, 0));
     for value in [source, result] {
-        ensure!(type_of(ir, value).layout.is_none(), "unsupported layout in '{}'", value.ty(ir));
+        ensure!(is_identity(type_of(ir, value)), "unsupported layout in '{}'", value.ty(ir));
     }
     same_space(source.ty(ir), result.ty(ir))?;
     ensure!(
