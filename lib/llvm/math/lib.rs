@@ -5,12 +5,12 @@
 #![no_std]
 
 unsafe extern "C" {
-    safe fn __oxide_math_trap() -> !;
+    safe fn abort() -> !;
 }
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    __oxide_math_trap()
+    abort()
 }
 
 macro_rules! export {
@@ -25,7 +25,18 @@ macro_rules! export {
     };
 }
 
-export!((x): acos acosf, acosh acoshf, asin asinf, asinh asinhf, atan atanf, atanh atanhf, cbrt cbrtf);
+/// libm's `acosh` returns a number for some negative arguments, where there is none.
+macro_rules! export_acosh {
+    ($($name:ident $ty:ident),*) => {$(
+        #[unsafe(export_name = concat!("__oxide_math_", stringify!($name)))]
+        extern "C" fn $name(x: $ty) -> $ty {
+            if x < 1.0 { $ty::NAN } else { libm::$name(x) }
+        }
+    )*};
+}
+
+export_acosh!(acosh f64, acoshf f32);
+export!((x): acos acosf, asin asinf, asinh asinhf, atan atanf, atanh atanhf, cbrt cbrtf);
 export!((x): cos cosf, cosh coshf, erf erff, erfc erfcf, exp expf, exp2 exp2f, exp10 exp10f, expm1 expm1f);
 export!((x): lgamma lgammaf, log logf, log10 log10f, log1p log1pf, log2 log2f);
 export!((x): sin sinf, sinh sinhf, tan tanf, tanh tanhf, tgamma tgammaf);

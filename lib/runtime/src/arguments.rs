@@ -42,8 +42,8 @@ enum Slot {
 }
 
 impl Slot {
-    fn number(value: usize) -> Self {
-        Self::Bytes((value as u64).to_le_bytes().into())
+    fn number(value: i64) -> Self {
+        Self::Bytes(value.to_le_bytes().into())
     }
 }
 
@@ -116,12 +116,13 @@ impl<'a> Bound<'a> {
         }
         let address = || Slot::Address(self.buffers.len());
         match &param.kind {
-            ParamKind::Slice => self.slots.extend([address(), Slot::number(count)]),
-            ParamKind::Memref(shape) => {
-                let sizes = fit_shape(shape, buffer, count).ok_or("a buffer of that shape")?;
-                let strides = (1..=sizes.len()).map(|inner| sizes[inner..].iter().product());
-                self.slots.extend([address(), address(), Slot::number(0)]);
-                self.slots.extend(sizes.iter().copied().chain(strides).map(Slot::number));
+            ParamKind::Slice => self.slots.extend([address(), Slot::number(count as i64)]),
+            ParamKind::Memref { shape, layout } => {
+                let numbers = describe_memref(shape, layout, buffer, count)
+                    .ok_or("a buffer of that shape")?;
+                self.slots.extend(
+                    [address(), address()].into_iter().chain(numbers.into_iter().map(Slot::number)),
+                );
             }
             _ if bytes.len() < param.size && !param.ty.starts_with('*') => {
                 return Err(format!("at least {} bytes", param.size));
@@ -186,19 +187,45 @@ fn example(param: &Param) -> String {
     }
 }
 
-/// The sizes of a memref of `count` elements. A flat buffer will do if they follow from its length.
-fn fit_shape(wanted: &[Option<usize>], buffer: &Buffer, count: usize) -> Option<Vec<usize>> {
+/// The offset, sizes and strides of a memref on a buffer of `count` elements.
+///
+/// A flat buffer will do if the sizes follow from its length. What the layout leaves open is as in
+/// a dense array, and the buffer may be larger than a view with a layout, but never smaller.
+fn describe_memref(
+    shape: &[Option<usize>],
+    layout: &[Option<i64>],
+    buffer: &Buffer,
+    count: usize,
+) -> Option<Vec<i64>> {
     let product =
         |sizes: &[usize]| sizes.iter().try_fold(1usize, |product, size| product.checked_mul(*size));
+    let fixed: Vec<_> = shape.iter().flatten().copied().collect();
     let sizes = match buffer.shape() {
-        shape if shape.len() == wanted.len() && count == buffer.len() => shape.to_vec(),
-        [_] if wanted.iter().filter(|size| size.is_none()).count() <= 1 => {
-            let fixed = product(&wanted.iter().flatten().copied().collect::<Vec<_>>())?;
-            wanted.iter().map(|size| size.unwrap_or(count / fixed.max(1))).collect()
+        _ if fixed.len() == shape.len() && !layout.is_empty() => fixed,
+        sizes if sizes.len() == shape.len() && count == buffer.len() => sizes.to_vec(),
+        [_] if fixed.len() + 1 >= shape.len() => {
+            let rest = count / product(&fixed)?.max(1);
+            shape.iter().map(|size| size.unwrap_or(rest)).collect()
         }
         _ => return None,
     };
-    let fits =
-        wanted.iter().zip(&sizes).all(|(wanted, size)| wanted.is_none_or(|wanted| wanted == *size));
-    (fits && product(&sizes) == Some(count)).then_some(sizes)
+    let agrees =
+        shape.iter().zip(&sizes).all(|(wanted, size)| wanted.is_none_or(|wanted| wanted == *size));
+    if !agrees || layout.is_empty() && product(&sizes)? != count {
+        return None;
+    }
+
+    let part = |at: usize| layout.get(at).copied().flatten();
+    let offset = part(0).unwrap_or(0);
+    let (mut lowest, mut highest, mut strides) = (offset, offset, Vec::new());
+    for (at, &size) in sizes.iter().enumerate() {
+        let stride = part(at + 1).unwrap_or(product(&sizes[at + 1..])?.try_into().ok()?);
+        let end = if stride < 0 { &mut lowest } else { &mut highest };
+        *end = end.checked_add(stride.checked_mul(size.saturating_sub(1) as i64)?)?;
+        strides.push(stride);
+    }
+    let is_inside = sizes.contains(&0) || lowest >= 0 && highest < count as i64;
+    is_inside.then(|| {
+        [offset].into_iter().chain(sizes.iter().map(|&size| size as i64)).chain(strides).collect()
+    })
 }

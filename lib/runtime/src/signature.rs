@@ -52,8 +52,13 @@ pub enum ParamKind {
     Value,
     /// A zero-sized value, which takes no argument.
     Empty,
-    /// MLIR's descriptor, for these dimensions; `None` is a dynamic one.
-    Memref(Vec<Option<usize>>),
+    /// MLIR's descriptor. `None` stands for a number that the type leaves dynamic.
+    Memref {
+        /// The size of each dimension.
+        shape: Vec<Option<usize>>,
+        /// The offset and then the strides, in elements. Empty for a dense, row-major memref.
+        layout: Vec<Option<i64>>,
+    },
 }
 
 impl Signature {
@@ -75,7 +80,7 @@ impl Signature {
             ParamKind::Slice => vec![8; 2],
             ParamKind::Pointer => vec![8],
             ParamKind::Empty => vec![],
-            ParamKind::Memref(shape) => vec![8; 3 + 2 * shape.len()],
+            ParamKind::Memref { shape, .. } => vec![8; 3 + 2 * shape.len()],
         };
         self.params.iter().flat_map(sizes).collect()
     }

@@ -1,3 +1,92 @@
 //! Runs a program or launches a kernel, on the CPU or a GPU.
 
-fn main() {}
+mod flags;
+
+use std::fmt::Write;
+use std::process::ExitCode;
+
+use flags::{Device, Flags};
+use oxide_cli::{Error, Result, write_output, write_stderr, write_stdout};
+use oxide_compiler::Program;
+use oxide_runtime::{Argument, Buffer, Gpu, Kernel, Launch, Signature, Spec, Value};
+
+fn main() -> ExitCode {
+    let mut notice = None;
+    let status = oxide_cli::main(|flags: Flags| run(flags, &mut notice));
+    // Last, so that a panic's place comes first.
+    write_stderr(notice.unwrap_or_default());
+    status
+}
+
+fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
+    let mut launch = Launch::new(flags.grid, flags.block)
+        .and_then(|it| it.with_shared_bytes(flags.shared_bytes))
+        .map_err(classify)?;
+    if let Some(cores) = flags.cores {
+        launch = launch.with_cores(cores);
+    }
+    let mut values =
+        flags.arguments.iter().map(Spec::load).collect::<oxide_runtime::Result<Vec<_>>>()?;
+    let kernel = compile(&mut flags, notice)?;
+    let signature = kernel.signature();
+    for (param, _) in &flags.save {
+        buffer_of(signature, &values, param)?;
+    }
+
+    let finished =
+        kernel.launch(&launch, values.iter_mut().map(Argument::from)).map_err(classify)?;
+    if flags.time {
+        write_stderr(format!(
+            "{}: {:.3} ms\n",
+            signature.name.escape_debug(),
+            finished.elapsed.as_secs_f64() * 1e3
+        ));
+    }
+    for (param, path) in &flags.save {
+        let mut file = Vec::new();
+        buffer_of(signature, &values, param)?.write_npy(&mut file)?;
+        write_output(path, file)?;
+    }
+    let mut text = finished.result.map_or(String::new(), |result| format!("{result}\n"));
+    for (param, value) in signature.passed_params().zip(&values) {
+        if let (Value::Buffer(buffer), true) = (value, param.writable && !flags.quiet) {
+            writeln!(text, "{buffer}")?;
+        }
+    }
+    write_stdout(text)
+}
+
+fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kernel> {
+    let gpu = (flags.device == Device::Cuda).then(|| Gpu::open(0)).transpose()?;
+    let symbol = flags.kernel.as_ref().map(|name| flags.rust.kernel(name));
+    flags.rust.drop_panic_messages = gpu.is_some() || flags.gpu_passes;
+    let input = oxide_compiler::load(&flags.input, &flags.rust)?;
+    *notice = input.notice;
+    // Freeing a large module takes time that the end of the process does not.
+    let program = std::mem::ManuallyDrop::new(Program::new(input)?);
+    match (symbol, gpu) {
+        (None, _) => program.cpu_function(flags.call.as_deref().unwrap_or("main")),
+        (Some(symbol), Some(gpu)) => program.gpu_kernel(&gpu, &symbol, &flags.ptx.options()),
+        (Some(symbol), None) if flags.gpu_passes => program.cpu_kernel_after_gpu_passes(&symbol),
+        (Some(symbol), None) => program.cpu_kernel(&symbol),
+    }
+}
+
+fn buffer_of<'a>(signature: &Signature, values: &'a [Value], name: &str) -> Result<&'a Buffer> {
+    match signature.passed_params().zip(values).find(|(param, _)| param.name == name) {
+        Some((_, Value::Buffer(buffer))) => Ok(buffer),
+        _ => Err(Error::usage(format!(
+            "there is no buffer for `{}` to save\n  the signature is {signature}",
+            name.escape_debug()
+        ))),
+    }
+}
+
+fn classify(error: oxide_runtime::Error) -> Error {
+    match error {
+        oxide_runtime::Error::Usage(message) => Error::usage(message),
+        oxide_runtime::Error::Panic(report) => Error::kernel_panic(report),
+        oxide_runtime::Error::Fault(report) => Error::rendered(report),
+        other => other.into(),
+    }
+}

@@ -123,6 +123,15 @@ impl Module {
         }
     }
 
+    /// Replaces each call of a function that never returns.
+    pub(crate) fn trap_instead_of(&self, function: Value) {
+        for call in function.calls().into_iter().filter(|call| !call.is_used()) {
+            let trap = self.declare_function("llvm.trap", self.void_type().function_of(&[]));
+            Builder::before(call).call(trap, &[]);
+            call.erase();
+        }
+    }
+
     pub(crate) fn remove_foreign_attributes(&self) {
         for function in self.functions() {
             FOREIGN_ATTRIBUTES.iter().for_each(|name| function.remove_attribute(name));

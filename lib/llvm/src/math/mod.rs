@@ -4,6 +4,8 @@
 //! `libm` crate's bitcode, carried in this program, or NVIDIA's libdevice. Only the functions that a
 //! module reaches are read from either.
 
+#[cfg(test)]
+pub(crate) mod accuracy;
 mod libdevice;
 
 use std::collections::BTreeMap;
@@ -201,6 +203,11 @@ fn link_library(helpers: &mut Module, libdevice: Option<PathBuf>) -> Result<()> 
     }
     helpers.link(library)?;
     helpers.remove_foreign_attributes();
+    for panic in
+        helpers.functions().into_iter().filter(|function| function.has_attribute("noreturn"))
+    {
+        helpers.trap_instead_of(panic);
+    }
     // libm raises floating-point flags through volatile locals. A GPU has no flags, and the locals
     // would cost a stack.
     for access in

@@ -24,12 +24,6 @@ define internal float @__oxide_exp2f(float %x) alwaysinline {
   ret float %result
 }
 
-; Where libm's own checks would panic.
-define void @__oxide_math_trap() alwaysinline {
-  call void @llvm.trap()
-  unreachable
-}
-
 ; Square and multiply, from the lowest bit up, which rounds as native Rust's `powi` does.
 define internal float @__oxide_powif(float %x, i32 %n) {
 entry:

@@ -61,10 +61,9 @@ define linkonce_odr ptr @memset(ptr %to, i32 %value, i64 %len) {
 @line = private unnamed_addr constant [4 x i8] c"%s\0A\00"
 declare i32 @vprintf(ptr, ptr)
 
-; As MLIR declares it for `cf.assert`: without C's result.
-define linkonce_odr void @puts(ptr %text) {
+define linkonce_odr i32 @puts(ptr %text) {
   %arguments = alloca ptr
   store ptr %text, ptr %arguments
   call i32 @vprintf(ptr @line, ptr %arguments)
-  ret void
+  ret i32 0
 }

@@ -15,7 +15,7 @@ pub use arch::Arch;
 pub(crate) use statics::check_shared;
 pub use symbols::kernel_symbol;
 
-use crate::edit::{Builder, Value};
+use crate::edit::Value;
 use crate::math::{self, MathLibrary};
 use crate::target::Output;
 use crate::{Error, Module, Result};
@@ -54,7 +54,13 @@ pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
     let machine = options.arch.machine()?;
     machine.adopt(module);
     module.drop_panic_fallback();
-    replace_panics(module);
+    for panic in PANICS
+        .iter()
+        .filter_map(|name| module.function(name))
+        .filter(|panic| panic.is_declaration())
+    {
+        module.trap_instead_of(panic);
+    }
     module.internalise(Value::is_kernel);
     machine.run_passes(module, CLEAN_UP)
 }
@@ -82,15 +88,4 @@ pub fn generate(mut module: Module, options: &Options) -> Result<String> {
     let cycles = statics::cut_cycles(&module);
     let ptx = machine.emit(module, Output::Assembly)?;
     Ok(cycles.mend(String::from_utf8_lossy(&ptx).into_owned()))
-}
-
-fn replace_panics(module: &Module) {
-    let panics = PANICS.iter().filter_map(|name| module.function(name));
-    for call in panics.filter(|panic| panic.is_declaration()).flat_map(Value::calls) {
-        if !call.is_used() {
-            let trap = module.declare_function("llvm.trap", module.void_type().function_of(&[]));
-            Builder::before(call).call(trap, &[]);
-            call.erase();
-        }
-    }
 }
