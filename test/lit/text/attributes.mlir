@@ -1,0 +1,41 @@
+// RUN: %roundtrip | oxide-filecheck %s
+
+// CHECK-DAG: #[[DIFFERENCE:map[0-9]*]] = affine_map<(d0, d1)[s0] -> (d0 - (d1 - s0), -d0 floordiv 2, -(d0 floordiv 2), d0 - 3)>
+// CHECK-DAG: #[[PRODUCT:map[0-9]*]] = affine_map<(d0)[s0] -> ((d0 + 1) * s0 mod (s0 * 2))>
+
+// CHECK-LABEL: @integers
+// CHECK-SAME: {a = -1 : i8, b = 255 : ui8, c = 7 : i64, d = true, e = 255 : index, f = -170141183460469231731687303715884105728 : i128}
+func.func private @integers() attributes {
+  a = 255 : i8, b = 255 : ui8, c = 7, d = 1 : i1, e = 0xFF : index, f = 0x80000000000000000000000000000000 : i128}
+
+// CHECK-LABEL: @floats_keep_every_bit
+// CHECK-SAME: {a = 1.000000e-01 : f32, b = 1.23456789e+00 : f64, c = 0x7FC00001 : f32, d = -0.000000e+00 : f16, e = 1.6777216e+07 : f32, f = 0x7F80 : bf16}
+func.func private @floats_keep_every_bit() attributes {
+  a = 0.1 : f32, b = 1.23456789, c = 0x7FC00001 : f32, d = -0.0 : f16, e = 16777217.0 : f32, f = 1.0e40 : bf16}
+
+// CHECK-LABEL: @"names and strings \22are\22 escaped"
+// CHECK-SAME: {"a key" = "tab\09quote\22slash\\\C3\A9", b = @outer::@"in ner"}
+func.func private @"names and strings \"are\" escaped"() attributes {"a key" = "tab\tquote\"slash\\é", b = @outer::@"in ner"}
+
+// CHECK-LABEL: @keywords_are_not_reserved
+// CHECK-SAME: {call, dense = 1 : i64, i32, index = 2 : i64, llvm.return = 3 : i64, loc}
+func.func private @keywords_are_not_reserved() attributes {call, index = 2, i32, dense = 1, llvm.return = 3, loc}
+
+// CHECK-LABEL: @arrays
+// CHECK-SAME: {a = [1, 2 : i32, [unit, f32]], b = array<i1: true, false>, c = array<f32: 1.500000e+00>, d = array<i64>}
+func.func private @arrays() attributes {a = [1, 2 : i32, [unit, f32]], b = array<i1: true, false>, c = array<f32: 1.5>, d = array<i64>}
+
+// CHECK-LABEL: @elements
+// CHECK-SAME{LITERAL}: a = dense<[[1, 2], [3, -1]]> : tensor<2x2xi8>, b = dense<7> : vector<2xi4>,
+// CHECK-SAME: c = dense<[1.000000e+00, 2.000000e+00]> : tensor<2xf32>, d = dense<> : tensor<0xi8>,
+// CHECK-SAME: e = dense<[true, false, true]> : vector<3xi1>, f = dense<(1, 2)> : tensor<3xcomplex<i8>>
+func.func private @elements() attributes {
+  a = dense<[[1, 2], [3, 255]]> : tensor<2x2xi8>, b = dense<[7, 7]> : vector<2xi4>,
+  c = dense<"0x0000803F00000040"> : tensor<2xf32>, d = dense<> : tensor<0xi8>,
+  e = dense<"0x05"> : vector<3xi1>, f = dense<(1, 2)> : tensor<3xcomplex<i8>>}
+
+// CHECK-LABEL: @maps_keep_their_grouping
+// CHECK-SAME: {a = #[[DIFFERENCE]], b = #[[PRODUCT]]}
+func.func private @maps_keep_their_grouping() attributes {
+  a = affine_map<(i0, i1)[n] -> (i0 - (i1 - n), -i0 floordiv 2, -(i0 floordiv 2), i0 + -3)>,
+  b = affine_map<(x)[n] -> (((x + 1) * n) mod (n * 2))>}

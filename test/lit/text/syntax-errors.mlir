@@ -1,0 +1,116 @@
+// RUN: oxide-opt %s --split-input-file --verify-diagnostics
+
+func.func @typo(%x: i32) {
+  // expected-error @+1 {{custom op 'arith.adi' is unknown; did you mean 'arith.addi'?}}
+  %y = arith.adi %x, %x : i32
+  return
+}
+
+// -----
+
+func.func @typo_without_a_dialect(%x: i32) {
+  %y = arith.addi %x, %x : i32
+  // expected-error @+1 {{did you mean 'return'?}}
+  retrun
+}
+
+// -----
+
+func.func @missing_at_the_end_of_a_line(%x: i32) {
+  // expected-error @+1 {{'arith.addi' op expected ':'}}
+  %y = arith.addi %x, %x
+  return
+}
+
+// -----
+
+func.func @too_much(%x: i32) {
+  // expected-error @+1 {{'arith.addi' op does not take this}}
+  %y = arith.addi %x, %x : i32, i32
+  return
+}
+
+// -----
+
+func.func @wrong_number_of_names(%x: i32) {
+  // expected-error @+1 {{operation defines 1 results but was provided 3 to bind}}
+  %a, %b:2 = arith.addi %x, %x : i32
+  return
+}
+
+// -----
+
+func.func @result_number(%x: i32) -> i32 {
+  // expected-error @+1 {{reference to invalid result number}}
+  return %x#1 : i32
+}
+
+// -----
+
+func.func @value_of_a_closed_region(%c: i1) -> i32 {
+  scf.if %c {
+    %inner = arith.constant 1 : i32
+  }
+  // expected-error @+1 {{use of undeclared SSA value name '%inner'}}
+  return %inner : i32
+}
+
+// -----
+
+func.func @block_twice() {
+  cf.br ^a
+^a:
+  return
+// expected-error @+1 {{redefinition of block '^a'}}
+^a:
+  return
+}
+
+// -----
+
+// expected-error @+1 {{integer constant out of range for 'si8'}}
+#a = 128 : si8
+// expected-error @+1 {{integer constant out of range for 'i8'}}
+#b = -129 : i8
+// expected-error @+1 {{add a trailing dot}}
+#c = 1 : f32
+// expected-error @+1 {{duplicate key 'k'}}
+#d = {k, k = 1}
+// expected-error @+1 {{does not match type}}
+#e = dense<[1, 2, 3]> : vector<2xi8>
+// expected-error @+1 {{the rows of this literal differ in shape}}
+#f = dense<[[1], [2, 3]]> : tensor<2x1xi8>
+// expected-error @+1 {{unknown escape}}
+#g = "\q"
+// expected-error @+1 {{the right operand of a division has to be either a constant or symbolic}}
+#h = affine_map<(i, j) -> (i mod j)>
+// expected-error @+1 {{integer bitwidth is limited to 65536 bits}}
+!i = i65537
+// expected-error @+1 {{a memref of rank 2 has a layout of rank 1}}
+!j = memref<2x2xf32, strided<[1]>>
+// expected-error @+1 {{vector types must have positive constant sizes}}
+!k = vector<?xf32>
+
+// -----
+
+!a = !llvm.struct<"name", (i8)>
+// expected-error @+1 {{identified type already used with a different body}}
+!b = !llvm.struct<"name", (i16)>
+
+// -----
+
+// Reading goes on after an error, and what follows from it is not reported.
+func.func @several(%x: i32) -> i32 {
+  // expected-error @+1 {{expected a value}}
+  %a = arith.addi %x, : i32
+  %b = arith.muli %a, %a : i32
+  cf.br ^next
+^next:
+  // expected-error @+1 {{expected an attribute}}
+  %c = arith.constant : i32
+  return %b : i32
+}
+func.func @and_in_the_next_function() -> i32 {
+  // expected-error @+1 {{use of undeclared SSA value name '%nothing'}}
+  return %nothing : i32
+}
