@@ -4,7 +4,7 @@
 ; RUN: oxide-filecheck %s --implicit-check-not='.visible .func' < %t.ptx
 
 ; Statics that point to each other, to themselves, to a function, and from an odd offset.
-; CHECK-DAG: .extern .global {{.*}} [[PING:ping[^[]*]][2];
+; CHECK-DAG: .extern .global {{.*}} [[PING:ping[$_a-z0-9]*]][2];
 ; CHECK-DAG: .visible .global {{.*}} [[PING]][2] = {generic(pong{{.*}}), generic([[PING]])+8};
 @ping = constant [2 x ptr] [ptr @pong, ptr getelementptr (i8, ptr @ping, i64 8)]
 @pong = global <{i8, ptr, ptr}> <{i8 1, ptr @ping, ptr @"fib<u32>::call.1"}>
@@ -40,8 +40,16 @@ define ptx_kernel void @"größe.1"(i32 %n, ptr %out) {
   ret void
 }
 
+define i100 @odd(i100 %x, ptr %out) noinline {
+  store volatile i100 %x, ptr %out
+  %result = mul i100 %x, %x
+  ret i100 %result
+}
+
 ; CHECK-LABEL: .entry WARP_SZ$(
-define ptx_kernel void @WARP_SZ(i128 %a, i128 %b, i100 %c, double %x, <2 x half> %h, ptr %out) {
+define ptx_kernel void @WARP_SZ(i128 %a, i128 %b, double %x, <2 x half> %h, ptr %out) {
+  %narrow = trunc i128 %a to i100
+  %c = call i100 @odd(i100 %narrow, ptr %out)
   %quotient = sdiv i128 %a, %b
   %remainder = urem i128 %a, %b
   %float = sitofp i128 %quotient to float

@@ -1,6 +1,6 @@
 // What PTX cannot hold is an error at its line, and never bad PTX.
 // RUN: split-file %s %t
-// RUN: for case in function variable redux shared-value no-kernel; do exits 1 oxide-ptxgen %t/$case.mlir --arch=sm_75 2>&1; done | oxide-filecheck %s
+// RUN: for case in function variable redux shared-value odd no-kernel; do exits 1 oxide-ptxgen %t/$case.mlir --arch=sm_75 2>&1; done | oxide-filecheck %s
 // RUN: oxide-ptxgen %t/redux.mlir --arch=sm_80 | oxide-filecheck %s --check-prefix=REDUX
 // RUN: exits 1 oxide-ptxgen %t/math.mlir --libdevice=missing.bc 2>&1 | oxide-filecheck %s --check-prefix=MISSING
 // RUN: exits 1 oxide-ptxgen %t/math.mlir --libdevice=%s 2>&1 | oxide-filecheck %s --check-prefix=NOT-BITCODE
@@ -12,6 +12,7 @@
 // CHECK-DAG: `redux.sync` needs sm_80 or later, not sm_75
 // CHECK-DAG: redux.mlir:2:
 // CHECK-DAG: `seven` is shared memory, which cannot have an initial value
+// CHECK-DAG: `k` takes an i24, but a kernel's integers have
 // CHECK: error: there is no kernel
 // REDUX: redux.sync.add.s32
 // MISSING: error: cannot read missing.bc
@@ -40,6 +41,10 @@ llvm.mlir.global internal @seven(7 : i32) {addr_space = 3 : i32} : i32
 func.func @k(%value: i32) attributes {nvvm.kernel} {
   %address = llvm.mlir.addressof @seven : !llvm.ptr<3>
   llvm.store volatile %value, %address : i32, !llvm.ptr<3>
+  return
+}
+//--- odd.mlir
+func.func @k(%value: i24) attributes {nvvm.kernel} {
   return
 }
 //--- no-kernel.mlir

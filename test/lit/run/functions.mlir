@@ -29,8 +29,8 @@ func.func @exp(%x: f64) -> f64 {
 // RUN: oxide-run %s --call unfused --arg f32:1.000244140625 --arg f32:-1.00048828125 | oxide-filecheck %s --check-prefix=UNFUSED --match-full-lines
 // UNFUSED: 0
 func.func @unfused(%x: f32, %y: f32) -> f32 {
-  %square = arith.mulf %x, %x fastmath<contract> : f32
-  %sum = arith.addf %square, %y fastmath<contract> : f32
+  %square = arith.mulf %x, %x : f32
+  %sum = arith.addf %square, %y : f32
   return %sum : f32
 }
 

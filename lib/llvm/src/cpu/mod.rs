@@ -2,7 +2,7 @@
 //!
 //! What a GPU has in hardware becomes loads from the runtime's registers and calls of its hooks. The
 //! kernel is inlined into a loop over a block's threads, optimised, and linked into this process.
-//! Floats are never contracted, and math comes from the system's library, as in native Rust.
+//! Floats are not contracted, and math comes from the system's library, as in native Rust.
 
 mod entry;
 mod inline_ptx;
@@ -106,8 +106,6 @@ fn forget_the_gpu(module: &Module) {
                 STALE_ATTRIBUTES.iter().for_each(|name| instruction.remove_attribute(name));
             } else if instruction.is_atomic() {
                 instruction.set_sync_scope(system);
-            } else if instruction.is_float_arithmetic() {
-                instruction.allow_contraction(false);
             }
         }
     }

@@ -265,9 +265,8 @@ impl Value {
         self.is(Kind::Binary) && llvm!(LLVMCanValueUseFastMathFlags(self)) != 0
     }
 
-    pub(crate) fn allow_contraction(self, allow: bool) {
-        let others = llvm!(LLVMGetFastMathFlags(self)) & !ALLOW_CONTRACT;
-        llvm!(LLVMSetFastMathFlags(self, if allow { others | ALLOW_CONTRACT } else { others }));
+    pub(crate) fn allow_contraction(self) {
+        llvm!(LLVMSetFastMathFlags(self, LLVMGetFastMathFlags(self) | ALLOW_CONTRACT));
     }
 
     /// The template of the inline assembly that this instruction calls, if it does.

@@ -59,6 +59,8 @@ impl Metadata {
     }
 
     fn file(&mut self, name: &str) -> Id {
+        // LLVM drops all debug information if a unit's file has no name.
+        let name = if name.is_empty() { "<unknown>" } else { name };
         self.shared(format!("!DIFile(filename: {}, directory: \"\")", quoted(name)))
     }
 

@@ -203,6 +203,7 @@ fn link_library(helpers: &mut Module, libdevice: Option<PathBuf>) -> Result<()> 
     }
     helpers.link(library)?;
     helpers.remove_foreign_attributes();
+    helpers.functions().into_iter().for_each(Value::remove_personality);
     for panic in
         helpers.functions().into_iter().filter(|function| function.has_attribute("noreturn"))
     {

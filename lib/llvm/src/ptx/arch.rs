@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::edit::{Type, Value};
 use crate::target::Machine;
 use crate::{Module, Result};
 
@@ -15,6 +16,8 @@ const ARCHS: [(&str, u32); 23] = [
     ("sm_110", 90), ("sm_110a", 90), ("sm_110f", 90),
     ("sm_120", 87), ("sm_120a", 87), ("sm_120f", 88), ("sm_121", 88), ("sm_121a", 88), ("sm_121f", 88),
 ];
+
+const B128_VERSION: u32 = 83;
 
 /// Intrinsics that not every architecture has, for which LLVM's own error names no line.
 const NEWER_INSTRUCTIONS: [(&str, u32); 5] = [
@@ -45,6 +48,22 @@ impl Arch {
 
     fn number(self) -> u32 {
         self.name.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
+    }
+
+    /// The same GPU, with a later PTX version if `module` needs the type `.b128`.
+    pub(super) fn fitted_to(self, module: &Module) -> Self {
+        let is_odd = |ty: Type| ty.bits().is_some_and(|bits| (65..128).contains(&bits));
+        let passes_odd = |function: Value| {
+            is_odd(function.value_type().result())
+                || function.params().into_iter().map(Value::ty).any(is_odd)
+        };
+        let is_wide_atomic = |it: Value| {
+            it.is_atomic()
+                && it.operands().into_iter().chain([it]).any(|value| value.ty().bits() == Some(128))
+        };
+        let needs = module.functions().into_iter().any(passes_odd)
+            || module.instructions().into_iter().any(is_wide_atomic);
+        Self { ptx_version: self.ptx_version.max(if needs { B128_VERSION } else { 0 }), ..self }
     }
 
     pub(super) fn machine(self) -> Result<Machine> {

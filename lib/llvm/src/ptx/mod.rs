@@ -46,11 +46,14 @@ impl Default for Options {
 
 /// The first stage: turns panics into traps, drops what no kernel reaches, and cleans up.
 pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
-    if !module.functions().into_iter().any(Value::is_kernel) {
+    let mut kernels = module.functions();
+    kernels.retain(|function| function.is_kernel() && !function.is_declaration());
+    if kernels.is_empty() {
         let message =
             "there is no kernel: mark a function with `#[kernel]`, or in IR with `nvvm.kernel`";
         return Err(Error::Unsupported { location: None, message: message.into() });
     }
+    kernels.into_iter().try_for_each(symbols::check_params)?;
     let machine = options.arch.machine()?;
     machine.adopt(module);
     module.drop_panic_fallback();
@@ -70,8 +73,12 @@ pub fn generate(mut module: Module, options: &Options) -> Result<String> {
     let machine = options.arch.machine()?;
     machine.adopt(&mut module);
     // Before the math library comes in, whose error bounds count on each rounding.
-    for instruction in module.instructions().into_iter().filter(|i| i.is_float_arithmetic()) {
-        instruction.allow_contraction(options.contract);
+    if options.contract {
+        module
+            .instructions()
+            .into_iter()
+            .filter(|it| it.is_float_arithmetic())
+            .for_each(Value::allow_contraction);
     }
     math::link(&mut module, &options.math)?;
     wide_casts::expand(&mut module)?;
@@ -86,6 +93,6 @@ pub fn generate(mut module: Module, options: &Options) -> Result<String> {
     module.strip_debug_info();
     symbols::rename(&module)?;
     let cycles = statics::cut_cycles(&module);
-    let ptx = machine.emit(module, Output::Assembly)?;
+    let ptx = options.arch.fitted_to(&module).machine()?.emit(module, Output::Assembly)?;
     Ok(cycles.mend(String::from_utf8_lossy(&ptx).into_owned()))
 }

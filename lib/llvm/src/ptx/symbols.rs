@@ -46,6 +46,21 @@ pub(super) fn check_resolved(module: &Module) -> Result<()> {
     Ok(())
 }
 
+/// NVPTX prints a kernel's `i24` as `.u24`, which PTX does not have.
+pub(super) fn check_params(kernel: Value) -> Result<()> {
+    let is_odd = |bits: u32| !matches!(bits, 1 | 8 | 16 | 32 | 64 | 128);
+    match kernel.params().into_iter().map(Value::ty).find(|ty| ty.bits().is_some_and(is_odd)) {
+        Some(ty) => {
+            let message = format!(
+                "`{}` takes an {ty}, but a kernel's integers have 1, 8, 16, 32, 64 or 128 bits",
+                kernel.name().escape_debug()
+            );
+            Err(kernel.first_instruction().error(message))
+        }
+        None => Ok(()),
+    }
+}
+
 /// Internal symbols get a number, which keeps them apart from each other and from every kernel.
 pub(super) fn rename(module: &Module) -> Result<()> {
     let symbols = module.symbols().into_iter().filter(|symbol| {

@@ -1,4 +1,4 @@
-//! Turns LLVM's fatal errors into ordinary ones.
+//! Turns LLVM's fatal errors and crashes into ordinary errors.
 //!
 //! LLVM ends the process when its fatal-error handler returns, and its frames cannot be unwound. So
 //! a step that may fail this way runs on a thread of its own, and the handler reports to the waiting
@@ -34,6 +34,9 @@ pub(crate) unsafe fn survive_fatal_error<T>(step: impl FnOnce() -> T) -> Result<
     let run = move || {
         let step = step;
         WAITER.set(Some(sender));
+        oxide_runtime::abi::rescue_crashes(|signal| {
+            fail(format!("crashed with signal {signal} on this program"))
+        });
         Moved(step.0())
     };
     // SAFETY: the thread is joined, or sleeps for good, before anything that it borrows goes.

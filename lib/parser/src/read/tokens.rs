@@ -303,8 +303,10 @@ impl<'s> Tokens<'s> {
             _ => return Ok(Token::Word(word)),
         };
         let def = self.registry.op(name);
-        // `{return}` is a region, but `{llvm.noalias}` and `{call, …}` are dictionaries.
-        let ends_region = next == b'}' && def.is_some_and(|def| def.has(Traits::TERMINATOR));
+        // `{return}` and `{nvvm.barrier0}` are regions, but `{llvm.noalias}` and `{call, …}` are dictionaries.
+        let stands_alone =
+            |def: &OpDef| def.has(Traits::TERMINATOR) || matches!(def.shape, Shape::Format("{}"));
+        let ends_region = next == b'}' && def.is_some_and(stands_alone);
         if self.follows(&[OpenBrace]) && matches!(next, b',' | b'}') && !ends_region {
             return Ok(Token::Word(word));
         }

@@ -4,6 +4,7 @@
 use std::any::Any;
 use std::ffi::c_void;
 
+pub use super::faults::rescue_crashes;
 pub use super::hooks::hook_addresses;
 use crate::{Dim3, Kernel, Location, Signature};
 

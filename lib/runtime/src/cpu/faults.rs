@@ -1,8 +1,9 @@
 //! Turns a signal in a kernel into that kernel's failure.
 //!
-//! The handler leaves by switching back to the worker, as `siglongjmp` would. A signal from
-//! anywhere else goes to the handler that was there before.
+//! The handler leaves by switching back to the worker, as `siglongjmp` would. A signal on a thread
+//! that has named a rescuer goes there, and any other to the handler that was there before.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use std::{mem, ptr};
@@ -18,6 +19,16 @@ const SIGNAL_STACK_BYTES: usize = 128 << 10;
 type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
 static PREVIOUS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
+
+thread_local! {
+    static RESCUER: Cell<Option<fn(c_int) -> !>> = const { Cell::new(None) };
+}
+
+/// Has a crash of this thread call `rescuer` with the signal's number, and not end the process.
+pub fn rescue_crashes(rescuer: fn(c_int) -> !) {
+    install_handlers();
+    RESCUER.set(Some(rescuer));
+}
 
 pub(super) fn install_handlers() {
     PREVIOUS.get_or_init(|| {
@@ -38,6 +49,9 @@ unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, contex
     unsafe {
         if hooks::in_kernel() {
             hooks::fail(Failure::Signal { number, address: (*info).si_addr() as usize });
+        }
+        if let Some(rescuer) = RESCUER.take() {
+            rescuer(number);
         }
         let at = SIGNALS.iter().position(|&signal| signal == number);
         match PREVIOUS.get().zip(at).map(|(all, at)| (all[at].sa_sigaction, all[at].sa_flags)) {
