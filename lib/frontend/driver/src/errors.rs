@@ -35,14 +35,19 @@ impl<'tcx> Module<'tcx> {
             site = self.functions[function].reached_from;
         }
         chain.reverse();
-        let users = chain.iter().rposition(|(caller, _)| caller.def_id().is_local()).unwrap_or(0);
+        chain.dedup_by_key(|(caller, span)| (caller.def_id(), *span));
+        let is_users = |(caller, _): &(Instance, Span)| {
+            let id = caller.def_id();
+            id.is_local() && !tcx.def_span(id).in_external_macro(tcx.sess.source_map())
+        };
+        let users = chain.iter().rposition(is_users).unwrap_or(0);
         if !self.rejected.insert(chain[users].1) {
             return;
         }
         let name = |index: usize| path(tcx, chain[index].0.def_id());
         let mut error =
             tcx.dcx().struct_span_err(chain[users].1, format!("a kernel cannot {what}"));
-        for index in (0..users).rev().filter(|&index| chain[index].0.def_id().is_local()) {
+        for index in (0..users).rev().filter(|&index| is_users(&chain[index])) {
             let note = format!("`{}` reaches `{}` here", name(index), name(index + 1));
             error.span_note(chain[index].1, note);
         }

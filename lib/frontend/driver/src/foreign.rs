@@ -75,6 +75,9 @@ pub fn refuse_system(tcx: TyCtxt<'_>, definition: DefId) -> Option<Refusal> {
     if tcx.cross_crate_inlinable(definition) {
         return None;
     }
+    if path.starts_with("thread::local") {
+        return Some(Refusal { what: "use a thread-local".into(), help: "" });
+    }
     let name = crate::errors::path(tcx, definition);
     let help = if module == "io::stdio" { "`gpu_printf!` prints from a kernel" } else { "" };
     Some(Refusal { what: format!("call the operating system, as `{name}` does"), help })
