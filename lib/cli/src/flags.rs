@@ -13,15 +13,19 @@ const COMPLETIONS: &str = "completions";
 pub(crate) fn parse<Flags: Parser>(tool: &str, words: Vec<OsString>) -> Result<Option<Flags>> {
     let mut command = with_shared_flags(Flags::command(), tool);
     let words = respell(&command, words);
-    let mut matches = match command.try_get_matches_from_mut(words) {
-        Ok(matches) => matches,
-        Err(stop) => return show(&stop).map(|()| None),
-    };
-    if let Some(&shell) = matches.get_one::<Shell>(COMPLETIONS) {
+    // Read apart from the tool's flags, since a required group of them would be missed.
+    let alone = Command::new(COMPLETIONS).no_binary_name(true).arg(completions_flag());
+    if let Ok(matches) = alone.try_get_matches_from(&words)
+        && let Some(&shell) = matches.get_one::<Shell>(COMPLETIONS)
+    {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut command, tool, &mut script);
         return write_stdout(script).map(|()| None);
     }
+    let mut matches = match command.try_get_matches_from_mut(words) {
+        Ok(matches) => matches,
+        Err(stop) => return show(&stop).map(|()| None),
+    };
     match Flags::from_arg_matches_mut(&mut matches) {
         Ok(flags) => Ok(Some(flags)),
         Err(stop) => show(&stop.format(&mut command)).map(|()| None),
@@ -36,16 +40,19 @@ fn show(stop: &clap::Error) -> Result {
     printed.map_err(|error| Error::while_writing("standard output", error))
 }
 
-fn with_shared_flags(command: Command, tool: &str) -> Command {
-    let completions = Arg::new(COMPLETIONS)
+fn completions_flag() -> Arg {
+    Arg::new(COMPLETIONS)
         .long(COMPLETIONS)
         .value_name("SHELL")
         .value_parser(clap::value_parser!(Shell))
         .exclusive(true)
         .help_heading(None)
-        .help("Print a completion script for a shell");
+        .help("Print a completion script for a shell")
+}
+
+fn with_shared_flags(command: Command, tool: &str) -> Command {
     let mut command =
-        command.bin_name(tool).display_name(tool).arg(completions).no_binary_name(true);
+        command.bin_name(tool).display_name(tool).arg(completions_flag()).no_binary_name(true);
     if command.get_version().is_none() {
         command = command.version(env!("CARGO_PKG_VERSION"));
     }
