@@ -4,7 +4,7 @@
 // RUN:   | oxide-filecheck %s --check-prefix=OUT
 
 // CHECK: llvm.mlir.global private @staged() {addr_space = 3 : i32} : !llvm.array<4 x f32>
-// PTX: .shared {{.*}} staged[16];
+// PTX: .shared {{.*}} staged{{.*}}[16];
 memref.global "private" @staged : memref<4xf32, 3> = uninitialized
 
 // CHECK-LABEL: llvm.func @reverse(

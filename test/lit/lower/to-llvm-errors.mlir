@@ -24,7 +24,7 @@ func.func private @space(memref<f32, "fast">)
 // -----
 
 func.func @cast(%i: index) -> f32 {
-  // expected-error @below {{'index' and 'f32' differ in LLVM too}}
+  // expected-error @below {{its operand becomes 'i64', but its result 'f32'}}
   %0 = builtin.unrealized_conversion_cast %i : index to f32
   return %0 : f32
 }

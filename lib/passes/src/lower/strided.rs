@@ -42,13 +42,21 @@ pub(super) struct Expander {
 }
 
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
-    let mut ops = Vec::new();
+    let (mut ops, mut unreachable) = (Vec::new(), Vec::new());
     let is_wanted = |op: Op| op.num_results(ir) > 0 && op.name(ir).starts_with("memref.");
-    order::collect(ir, function, &is_wanted, &mut ops, None);
+    order::collect(ir, function, &is_wanted, &mut ops, Some(&mut unreachable));
+    let unordered = unreachable.into_iter().flat_map(|block| block.ops(ir));
+    let unordered = unordered.flat_map(|op| op.descendants(ir).into_iter().chain([op]));
+    let unordered: Vec<Op> = unordered.filter(|op| is_view(op.def(ir))).collect();
     let mut expander = Expander::default();
     let mut rewritten = 0;
     for op in ops {
         rewritten += usize::from(expander.visit(&mut Builder::before(ir, op), op));
+    }
+    // In a block that never runs, a use may come before its definition, so nothing is remembered.
+    rewritten += unordered.len();
+    for op in unordered {
+        Expander::default().expand(&mut Builder::before(ir, op), op);
     }
     if rewritten > 0 {
         erase_leftovers(ir, function);
@@ -59,7 +67,8 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
 
 /// Erases the views and index arithmetic that composing has left without users.
 fn erase_leftovers(ir: &mut Ir, function: Op) {
-    static LEFTOVERS: [&OpDef; 5] = [
+    static LEFTOVERS: [&OpDef; 6] = [
+        &memref::GET_GLOBAL,
         &affine::APPLY,
         &arith::CONSTANT,
         &memref::CAST,
@@ -78,7 +87,7 @@ fn erase_leftovers(ir: &mut Ir, function: Op) {
 impl Expander {
     fn visit(&mut self, builder: &mut Builder, op: Op) -> bool {
         let (def, result) = (op.def(builder.ir), op.result(builder.ir, 0));
-        if [&memref::SUBVIEW, &memref::EXPAND_SHAPE, &memref::COLLAPSE_SHAPE].contains(&def) {
+        if is_view(def) {
             self.expand(builder, op);
             return true;
         }
@@ -195,6 +204,10 @@ impl Expander {
             .entry(of)
             .or_insert_with(|| memref::extract_metadata(&mut after_definition(builder, of), of))
     }
+}
+
+fn is_view(def: &OpDef) -> bool {
+    [&memref::SUBVIEW, &memref::EXPAND_SHAPE, &memref::COLLAPSE_SHAPE].contains(&def)
 }
 
 /// The op that defines a memref, if its operands and type tell all its metadata.

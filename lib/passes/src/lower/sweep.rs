@@ -178,8 +178,9 @@ fn resolve_cast(lower: &mut Lowerer, descriptors: &mut Descriptors, op: Op) -> R
     let (operands, results) = (op.operands(lower.ir), op.results(lower.ir));
     ensure!(operands.len() == results.len(), "it changes the number of values");
     for (operand, result) in operands.into_iter().zip(results) {
-        let (from, to) = (operand.ty(lower.ir), result.ty(lower.ir));
-        ensure!(lower.ty(from)? == lower.ty(to)?, "'{from}' and '{to}' differ in LLVM too");
+        let to = result.ty(lower.ir);
+        let (given, wanted) = (lower.type_of(operand)?, lower.ty(to)?);
+        ensure!(given == wanted, "its operand becomes '{given}', but its result '{wanted}'");
         let value = descriptors.get(operand).map_or(Ok(operand), |memref| memref.pack(lower))?;
         match to.as_memref() {
             Some(_) => descriptors.insert(result, Descriptor::unpack(lower, to, value)?),

@@ -169,10 +169,13 @@ impl Descriptor {
                 }
             }
         }
+        // Only the whole address is sure to be inside the buffer, not one on the way there.
+        let is_one_step = linear == Index::Static(0) || nested.is_empty();
+        let flags = if is_one_step { llvm::INBOUNDS } else { 0 };
         let mut address = self.aligned;
         if linear != Index::Static(0) {
             let linear = gep_index(lower, linear);
-            address = build::gep(lower, address, element, &[linear], llvm::INBOUNDS);
+            address = build::gep(lower, address, element, &[linear], flags);
         }
         if nested.is_empty() {
             return Ok(address);
@@ -184,7 +187,7 @@ impl Descriptor {
             });
         let indices: SmallVec<[_; 4]> =
             nested.iter().map(|step| llvm::Index::Value(step.0)).collect();
-        Ok(build::gep(lower, address, ty, &indices, llvm::INBOUNDS))
+        Ok(build::gep(lower, address, ty, &indices, flags))
     }
 }
 
