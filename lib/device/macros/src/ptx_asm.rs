@@ -125,7 +125,11 @@ impl Asm {
             parameters += &format!("input{at}: {},", operand.register);
             arguments += &match operand.constraint {
                 'n' => format!("const {{ (${}) as i64 }},", at + 2),
-                _ => format!("$0::__private::Operand::into_register(${}),", at + 2),
+                _ => format!(
+                    "$0::__private::Operand::<{}>::into_register(${}),",
+                    operand.register,
+                    at + 2
+                ),
             };
         }
         constraints.extend(self.clobbers_memory.then(|| "~{memory}".to_owned()));

@@ -42,6 +42,14 @@ impl Value {
             .is_some()
     }
 
+    /// Has `always-inline` inline this function, whatever it or its calls asked for.
+    pub(crate) fn inline_always(self) {
+        if !self.is_declaration() {
+            self.calls().into_iter().chain([self]).for_each(|it| it.remove_attribute("noinline"));
+            self.add_attribute("alwaysinline", "");
+        }
+    }
+
     pub(crate) fn set_initialiser(self, value: Value) {
         llvm!(LLVMSetInitializer(self, value));
     }

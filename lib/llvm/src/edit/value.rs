@@ -78,6 +78,8 @@ methods! {
         next_instruction = LLVMGetNextInstruction() -> Value;
         debug_location = LLVMInstructionGetDebugLoc() -> MetadataRef;
         ordering = LLVMGetOrdering() -> Ordering;
+        update_operation = LLVMGetAtomicRMWBinOp() -> c_int;
+        parameter_of = LLVMGetParamParent() -> Value;
         set_ordering = LLVMSetOrdering(ordering: Ordering);
         sync_scope = LLVMGetAtomicSyncScopeID() -> c_uint;
         set_sync_scope = LLVMSetAtomicSyncScopeID(scope: c_uint);
@@ -100,6 +102,12 @@ methods! {
     kinds {
         Instruction = LLVMIsAInstruction,
         Call = LLVMIsACallInst,
+        Alloca = LLVMIsAAllocaInst,
+        ElementAddress = LLVMIsAGetElementPtrInst,
+        Phi = LLVMIsAPHINode,
+        Select = LLVMIsASelectInst,
+        SpaceCast = LLVMIsAAddrSpaceCastInst,
+        Parameter = LLVMIsAArgument,
         Load = LLVMIsALoadInst,
         Store = LLVMIsAStoreInst,
         Fence = LLVMIsAFenceInst,

@@ -7,6 +7,7 @@
 mod arch;
 mod atomics;
 mod libcalls;
+mod local_atomics;
 mod statics;
 mod symbols;
 mod wide_casts;
@@ -64,6 +65,12 @@ pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
     {
         module.trap_instead_of(panic);
     }
+    // What is left of `core`'s panicking functions is a trap, which is smaller than a call.
+    for function in module.functions() {
+        if function.has_attribute("noreturn") && function.has_attribute("cold") {
+            function.inline_always();
+        }
+    }
     module.internalise(Value::is_kernel);
     machine.run_passes(module, CLEAN_UP)
 }
@@ -89,6 +96,7 @@ pub fn generate(mut module: Module, options: &Options) -> Result<String> {
     symbols::check_resolved(&module)?;
     options.arch.check_instructions(&module)?;
     statics::check_shared(&module)?;
+    local_atomics::expand(&mut module)?;
     atomics::keep_orderings(&module);
     module.strip_debug_info();
     symbols::rename(&module)?;

@@ -46,11 +46,8 @@ pub(super) fn add_entries(module: &mut Module) -> Result<Vec<RustKernel>> {
     let mut text = String::new();
     for descriptor in &descriptors {
         free_name(module, &descriptor.kernel)?;
-        for inlined in [descriptor.function, descriptor.shim] {
-            inlined.remove_attribute("noinline");
-            inlined.calls().iter().for_each(|call| call.remove_attribute("noinline"));
-            inlined.add_attribute("alwaysinline", "");
-        }
+        descriptor.function.inline_always();
+        descriptor.shim.inline_always();
         descriptor.shim.set_linkage(Linkage::External);
         text += &descriptor.entry();
     }

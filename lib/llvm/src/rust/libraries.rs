@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 
 use super::{RustCrates, archive, path_of};
-use crate::edit::{Builder, Linkage, Value};
+use crate::edit::{Linkage, Value};
 use crate::{Module, Result};
 
 const REPLACES: &str = "__oxide.replaces.";
@@ -126,9 +126,5 @@ fn trap_for_panics(module: &Module) {
             || path.starts_with("core::") && function.is_declaration()
     };
     let panics = module.functions().into_iter().filter(|it| it.has_attribute("noreturn"));
-    for call in panics.filter(is_panic).flat_map(Value::calls).filter(|call| !call.is_used()) {
-        let trap = module.declare_function("llvm.trap", module.void_type().function_of(&[]));
-        Builder::before(call).call(trap, &[]);
-        call.erase();
-    }
+    panics.filter(is_panic).for_each(|panic| module.trap_instead_of(panic));
 }

@@ -66,9 +66,7 @@ fn adapt_function(module: &Module, function: Value) {
     function.use_c_convention();
     let calls = function.calls();
     if name.starts_with("__oxide.replaces.") && !name.ends_with("rust_begin_unwind") {
-        function.remove_attribute("noinline");
-        function.add_attribute("alwaysinline", "");
-        calls.iter().for_each(|call| call.remove_attribute("noinline"));
+        function.inline_always();
     }
     // The inliner would turn `noalias` into scopes, which a barrier would not end.
     if function.has_attribute("alwaysinline") {

@@ -1,0 +1,78 @@
+// RUN: %S/Inputs/launch llvm %s
+#![no_std]
+
+use oxide_device::{kernel, ptx_asm};
+
+// Operands are numbered as they are written, whether they are inputs or outputs.
+// LAUNCH: operands --grid 1 --block 3 --arg i32:-6 --arg i64[4]
+// CHECK: -4 -18000000000 -3 65535
+// PTX-LABEL: .entry operands(
+// PTX-DAG: add.s32 [[SUM:%r[0-9]+]], [[SUM]], %r{{[0-9]+}};
+// PTX-DAG: mul.wide.s32 %rd{{[0-9]+}}, %r{{[0-9]+}}, 1500000000;
+#[kernel]
+unsafe fn operands(x: i32, out: *mut i64) {
+    let (mut sum, wide, half, narrow): (i32, i64, i32, u16);
+    let lane: u32;
+    sum = x;
+    unsafe {
+        ptx_asm!("mov.u32 %0, %%laneid;", out("=r") lane);
+        ptx_asm!("add.s32 %1, %1, %0;", in("r") lane, inout("+r") sum, options(register_only));
+        ptx_asm!(
+            "mul.wide.s32 %1, %0, %2;",
+            "shr.s32 %3, %0, 1; // a comment",
+            in("r") x, out("=l") wide, in("n") 3 * 500_000_000, out("=r") half,
+            options(register_only, may_diverge),
+        );
+        ptx_asm!("not.b16 %0, %1;", out("=h") narrow, in("h") 0i16);
+        if lane == 2 {
+            out.cast::<[i64; 3]>().write([sum.into(), 2 * wide, half.into()]);
+            ptx_asm!("st.u64 [%0+24], %1;", in("l") out, in("l") narrow as u64, clobber("memory"));
+        }
+    }
+}
+
+// LAUNCH: integers --grid 1 --block 1 --arg i32:-5 --arg i32[14]
+// CHECK-NEXT: 5 -5 3 31 29 -1073741824 -1 2 -8 -1 0 7 3 5
+#[kernel]
+fn integers(x: i32, out: &mut [i32; 14]) {
+    macro_rules! each {
+        ($($text:literal),*) => {[$({
+            let result: i32;
+            unsafe { ptx_asm!($text, out("=r") result, in("r") x, in("r") 3) };
+            result
+        }),*]};
+    }
+    *out = each!(
+        "abs.s32 %0, %1;", "min.s32 %0, %1, %2;", "min.u32 %0, %1, %2;", "popc.b32 %0, %1;",
+        "clz.b32 %0, 0x5;", "brev.b32 %0, %2;", "mul.hi.s32 %0, %1, %2;", "mul.hi.u32 %0, %1, %2;",
+        "mad.lo.s32 %0, %1, %2, 7;", "shr.s32 %0, %1, 40;", "shl.b32 %0, %1, 40;",
+        "{ .reg .pred p; setp.lt.s32 p, %1, %2; selp.b32 %0, 7, 8, p; }",
+        "{ .reg .pred %%p; mov.b32 %0, %2; setp.lt.u32 %%p, %1, %2; @%%p mov.b32 %0, 0; }",
+        "{ .reg .pred p; mov.b32 %0, %2; setp.eq.s32 p, %1, %2; @!p neg.s32 %0, %1; }"
+    );
+}
+
+// LAUNCH: floats --grid 1 --block 1 --arg f32[1]=6.25 --arg f64[3]
+// CHECK-NEXT: 40.0625 0.5 -2.5
+#[kernel]
+fn floats(x: &f32, out: &mut [f64; 3]) {
+    let (loaded, fused, power): (f32, f32, f32);
+    unsafe {
+        ptx_asm!("ld.f32 %0, [%1];", out("=f") loaded, in("l") &raw const *x, clobber("memory"));
+        ptx_asm!("fma.rn.f32 %0, %1, %1, 0f3F800000;", out("=f") fused, in("f") loaded);
+        ptx_asm!("ex2.approx.f32 %0, -1.0;", out("=f") power);
+        ptx_asm!("cvt.f64.f32 %0, %1; sqrt.rn.f64 %0, %0; neg.f64 %0, %0;", out("=d") out[2], in("f") loaded);
+    }
+    (out[0], out[1]) = (fused.into(), power.into());
+}
+
+// What the CPU cannot run is an error at its line, and still compiles for a GPU.
+// LAUNCH: saturating --grid 1 --block 1 --arg i32[1]
+// CHECK-NEXT: {{.*}}ptx_asm.rs:[[@LINE+6]]:{{.*}}add.sat.s32{{.*}}
+// CHECK: exit 1
+// PTX-LABEL: .entry saturating(
+// PTX: add.sat.s32
+#[kernel]
+fn saturating(x: &mut i32) {
+    unsafe { ptx_asm!("add.sat.s32 %0, %0, 1;", inout("+r") *x) };
+}
