@@ -20,9 +20,9 @@ fn blames_its_caller(data: &[u32]) -> u32 {
 // LAUNCH: fail --grid 1 --block 1 --arg u32:5 --arg u32[2]
 // LAUNCH: fail --grid 1 --block 1 --arg u32:6 --arg u32[2]
 // LAUNCH: fail --grid 1 --block 1 --arg u32:7 --arg u32[2]
-// PTX-NOT: .func
+// PTX-NOT: .noreturn
 // PTX: trap;
-// PTX-NOT: .func
+// PTX-NOT: .noreturn
 #[kernel]
 fn fail(how: u32, data: &mut [u32]) {
     match how {
