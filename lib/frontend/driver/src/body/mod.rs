@@ -234,6 +234,10 @@ impl<'tcx> Translator<'_, 'tcx> {
         }
         let source = source.terminator();
         self.move_to(source.source_info);
+        if let rustc::TerminatorKind::Call { fn_span, .. } = source.kind {
+            // A method's caller is at its name, not at the start of the receiver.
+            self.source_info.span = fn_span;
+        }
         match &block.terminator.kind {
             TerminatorKind::SwitchInt { discr, targets } if successors.len() > 1 => {
                 self.switch(discr, targets);
