@@ -85,8 +85,8 @@ impl Walk {
                 let scope = if has_flow(ir, op) { place.scope } else { self.tick() };
                 self.region(ir, region, scope, analyses);
             }
-            // The walk has just counted the barriers inside an op that only runs its regions.
-            let effects = if has_flow(ir, op) { Effects::NONE } else { op.effects(ir) };
+            // The walk has just counted the barriers inside it, so its own effects are enough.
+            let effects = op.def(ir).fixed_effects().unwrap_or_else(|| op.effects(ir));
             self.barriers += usize::from(!effects.is_removable());
             if self.barriers > barriers {
                 place.epoch = self.tick();

@@ -71,8 +71,7 @@ impl<'a> Semantics<'a> {
         }
         let (before, after) = self.expected.contrast(&outcome);
         Err(error(format!("the pass '{}' changed the program's result", suspects.join("' or '")))
-            .with_note(Loc::UNKNOWN, format!("before: {before}"))
-            .with_note(Loc::UNKNOWN, format!("after:  {after}")))
+            .with_note(Loc::UNKNOWN, format!("before: {before}\n      after:  {after}")))
     }
 }
 

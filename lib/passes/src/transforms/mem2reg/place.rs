@@ -159,10 +159,15 @@ impl Graph {
             if let Some(live) =
                 loads.as_ref().and_then(|loads| live_in(self.tree.cfg(), stores, loads, budget))
             {
-                return self
-                    .frontiers
-                    .iterated(stores, |block| live.contains(&block), usize::MAX)
-                    .unwrap_or_default();
+                let points =
+                    self.frontiers.iterated(stores, |block| live.contains(&block), 16 * budget);
+                // Deep in a nest of loops even one block's frontier is large. Every join will do.
+                return points.unwrap_or_else(|| {
+                    let is_join = |&block: &usize| self.tree.cfg().predecessors(block).len() > 1;
+                    let mut joins: Vec<usize> = live.into_iter().filter(is_join).collect();
+                    joins.sort_unstable();
+                    joins
+                });
             }
             budget *= 4;
         }
