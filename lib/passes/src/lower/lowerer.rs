@@ -82,6 +82,8 @@ impl<'a> Lowerer<'a> {
 
     /// Erases `op`, with `values` in place of its results. Nothing more may be built afterwards.
     pub fn replace(&mut self, op: Op, values: &[Value]) -> Result<(), String> {
+        // Only a block that never runs can hold such an op.
+        ensure!(values.iter().all(|value| value.op() != Some(op)), "it is its own operand");
         op.replace(self.ir, values);
         Ok(())
     }
