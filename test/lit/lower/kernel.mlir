@@ -4,7 +4,6 @@
 // RUN:   | oxide-filecheck %s --check-prefix=OUT
 
 // CHECK: llvm.mlir.global private @staged() {addr_space = 3 : i32} : !llvm.array<4 x f32>
-// PTX: .shared {{.*}} staged{{.*}}[16];
 memref.global "private" @staged : memref<4xf32, 3> = uninitialized
 
 // CHECK-LABEL: llvm.func @reverse(
@@ -12,6 +11,7 @@ memref.global "private" @staged : memref<4xf32, 3> = uninitialized
 // CHECK-SAME: element = "f32", kind = "memref", name = "arg0", shape = array<i64: -1, 4>
 // CHECK-SAME: kind = "scalar", name = "arg2"
 // PTX: .entry reverse(
+// PTX: .shared {{.*}} staged{{.*}}[16];
 // PTX: ld.global
 // PTX: st.shared
 // PTX: st.global

@@ -1,6 +1,6 @@
 //! Ops that LLVM has under another name, and so the whole `math` dialect.
 
-use super::{Lowerer, Lowering};
+use super::{Lowerer, Lowering, bfloat};
 use oxide_dialects::llvm::{self, build};
 use oxide_dialects::{arith, math};
 use oxide_ir::{Attr, Dict, Ir, NewOp, Op, OpDef, Type, TypeKind, Values, ensure};
@@ -34,6 +34,10 @@ pub(super) fn rename(lower: &mut Lowerer, op: Op, def: &'static OpDef) -> Result
         TypeKind::Vector { shape, .. } if shape.len() > 1 => by_rows(lower, op, ty, shape),
         TypeKind::MemRef(_) if def != &llvm::SELECT => Err("it converts a whole memref".into()),
         _ => {
+            if ty.scalar() == Type::bf16() && def != &llvm::BITCAST {
+                let from = op.operand(lower.ir, 0).ty(lower.ir);
+                bfloat::define_rounding(lower, from.scalar());
+            }
             let mut attrs = llvm_attrs(lower.ir, op, def);
             if let Some(poison_flag) = llvm::immediate_flag(def) {
                 attrs = attrs.with(poison_flag, Attr::bool(false));

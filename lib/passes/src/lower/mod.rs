@@ -29,6 +29,7 @@
 
 pub(crate) mod affine;
 mod arith;
+mod bfloat;
 mod c_interface;
 mod cf;
 mod driver;

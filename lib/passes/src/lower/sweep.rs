@@ -64,9 +64,11 @@ pub(super) fn run(ir: &mut Ir, root: Op, shared: &mut Shared) -> Result<(), Diag
 impl Sweep<'_> {
     fn op(&mut self, ir: &mut Ir, op: Op) -> Result<(), Diagnostic> {
         let (name, loc, regions) = (op.name(ir), op.loc(ir), op.regions(ir));
+        let operands = if self.descriptors.is_empty() { Values::new() } else { op.operands(ir) };
         self.lower(ir, op).map_err(|why| {
             Diagnostic::error(loc, format!("'{name}' op cannot be lowered: {why}"))
         })?;
+        operands.into_iter().for_each(|operand| self.descriptors.release(ir, operand));
         for region in regions {
             let (blocks, unreachable) = order::blocks(ir, region);
             Block::erase_all(ir, &unreachable);

@@ -80,6 +80,36 @@ func.func @rounding_modes() {
   return
 }
 
+// 257 and 259 lie halfway between bf16s. An f32 cannot tell the third number from 257.
+func.func @brain_floats() {
+  %base = arith.constant 256.0 : bf16
+  %one = arith.constant 1.0 : bf16
+  %three = arith.constant 3.0 : bf16
+  %past_the_tie = arith.constant -257.000000001 : f64
+  %0 = arith.addf %base, %one : bf16
+  %want15 = arith.constant 256.0 : bf16
+  %ok15 = arith.cmpf oeq, %0, %want15 : bf16
+  cf.assert %ok15, "expected 256.0"
+  %1 = arith.addf %base, %three : bf16
+  %want16 = arith.constant 260.0 : bf16
+  %ok16 = arith.cmpf oeq, %1, %want16 : bf16
+  cf.assert %ok16, "expected 260.0"
+  %2 = call @narrow(%past_the_tie) : (f64) -> bf16
+  %want17 = arith.constant -258.0 : bf16
+  %ok17 = arith.cmpf oeq, %2, %want17 : bf16
+  cf.assert %ok17, "expected -258.0"
+  %nan = arith.constant 0x7FFFFFFFFFFFFFFF : f64
+  %3 = call @narrow(%nan) : (f64) -> bf16
+  %is_nan = arith.cmpf uno, %3, %3 : bf16
+  cf.assert %is_nan, "expected a NaN"
+  return
+}
+
+func.func @narrow(%x: f64) -> bf16 attributes {no_inline} {
+  %0 = arith.truncf %x : f64 to bf16
+  return %0 : bf16
+}
+
 func.func @vectors() {
   %a = arith.constant dense<[[1, 2], [-3, 4]]> : vector<2x2xindex>
   %zero = arith.constant dense<0> : vector<2x2xindex>
@@ -93,9 +123,9 @@ func.func @vectors() {
   %as_word = memref.view %buffer[%c0][] : memref<4xi8> to memref<i32>
   memref.store %bytes, %as_vector[] : memref<vector<2x2xi8>>
   %word = memref.load %as_word[] : memref<i32>
-  %want15 = arith.constant 0x04090201 : i32
-  %ok15 = arith.cmpi eq, %word, %want15 : i32
-  cf.assert %ok15, "expected 0x04090201"
+  %want18 = arith.constant 0x04090201 : i32
+  %ok18 = arith.cmpi eq, %word, %want18 : i32
+  cf.assert %ok18, "expected 0x04090201"
   return
 }
 
@@ -105,14 +135,14 @@ func.func @functions_of_floats() {
   %again = math.exp2 %three : f64
   %cube = math.powf %again, %three : f64
   %0 = math.fma %cube, %three, %eight : f64
-  %want16 = arith.constant 1544.0 : f64
-  %ok16 = arith.cmpf oeq, %0, %want16 : f64
-  cf.assert %ok16, "expected 1544.0"
+  %want19 = arith.constant 1544.0 : f64
+  %ok19 = arith.cmpf oeq, %0, %want19 : f64
+  cf.assert %ok19, "expected 1544.0"
   %half = arith.constant -2.5 : f16
   %1 = math.round %half : f16
-  %want17 = arith.constant -3.0 : f16
-  %ok17 = arith.cmpf oeq, %1, %want17 : f16
-  cf.assert %ok17, "expected -3.0"
+  %want20 = arith.constant -3.0 : f16
+  %ok20 = arith.cmpf oeq, %1, %want20 : f16
+  cf.assert %ok20, "expected -3.0"
   return
 }
 
@@ -120,6 +150,7 @@ func.func @main() -> i32 {
   call @divisions() : () -> ()
   call @extended() : () -> ()
   call @rounding_modes() : () -> ()
+  call @brain_floats() : () -> ()
   call @vectors() : () -> ()
   call @functions_of_floats() : () -> ()
   %done = arith.constant 0 : i32

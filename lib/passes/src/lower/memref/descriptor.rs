@@ -50,8 +50,21 @@ impl Descriptors {
         self.views.push(op);
     }
 
+    /// Forgets a memref whose last user has been lowered, which keeps a long function's peak memory low.
+    pub fn release(&mut self, ir: &mut Ir, memref: Value) {
+        if self.known.contains_key(&memref) && !memref.is_used(ir) {
+            self.known.remove(&memref);
+            let view = memref.op().filter(|op| op.def(ir).dialect() == "memref" && !op.is_used(ir));
+            view.into_iter().for_each(|view| view.erase(ir));
+        }
+    }
+
     pub fn erase_views(self, ir: &mut Ir) {
-        self.views.into_iter().for_each(|view| view.erase(ir));
+        for view in self.views {
+            if view.is_live(ir) {
+                view.erase(ir);
+            }
+        }
     }
 }
 
@@ -149,45 +162,40 @@ impl Descriptor {
 
     /// The address of the element at `indices`, or with none of the first element.
     ///
-    /// Known strides that divide each other become the array types of one `getelementptr`, so the
-    /// usual access needs no arithmetic.
+    /// It takes one `getelementptr`, whose array types multiply by the known strides that divide each
+    /// other, and whose indices add up. So the usual access needs no arithmetic.
     pub fn address(&self, lower: &mut Lowerer, indices: &[Value]) -> Result<Value, String> {
-        let element = lower.ty(self.memref().element)?;
-        let mut linear = self.numbers[0];
-        let mut nested = SmallVec::<[(Value, i64); 4]>::new();
+        let mut steps = SmallVec::<[(Index, i64); 4]>::new();
+        let mut skipped = Indices::from_slice(&self.numbers[..1]);
         for (&index, &stride) in indices.iter().zip(self.strides()) {
-            let outer = nested.last().map_or(0, |outer| outer.1);
+            let outer = steps.last().map_or(0, |outer| outer.1);
             match (Index::of(lower.ir, index), stride) {
-                (Index::Dynamic(index), Index::Static(stride @ 1..MAX_ARRAY_STRIDE))
+                (index @ Index::Dynamic(_), Index::Static(stride @ 1..MAX_ARRAY_STRIDE))
                     if outer % stride == 0 =>
                 {
-                    nested.push((index, stride));
+                    steps.push((index, stride));
                 }
-                (index, stride) => {
-                    let skipped = multiply(lower, index, stride);
-                    linear = add(lower, linear, skipped);
-                }
+                (index, stride) => skipped.push(multiply(lower, index, stride)),
             }
         }
-        // Only the whole address is sure to be inside the buffer, not one on the way there.
-        let is_one_step = linear == Index::Static(0) || nested.is_empty();
-        let flags = if is_one_step { llvm::INBOUNDS } else { 0 };
-        let mut address = self.aligned;
-        if linear != Index::Static(0) {
-            let linear = gep_index(lower, linear);
-            address = build::gep(lower, address, element, &[linear], flags);
+        for is_known in [false, true] {
+            let terms = skipped.iter().filter(|term| matches!(term, Index::Static(_)) == is_known);
+            let sum = terms.fold(Index::Static(0), |sum, &term| add(lower, sum, term));
+            steps.extend((sum != Index::Static(0)).then_some((sum, 1)));
         }
-        if nested.is_empty() {
-            return Ok(address);
+        let Some(&(_, innermost)) = steps.last() else { return Ok(self.aligned) };
+        let mut ty = lower.ty(self.memref().element)?;
+        if innermost > 1 {
+            ty = Type::array(innermost as u64, ty);
         }
-        let (ty, _) =
-            nested.iter().rfold((element, None), |(ty, inner), &(_, stride)| match inner {
-                None if stride == 1 => (ty, Some(stride)),
-                _ => (Type::array((stride / inner.unwrap_or(1)) as u64, ty), Some(stride)),
-            });
-        let indices: SmallVec<[_; 4]> =
-            nested.iter().map(|step| llvm::Index::Value(step.0)).collect();
-        Ok(build::gep(lower, address, ty, &indices, flags))
+        for pair in steps.windows(2).rev() {
+            ty = Type::array((pair[0].1 / pair[1].1) as u64, ty);
+        }
+        // With an offset, an address on the way to the element may lie outside the buffer.
+        let stays_inside = steps.len() == 1 || self.numbers[0] == Index::Static(0);
+        let indices: SmallVec<[_; 4]> = steps.iter().map(|step| gep_index(lower, step.0)).collect();
+        let flags = if stays_inside { llvm::INBOUNDS } else { 0 };
+        Ok(build::gep(lower, self.aligned, ty, &indices, flags))
     }
 }
 
