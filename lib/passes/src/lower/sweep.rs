@@ -85,20 +85,19 @@ impl Sweep<'_> {
     }
 
     fn arguments(&mut self, ir: &mut Ir, block: Block) -> Result<(), String> {
-        let mut index = 0;
-        for argument in block.arguments(ir) {
-            let (ty, position) = (argument.ty(ir), index);
+        let mut added = 0;
+        for (index, argument) in block.arguments(ir).into_iter().enumerate() {
+            let ty = argument.ty(ir);
             let lowered = self.shared.types.lower(ty)?;
-            index += 1;
             if ty.as_memref().is_none() {
                 argument.set_type(ir, lowered);
                 continue;
             }
-            self.spread.push((block, position));
+            self.spread.push((block, index + added));
             // A function's callers pass every field. A branch leaves out those that the type states.
             let descriptor = Descriptor::assemble(ty, block.is_entry(ir), |_, field| {
-                index += 1;
-                block.insert_argument(ir, index - 1, field)
+                added += 1;
+                block.insert_argument(ir, index + added, field)
             })?;
             self.descriptors.insert(argument, descriptor);
         }
