@@ -102,7 +102,7 @@ func.func @lanes_apart(%mask: i32) attributes {nvvm.kernel} {
 func.func @runs_off(%out: !llvm.ptr) attributes {nvvm.kernel} {
   %thread = nvvm.read.ptx.sreg.tid.x : i32
   %address = llvm.getelementptr %out[%thread] : (!llvm.ptr, i32) -> !llvm.ptr, i32
-  llvm.store %thread, %address : i32, !llvm.ptr
+  llvm.store volatile %thread, %address : i32, !llvm.ptr
   return
 }
 

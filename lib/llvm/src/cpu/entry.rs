@@ -12,9 +12,6 @@ use crate::edit::Value;
 pub(super) const NAME: &str = "__oxide_entry";
 pub(super) const CALLEE: &str = "__oxide_callee";
 
-/// The name of the loop's own volatile load.
-pub(super) const ALONE: &str = "__oxide_alone";
-
 /// `may_wait` says that a thread may leave the threads after it to another coroutine.
 pub(super) fn text(module: &Module, callee: Value, may_wait: bool) -> String {
     callee.remove_attribute("noinline");
@@ -78,30 +75,37 @@ pub(super) fn text(module: &Module, callee: Value, may_wait: bool) -> String {
     }
     set_up += &register_address("alone.address", offset_of!(Registers, alone));
     let alone = if may_wait { "load volatile i32, ptr %alone.address" } else { "freeze i32 0" };
-    // The stores are volatile so that a fault, too, finds the right thread in the registers.
+    // The stores are volatile so that a fault, too, finds the right thread in the registers. No
+    // row is empty, but LLVM splits only a loop that has a test ahead of it.
     format!(
         "declare {result} @{CALLEE}({args})
         define void @{NAME}(ptr %params) {{
         entry:
           {set_up}
+          %x.from = zext i32 %x.first to i64
+          %x.end = zext i32 %x.size to i64
           br label %row
         row:
-          %x.start = phi i32 [%x.first, %entry], [0, %next.row]
+          %x.start = phi i64 [%x.from, %entry], [0, %next.row]
           %y = phi i32 [%y.first, %entry], [%y.next, %next.row]
           %z = phi i32 [%z.first, %entry], [%z.next, %next.row]
           store volatile i32 %y, ptr %y.first.address
           store volatile i32 %z, ptr %z.first.address
-          br label %thread
+          %x.any = icmp ult i64 %x.start, %x.end
+          br i1 %x.any, label %thread, label %next.row
         thread:
-          %x = phi i32 [%x.start, %row], [%x.next, %next.thread]
-          store volatile i32 %x, ptr %x.first.address
+          %x = phi i64 [%x.start, %row], [%x.next, %next.thread]
+          %x.small = icmp ult i64 %x, 1024
+          call void @llvm.assume(i1 %x.small)
+          %x.narrow = trunc nuw i64 %x to i32
+          store volatile i32 %x.narrow, ptr %x.first.address
           {each_thread}
-          %{ALONE} = {alone}
-          %is.alone = icmp ne i32 %{ALONE}, 0
+          %alone = {alone}
+          %is.alone = icmp ne i32 %alone, 0
           br i1 %is.alone, label %exit, label %next.thread
         next.thread:
-          %x.next = add nuw nsw i32 %x, 1
-          %x.more = icmp ult i32 %x.next, %x.size
+          %x.next = add nuw nsw i64 %x, 1
+          %x.more = icmp ult i64 %x.next, %x.end
           br i1 %x.more, label %thread, label %next.row
         next.row:
           %y.after = add i32 %y, 1

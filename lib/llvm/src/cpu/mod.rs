@@ -1,7 +1,7 @@
 //! From LLVM IR to code that `oxide_runtime` runs on this machine's CPU.
 //!
 //! What a GPU has in hardware becomes loads from the runtime's registers and calls of its hooks. The
-//! kernel is inlined into a loop over a block's threads, optimised, and linked into this process.
+//! kernel is optimised, inlined into a loop over a block's threads, and linked into this process.
 //! Floats are not contracted, and math comes from the system's library, as in native Rust.
 
 mod entry;
@@ -11,6 +11,7 @@ mod jit;
 mod matrix;
 mod shared;
 mod sites;
+mod vectorise;
 
 use std::mem::offset_of;
 
@@ -35,6 +36,11 @@ const _: () = assert!(size_of::<Registers>() == 72);
 /// other threads run inside it.
 const STALE_ATTRIBUTES: [&str; 7] =
     ["memory", "speculatable", "nosync", "nofree", "norecurse", "willreturn", "nocallback"];
+
+/// Inlines the kernel, and hoists what all its threads share. It leaves out `indvars`, which would
+/// turn the loop's test into one that `vectorise` cannot split.
+const AFTER_THREAD_LOOP: &str = "always-inline,function(sroa,early-cse<memssa>,\
+    instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
 /// Compiles the function that `signature` names, a kernel or not.
 pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
@@ -64,17 +70,19 @@ pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
     let mut helpers = Helpers::new(&module, HOOKS);
     let sites = sites::lower(&module, &mut helpers, is_kernel);
     let shared = shared::relocate(&module, &mut helpers)?;
-    let may_wait =
-        is_kernel && (sites.any_wait || module.instructions().into_iter().any(may_be_polled));
-    helpers.add_text(&entry::text(&module, function, may_wait));
     let helpers = helpers.finish()?;
     module.link(helpers)?;
-    module.internalise(|symbol| symbol.name() == entry::NAME);
+    module.internalise(|symbol| symbol == function);
     machine.run_passes(&mut module, "default<O2>")?;
-
-    let polls = may_wait && add_polls(&mut module, &machine)?;
     jit::check_resolved(&module)?;
     module.strip_debug_info();
+
+    let cooperative = add_thread_loop(&mut module, is_kernel, sites.any_wait)?;
+    machine.run_passes(&mut module, AFTER_THREAD_LOOP)?;
+    let vectorised =
+        if is_kernel && !cooperative { vectorise::attempt(&module, &machine)? } else { None };
+    let is_vectorised = vectorised.is_some();
+    let module = vectorised.unwrap_or(module);
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         // A large frame must not step over the stack's guard.
         function.add_attribute("probe-stack", "inline-asm");
@@ -83,11 +91,12 @@ pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
     let (owner, entry) = jit::load(&machine.emit(module, Output::Object)?, entry::NAME)?;
     let code = Code {
         entry,
-        cooperative: sites.any_wait || polls,
+        cooperative,
         sites: sites.list,
         static_shared_bytes: shared.static_bytes,
         shared_alignment: shared.alignment,
         is_kernel,
+        is_vectorised,
         owner: Box::new(owner),
     };
     // SAFETY: this module keeps the runtime's rules, and the signature was checked above.
@@ -111,16 +120,10 @@ fn forget_the_gpu(module: &Module) {
     }
 }
 
-/// Whether a thread could wait for another by repeating this instruction.
-fn may_be_polled(instruction: Value) -> bool {
-    let reads_shared_state =
-        instruction.is_atomic() || instruction.is(Kind::Load) && instruction.is_volatile();
-    reads_shared_state && instruction.is_used() && !instruction.name().starts_with(entry::ALONE)
-}
-
-/// Makes a thread that polls give way now and then. After the optimiser, few atomics' results are used.
-fn add_polls(module: &mut Module, machine: &Machine) -> Result<bool> {
-    let body = register_address("patience", offset_of!(Registers, patience))
+/// Adds the runtime's entry point, and returns whether a thread can stop for another. This comes
+/// after the optimiser, when few atomics still have their results used.
+fn add_thread_loop(module: &mut Module, is_kernel: bool, has_waits: bool) -> Result<bool> {
+    let give_way = register_address("patience", offset_of!(Registers, patience))
         + "%before = load i32, ptr %patience
         %left = sub i32 %before, 1
         store i32 %left, ptr %patience
@@ -132,17 +135,22 @@ fn add_polls(module: &mut Module, machine: &Machine) -> Result<bool> {
         done:
         ret void";
     let mut helpers = Helpers::new(module, HOOKS);
-    for read in module.instructions().into_iter().filter(|read| may_be_polled(*read)) {
-        helpers.call_before(read, module.void_type(), &[], body.clone());
+    for read in module.instructions().into_iter().filter(|read| is_kernel && may_be_polled(*read)) {
+        helpers.call_before(read, module.void_type(), &[], give_way.clone());
     }
-    if helpers.is_empty() {
-        return Ok(false);
-    }
+    let cooperative = has_waits || !helpers.is_empty();
+    let callee = module.function(entry::CALLEE).expect("the optimiser keeps an external function");
+    helpers.add_text(&entry::text(module, callee, cooperative));
     let helpers = helpers.finish()?;
     module.link(helpers)?;
     module.internalise(|symbol| symbol.name() == entry::NAME);
-    machine.run_passes(module, "always-inline,function(early-cse)")?;
-    Ok(true)
+    Ok(cooperative)
+}
+
+/// Whether a thread could wait for another by repeating this instruction.
+fn may_be_polled(instruction: Value) -> bool {
+    let is_volatile_load = instruction.is(Kind::Load) && instruction.is_volatile();
+    (instruction.is_atomic() || is_volatile_load) && instruction.is_used()
 }
 
 /// Instructions that leave the address of one of the runtime's registers in `%name`.

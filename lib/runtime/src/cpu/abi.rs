@@ -41,6 +41,8 @@ pub struct Code {
     /// Whether a thread can stop for another.
     pub cooperative: bool,
     pub is_kernel: bool,
+    /// Whether several threads run at once, so that a signal cannot be put down to one.
+    pub is_vectorised: bool,
     /// Keeps the machine code in memory.
     pub owner: Box<dyn Any + Send + Sync>,
 }

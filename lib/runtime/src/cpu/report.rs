@@ -58,7 +58,10 @@ impl<'a> Scene<'a> {
                     }
                     _ => format!("invalid memory access at address {address:#x}"),
                 };
-                Error::Fault(format!("error: {what}{thread}"))
+                let block = self.launch.grid.index_of(self.block);
+                let culprit =
+                    if self.code.is_vectorised { format!("\n  in block {block}") } else { thread };
+                Error::Fault(format!("error: {what}{culprit}"))
             }
         }
     }
