@@ -78,7 +78,7 @@ unsafe fn contended(total: &DeviceAtomicF32, count: *mut f64) {
     }
 }
 
-// PTX has no atomics on the stack. One that may be there is tested at run time.
+// A GPU has no atomics on the stack. One that may be there is tested at run time.
 // LAUNCH: on_stack --grid 1 --block 4 --arg u32[1]
 // CHECK-NEXT: 40
 // PTX-LABEL: .entry on_stack(
