@@ -23,7 +23,10 @@ pub(super) fn remove_dispensable(module: &mut Module) -> Result<()> {
         .instructions()
         .into_iter()
         .filter(|it| it.assembly().is_some_and(|text| text.is_empty()));
-    let hints = HINTS.iter().filter_map(|name| module.function(name)).flat_map(Value::calls);
+    // Nothing is ever allocated, so an empty `Vec` or a borrowed `Cow` has nothing to free.
+    let is_hint =
+        |&it: &Value| HINTS.contains(&&*it.name()) || it.name().ends_with("__rust_dealloc");
+    let hints = module.functions().into_iter().filter(is_hint).flat_map(Value::calls);
     let hints: Vec<_> = empty_assembly.chain(hints).filter(|call| !call.is_used()).collect();
     hints.into_iter().for_each(Value::erase);
     Ok(())
