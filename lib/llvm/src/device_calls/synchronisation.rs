@@ -51,5 +51,7 @@ fn synchronises(instruction: Value) -> bool {
                 && (callee.has_attribute("convergent")
                     || callee.name().starts_with("llvm.nvvm.membar"));
     }
-    instruction.is_atomic() && instruction.ordering() != Ordering::RELAXED
+    // A `cmpxchg` has two orderings, and asking it for the one is undefined.
+    instruction.is(Kind::CompareExchange)
+        || instruction.is_atomic() && instruction.ordering() != Ordering::RELAXED
 }
