@@ -77,3 +77,18 @@ module @inner {
     return
   }
 }
+
+// CHECK-LABEL: llvm.func @cast_with_many_uses(
+// CHECK-SAME: %[[I:.*]]: i64)
+// CHECK-NEXT: llvm.call @cast_with_many_uses(%[[I]])
+// CHECK-COUNT-4: llvm.add %[[I]], %[[I]]
+func.func @cast_with_many_uses(%i: index) {
+  %integer = arith.index_cast %i : index to i64
+  %again = arith.index_cast %integer : i64 to index
+  call @cast_with_many_uses(%again) : (index) -> ()
+  %0 = arith.addi %again, %again : index
+  %1 = arith.addi %again, %again : index
+  %2 = arith.addi %again, %again : index
+  %3 = arith.addi %again, %again : index
+  return
+}

@@ -2,6 +2,7 @@
 
 use super::TypeLowerer;
 use super::memref::ADDRESS;
+use super::sweep::FORWARD;
 use super::symbols::{PANIC, Symbols};
 use oxide_dialects::affine::Index;
 use oxide_dialects::arith;
@@ -11,6 +12,9 @@ use oxide_ir::{
 };
 use rustc_hash::FxHashMap;
 use std::ops::{Deref, DerefMut};
+
+/// An op with more uses than this is left for the sweep to replace by its operand.
+const MAX_USES_MOVED: usize = 8;
 
 /// A [`Builder`] that stands before the op being lowered, and the state that patterns share.
 pub struct Lowerer<'a> {
@@ -84,6 +88,16 @@ impl<'a> Lowerer<'a> {
     pub fn replace(&mut self, op: Op, values: &[Value]) -> Result<(), String> {
         // Only a block that never runs can hold such an op.
         ensure!(values.iter().all(|value| value.op() != Some(op)), "it is its own operand");
+        // Users go first, so down a chain of ops that change nothing, uses would move at every link.
+        let has_many_uses = || op.result(self.ir, 0).num_uses(self.ir) > MAX_USES_MOVED;
+        let is_operand = |value: &Value| op.operands(self.ir).contains(value);
+        if self.shared.targets_llvm
+            && op.num_regions(self.ir) == 0
+            && matches!(values, [value] if has_many_uses() && is_operand(value))
+        {
+            op.set_operands(self.ir, values);
+            return self.morph(op, &FORWARD, Dict::default());
+        }
         op.replace(self.ir, values);
         Ok(())
     }

@@ -10,9 +10,14 @@ use super::memref::{self, Descriptor, Descriptors};
 use super::{Lowerer, Lowering, order};
 use oxide_dialects::llvm;
 use oxide_ir::builtin::UNREALIZED_CONVERSION_CAST as CAST;
-use oxide_ir::{Block, Diagnostic, Ir, Op, Traits, Value, Values, ensure};
+use oxide_ir::{Block, Diagnostic, Ir, Op, OpDef, Slot, Traits, Value, Values, ensure};
 
 pub(super) static CASTS: Lowering = Lowering::new(&[(&CAST, cancel_cast)]);
+
+/// What [`Lowerer::replace`] leaves of an op that only gives its operand.
+pub(super) static FORWARD: OpDef = OpDef::new("builtin.forward", "Gives its operand.")
+    .operands(&[Slot::any("value")])
+    .results(&[Slot::any("result")]);
 
 /// Erases a cast that is unused, or that leads back to the types that a chain of casts began with.
 fn cancel_cast(lower: &mut Lowerer, op: Op) -> Result<(), String> {
@@ -107,7 +112,7 @@ impl Sweep<'_> {
     fn lower(&mut self, ir: &mut Ir, op: Op) -> Result<(), String> {
         let lower = &mut Lowerer::before(ir, op, self.shared);
         let def = op.def(lower.ir);
-        if def == &CAST {
+        if def == &CAST || def == &FORWARD {
             return resolve_cast(lower, &mut self.descriptors, op);
         }
         match def.dialect() {
