@@ -96,3 +96,15 @@ func.func @leaves_constants_in_unknown_regions() {
   }) : () -> ()
   return
 }
+
+// CHECK-LABEL: func.func @leaves_a_cycle_in_an_unknown_region
+// CHECK-COUNT-2: arith.addi
+func.func @leaves_a_cycle_in_an_unknown_region() {
+  %one = arith.constant 1 : i32
+  "toy.graph"() ({
+    %a = arith.addi %b, %one : i32
+    %b = arith.addi %a, %one : i32
+    "toy.end"(%b) : (i32) -> ()
+  }) : () -> ()
+  return
+}

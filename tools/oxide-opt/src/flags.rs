@@ -102,17 +102,20 @@ pub(crate) struct CheckFlags {
     /// The kernel to launch, as for oxide-run
     #[arg(long, value_name = "NAME", requires = "check_semantics")]
     pub kernel: Option<String>,
-    /// Its blocks
+    /// The function to call in place of @main
+    #[arg(long, value_name = "NAME", requires = "check_semantics", conflicts_with = "kernel")]
+    pub call: Option<String>,
+    /// The launch's blocks
     #[arg(long, value_name = "X[,Y,Z]", requires = "kernel")]
     pub grid: Option<String>,
     /// The threads in each block
     #[arg(long, value_name = "X[,Y,Z]", requires = "kernel")]
     pub block: Option<String>,
-    /// Its dynamic shared memory
+    /// The launch's dynamic shared memory
     #[arg(long, value_name = "BYTES", requires = "kernel")]
     pub shared_bytes: Option<String>,
-    /// One of its arguments
-    #[arg(long, value_name = "SPEC", requires = "kernel")]
+    /// One argument of the kernel or the function
+    #[arg(long, value_name = "SPEC", requires = "check_semantics")]
     pub arg: Vec<String>,
     /// How long each run may take
     #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "check_semantics")]

@@ -57,12 +57,14 @@ impl From<Value> for Place {
     }
 }
 
+type Parts = Vec<(u64, Type)>;
+
 /// How a dialect lays out its types, and builds the ops that take the place of a split slot's.
 pub struct Splitting {
     pub size: fn(Type) -> Option<u64>,
     /// An aggregate's parts with their offsets, which must not overlap. `None` keeps the type whole,
     /// as for a scalar, a union or a long array.
-    pub parts: fn(Type) -> Option<Vec<(u64, Type)>>,
+    pub parts: fn(Type) -> Option<Parts>,
     /// One of [`Splitting::parts`], by position.
     pub extract: fn(&mut Builder, Value, usize) -> Value,
     /// An aggregate of this type, from all its parts.

@@ -12,6 +12,7 @@ use super::{dce, sccp, simplify_cfg};
 use crate::{Context, Pass, PassOption, PassResult, Preserved};
 use oxide_dialects::interfaces::{Folded, Rewrite, constant_of, fold};
 use oxide_ir::{Attr, Builder, Diagnostic, Event, Ir, Op, Registry, Traits, Values};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::sync::mpsc;
 
@@ -27,6 +28,9 @@ const MAX_REWRITES_PER_OP: usize = 200;
 
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let mut changed = erase_unreachable(ir, function, context.analyses) > 0;
+    if has_forward_use(ir, function) {
+        return Ok(Preserved::Nothing.if_changed(changed));
+    }
     for round in 0..context.number("max-iterations") {
         // A chain of branches that decide each other would otherwise take a round for each.
         if round == 2 {
@@ -42,6 +46,22 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
         }
     }
     Ok(Preserved::Nothing.if_changed(changed))
+}
+
+/// Whether a region without order, which an unknown op may have, uses a value before its definition.
+/// Folds and rewrites count on there being no such cycle.
+fn has_forward_use(ir: &Ir, function: Op) -> bool {
+    let mut found = false;
+    function.walk(ir, &mut |owner| {
+        if !found && owner.has(ir, Traits::GRAPH.and(Traits::UNREGISTERED)) {
+            let mut used = FxHashSet::default();
+            found = owner.children(ir).into_iter().any(|op| {
+                definers(ir, op, &mut used);
+                used.contains(&op) && op.block(ir).is_some_and(|block| block.is_entry(ir))
+            });
+        }
+    });
+    found
 }
 
 /// Returns the number of ops rewritten.

@@ -132,6 +132,7 @@ fn try_run(flags: &CheckFlags, program: &str) -> io::Result<Outcome> {
     fs::write(&input, program)?;
     let launch = [
         ("kernel", &flags.kernel),
+        ("call", &flags.call),
         ("grid", &flags.grid),
         ("block", &flags.block),
         ("shared-bytes", &flags.shared_bytes),

@@ -96,9 +96,13 @@ pub fn is_exit(ir: &Ir, last: Op) -> bool {
 impl Channel {
     /// A lane's argument or result at each target.
     pub fn lane_inputs(&self, ir: &Ir, op: Op, lane: usize) -> impl Iterator<Item = Value> {
-        self.targets.iter().map(move |&target| {
-            let all = inputs(ir, op, target);
-            all[all.len() - self.width + lane]
+        let back = self.width - lane;
+        self.targets.iter().filter_map(move |&target| match target {
+            Target::Results => Some(op.result(ir, op.num_results(ir) - back)),
+            Target::Region(index) => {
+                let entry = op.region(ir, index).entry(ir)?;
+                Some(entry.argument(ir, entry.num_arguments(ir) - back))
+            }
         })
     }
 

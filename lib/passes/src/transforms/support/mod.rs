@@ -9,6 +9,8 @@ use oxide_ir::{Ir, Op, Traits};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
 
+const MANY_OPERANDS: usize = 32;
+
 /// Whether `op` is there only for its results.
 pub(super) fn is_removable(ir: &Ir, op: Op) -> bool {
     !op.has(ir, Traits::TERMINATOR) && op.effects(ir).is_removable() && op.symbol_name(ir).is_none()
@@ -40,9 +42,12 @@ pub(super) fn erase_dead(ir: &mut Ir, mut candidates: Vec<Op>) -> usize {
 }
 
 /// A queue that holds each op at most once.
+///
+/// An op with many operands waits for the others, so that it is not visited once for each of them.
 #[derive(Default)]
 pub(super) struct Worklist {
     queue: VecDeque<Op>,
+    wide: VecDeque<Op>,
     queued: FxHashSet<Op>,
 }
 
@@ -50,7 +55,13 @@ impl Worklist {
     /// The next op that has not been erased.
     pub fn pop(&mut self, ir: &Ir) -> Option<Op> {
         loop {
-            let op = self.queue.pop_front()?;
+            let op = match self.queue.pop_front() {
+                Some(op) if op.is_live(ir) && op.num_operands(ir) > MANY_OPERANDS => {
+                    self.wide.push_back(op);
+                    continue;
+                }
+                next => next.or_else(|| self.wide.pop_front())?,
+            };
             self.queued.remove(&op);
             if op.is_live(ir) {
                 return Some(op);
