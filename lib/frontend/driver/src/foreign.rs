@@ -52,6 +52,12 @@ pub fn is_ignored(symbol: &str) -> bool {
         || symbol.ends_with("__rust_dealloc")
 }
 
+/// Whether a function explains an error code of the operating system. `io::Error` mentions these
+/// wherever it is used, but no call in a kernel can have failed with such a code.
+pub fn explains_system_error(tcx: TyCtxt<'_>, definition: DefId) -> bool {
+    path_in(tcx, "std", definition).is_some_and(|path| path.starts_with("sys::io::error"))
+}
+
 /// Why a foreign function that nobody supplies cannot be called.
 pub fn refuse_foreign(symbol: &str) -> Refusal {
     if symbol.contains("__rust_") && symbol.contains("alloc") {

@@ -78,6 +78,9 @@ impl<'tcx> Translator<'_, 'tcx> {
             }
             _ if tcx.is_foreign_item(id) && foreign::is_ignored(tcx.symbol_name(instance).name) => {
             }
+            _ if foreign::explains_system_error(tcx, id) => {
+                self.fail("a kernel has no operating system to explain this error code");
+            }
             _ => self.call_instance(instance, arguments, Some(destination)),
         }
     }

@@ -93,7 +93,10 @@ impl<'tcx> Translator<'_, 'tcx> {
             }
             "is_val_statically_known" => self.ops.constant(0, "i1"),
             "caller_location" => self.caller_location(),
-            "arith_offset" => self.offset(&arguments[0], value(1), "wrapping"),
+            "arith_offset" => {
+                let moved = self.offset(&arguments[0], value(1), "wrapping");
+                self.ops.cast(&moved, value(0).ty.clone())
+            }
             "ptr_offset_from" | "ptr_offset_from_unsigned" => {
                 let (ty, is_signed) = (self.ty(result), result.ty.is_signed());
                 let [end, start] = [0, 1].map(|index| self.ops.cast(value(index), ty.clone()));

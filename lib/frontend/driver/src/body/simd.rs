@@ -1,9 +1,10 @@
 //! The portable SIMD intrinsics, lane by lane. A GPU's threads are its vectors, so nothing is lost.
 
+use rustc_abi::Align;
 use rustc_public::mir::BinOp;
 
 use super::Translator;
-use super::place::{Form, Operand};
+use super::place::{Form, Operand, Place};
 use crate::text::Value;
 use crate::types::Layout;
 
@@ -34,6 +35,13 @@ impl<'tcx> Translator<'_, 'tcx> {
         let value = match name {
             "extract" | "extract_dyn" => self.pick(&lanes[0], arguments[1].value()),
             "bitmask" => return Some(self.bitmask(&lanes[0], result)),
+            "scatter" | "masked_store" => {
+                for index in 0..lanes[0].len() {
+                    let (place, value) = self.masked_place(name, &lanes, index);
+                    self.write(&place, &value);
+                }
+                return Some(Form::Empty.typed(result));
+            }
             _ if name.starts_with("reduce_") => {
                 self.reduce(&name["reduce_".len()..], &lanes, result)?
             }
@@ -76,6 +84,10 @@ impl<'tcx> Translator<'_, 'tcx> {
                     let is_here = self.ops.compare("eq", inputs[1].value(), &here);
                     self.ops.select(&is_here, inputs[2].value(), inputs[0].value())
                 }
+                "gather" | "masked_load" => {
+                    let (source, _) = self.masked_place(name, lanes, index);
+                    self.load(&source, "")
+                }
                 "select_bitmask" => {
                     let is_set = self.bit(&inputs[0], index);
                     self.ops.select(&is_set, inputs[1].value(), inputs[2].value())
@@ -85,6 +97,29 @@ impl<'tcx> Translator<'_, 'tcx> {
             self.write(&place, &Form::Value(value).typed(place.layout));
         }
         Some(self.read(&vector))
+    }
+
+    /// Where one lane of a masked access goes, and that lane of the vector given. A lane that is
+    /// off goes to a new slot that holds the same value.
+    fn masked_place(
+        &mut self,
+        name: &str,
+        lanes: &[Vec<Operand<'tcx>>],
+        index: usize,
+    ) -> (Place<'tcx>, Operand<'tcx>) {
+        let (mask, value, address) = if name.starts_with("masked") {
+            let count = self.ops.usize(index as u64);
+            (&lanes[0][index], &lanes[2][index], self.offset(&lanes[1][0], &count, "wrapping"))
+        } else {
+            (&lanes[2][index], &lanes[0][index], lanes[1][index].value().clone())
+        };
+        let spare = self.spill_copy(value);
+        let spare = self.address(&spare);
+        let (is_on, address) =
+            (self.is_set(mask.value()), self.ops.cast(&address, spare.ty.clone()));
+        let mut place = Place::at(self.ops.select(&is_on, &address, &spare), value.layout);
+        place.align = Align::ONE;
+        (place, value.clone())
     }
 
     /// One lane of a result that depends on the same lane of each argument.
