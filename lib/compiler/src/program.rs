@@ -71,7 +71,7 @@ impl Program {
 
     /// Compiles one kernel for the CPU.
     pub fn cpu_kernel(&self, name: &str) -> Result<Kernel> {
-        self.for_cpu(self.llvm.clone(), self.kernel_signature(name)?)
+        self.for_cpu(self.llvm.detached_copy()?, self.kernel_signature(name)?)
     }
 
     /// Compiles one kernel for the CPU after the passes that its PTX goes through, to check those.
@@ -86,7 +86,7 @@ impl Program {
         if !self.llvm.defines(name) {
             return Err(self.not_found("function", name));
         }
-        self.for_cpu(self.llvm.clone(), self.signature(name)?)
+        self.for_cpu(self.llvm.detached_copy()?, self.signature(name)?)
     }
 
     /// Compiles one kernel for `gpu`. That GPU's architecture replaces the one in `options`.
@@ -108,7 +108,7 @@ impl Program {
 
     /// What both the PTX and its check on the CPU start from.
     fn after_gpu_passes(&self, options: &ptx::Options) -> Result<oxide_llvm::Module> {
-        let mut module = self.llvm.clone();
+        let mut module = self.llvm.detached_copy()?;
         ptx::prepare(&mut module, options).map_err(|error| report(&self.input, error))?;
         Ok(module)
     }

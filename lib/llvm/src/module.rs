@@ -188,6 +188,11 @@ impl Module {
         unsafe { sys::take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.raw())) }
     }
 
+    /// A copy in a context of its own, so that a fatal error in the copy leaves this module usable.
+    pub fn detached_copy(&self) -> Result<Self> {
+        Context::new()?.parse(&self.to_bitcode(), "<copy>")
+    }
+
     /// Links `other` into this module. Its `linkonce` and internal definitions come only if used.
     pub fn link(&mut self, mut other: Module) -> Result<()> {
         if other.context.raw() != self.context.raw() {
@@ -269,6 +274,14 @@ mod tests {
         module.run_passes("default<O2>").unwrap();
         let text = Module::parse(&module.to_bitcode(), "in.bc").unwrap().to_text();
         assert_eq!(text.matches("ret i32 7").count(), 2, "{text}");
+    }
+
+    #[test]
+    fn a_crash_is_an_error() {
+        // SAFETY: the read faults, and the thread that makes it never goes on.
+        let crash = || unsafe { ptr::without_provenance::<u8>(8).read_volatile() };
+        let error = Context::new().unwrap().step(crash).unwrap_err();
+        assert!(error.to_string().contains("crashed with signal"), "{error}");
     }
 
     #[test]

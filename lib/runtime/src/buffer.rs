@@ -6,8 +6,6 @@ use crate::pages::Pages;
 use crate::{Element, Error, Primitive, Result, Scalar};
 
 /// A dense array, in row-major order. A launch on a GPU copies it there and back.
-///
-/// It prints as its values, separated by spaces.
 pub struct Buffer {
     element: Element,
     shape: Vec<usize>,
@@ -55,6 +53,13 @@ impl Buffer {
         self.pages.bytes()
     }
 
+    /// Its elements in order, whatever their type.
+    pub fn scalars(&self) -> impl Iterator<Item = Scalar> {
+        self.as_bytes()
+            .chunks_exact(self.element.size())
+            .map(|bytes| Scalar::read(self.element, bytes))
+    }
+
     /// Its elements. Fails unless they are `T`s.
     pub fn as_slice<T: Primitive>(&self) -> Result<&[T]> {
         self.check_holds(T::ELEMENT)?;
@@ -95,20 +100,6 @@ pub(crate) fn byte_size(element: Element, shape: &[usize]) -> Result<usize> {
         None => {
             Err(Error::Usage(format!("a buffer may hold at most {} GiB", Buffer::MAX_BYTES >> 30)))
         }
-    }
-}
-
-impl fmt::Display for Buffer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, bytes) in self.as_bytes().chunks_exact(self.element.size()).enumerate() {
-            write!(
-                f,
-                "{}{}",
-                if index == 0 { "" } else { " " },
-                Scalar::read(self.element, bytes)
-            )?;
-        }
-        Ok(())
     }
 }
 

@@ -12,7 +12,7 @@ pub enum Error {
     /// A size past the limits, or arguments that do not fit the kernel.
     #[error("{0}")]
     Usage(String),
-    /// A file that cannot be read as a buffer, or a buffer that cannot be saved.
+    /// A file that cannot be read as a buffer, or a buffer or output that cannot be written.
     #[error("{0}")]
     File(String),
     /// The system refused memory or a thread.

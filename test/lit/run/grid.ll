@@ -148,6 +148,8 @@ define ptx_kernel void @by_value(ptr byval([2 x i32]) align 8 %pair, i1 %step, p
 ; PRINT-NEXT:0:  1|{{.*}}
 ; PRINT-NEXT:1:  0|{{.*}}
 ; PRINT-NEXT:1:  1|{{.*}}
+; RUN: exits 1 oxide-run %s --kernel print 2>&1 >/dev/full | oxide-filecheck %s --check-prefix=FULL
+; FULL: error: cannot write standard output
 @format = internal constant [35 x i8] c"%d:%3u|%lld|%.2f|%-*.2s|%#x|%%|%q\0A\00"
 @text = internal constant [4 x i8] c"abc\00"
 declare i32 @vprintf(ptr, ptr)

@@ -122,3 +122,19 @@ define ptx_kernel void @wmma(ptr readonly %a, ptr readonly %b, ptr %c) {
   call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p0(ptr %c, float %d0, float %d1, float %d2, float %d3, float %d4, float %d5, float %d6, float %d7, i32 16)
   ret void
 }
+
+; The other forms, with the same fragments in every lane: A is (1, 2) and (3, 4), and B is (5, 6).
+; Four lanes make a row, so the upper rows get 4 * 17 and the lower 4 * 39, on top of C.
+; RUN: oxide-run %s --kernel others --block 32 --arg 'f32[4]' --arg 'f16[4]' | oxide-filecheck %s --check-prefix=OTHERS --match-full-lines
+; OTHERS:      68 69 158 159
+; OTHERS-NEXT: 68 69 158 159
+define ptx_kernel void @others(ptr %wide, ptr %narrow) {
+  %floats = call {float, float, float, float} @llvm.nvvm.mma.m16n8k8.row.col.bf16(
+    i32 u0x40003f80, i32 u0x40804040, i32 u0x40c040a0, float 0.0, float 1.0, float 2.0, float 3.0)
+  %halves = call {<2 x half>, <2 x half>} @llvm.nvvm.mma.m16n8k8.row.col.f16.f16(
+    <2 x half> <half 1.0, half 2.0>, <2 x half> <half 3.0, half 4.0>, <2 x half> <half 5.0, half 6.0>,
+    <2 x half> <half 0.0, half 1.0>, <2 x half> <half 2.0, half 3.0>)
+  store {float, float, float, float} %floats, ptr %wide
+  store {<2 x half>, <2 x half>} %halves, ptr %narrow
+  ret void
+}

@@ -10,6 +10,8 @@ use oxide_cli::{Error, Result, write_output, write_stderr, write_stdout};
 use oxide_compiler::Program;
 use oxide_runtime::{Argument, Buffer, Gpu, Kernel, Launch, Signature, Spec, Value};
 
+const PIECE_BYTES: usize = 1 << 16;
+
 fn main() -> ExitCode {
     let mut notice = None;
     let status = oxide_cli::main(|flags: Flags| run(flags, &mut notice));
@@ -47,13 +49,28 @@ fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
         buffer_of(signature, &values, param)?.write_npy(&mut file)?;
         write_output(path, file)?;
     }
-    let mut text = finished.result.map_or(String::new(), |result| format!("{result}\n"));
+    if let Some(result) = finished.result {
+        write_stdout(format!("{result}\n"))?;
+    }
     for (param, value) in signature.passed_params().zip(&values) {
         if let (Value::Buffer(buffer), true) = (value, param.writable && !flags.quiet) {
-            writeln!(text, "{buffer}")?;
+            print_line(buffer)?;
         }
     }
-    write_stdout(text)
+    Ok(())
+}
+
+/// Prints in pieces, since a buffer's text is several times its size.
+fn print_line(buffer: &Buffer) -> Result {
+    let mut text = String::new();
+    for (index, value) in buffer.scalars().enumerate() {
+        write!(text, "{}{value}", if index == 0 { "" } else { " " })?;
+        if text.len() >= PIECE_BYTES {
+            write_stdout(&text)?;
+            text.clear();
+        }
+    }
+    write_stdout(text + "\n")
 }
 
 fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kernel> {

@@ -20,7 +20,7 @@ use oxide_runtime::{Kernel, Signature};
 
 use crate::edit::{Helpers, Kind, Value};
 use crate::target::{Machine, Output};
-use crate::{Module, Result};
+use crate::{Error, Module, Result};
 
 const HOOKS: &str = "
 declare dereferenceable(72) align 8 ptr @__oxide_registers() memory(none) nounwind willreturn speculatable
@@ -46,6 +46,12 @@ const AFTER_THREAD_LOOP: &str = "always-inline,function(sroa,early-cse<memssa>,\
 pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
     let function = module.check_signature(&signature)?;
     let is_kernel = function.is_kernel();
+    if module.variables().into_iter().any(|variable| variable.name() == "llvm.global_ctors") {
+        return Err(Error::Unsupported {
+            location: None,
+            message: "global constructors are not supported".into(),
+        });
+    }
     let machine = Machine::host()?;
     machine.adopt(&mut module);
     module.drop_panic_fallback();

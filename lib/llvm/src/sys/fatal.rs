@@ -11,7 +11,7 @@ use std::thread;
 
 use crate::{Error, Result};
 
-const STACK_BYTES: usize = 1 << 30;
+const STACK_BYTES: usize = 256 << 20;
 
 pub(super) type Handler = unsafe extern "C" fn(*const c_char);
 

@@ -117,9 +117,9 @@ impl<'a> Runner<'a> {
             let stack_limit = stack.pages.mapping().start;
             let (entry, params) = (self.grid.code.entry, self.grid.params.as_ptr());
             // SAFETY: the code and the parameters outlive the runner, and fit each other.
-            let coroutine = Coroutine::with_stack(stack, move |yielder, _| {
-                Worker::enter(yielder, || unsafe { entry(params) })
-            });
+            let run = move || unsafe { entry(params) };
+            let coroutine =
+                Coroutine::with_stack(stack, move |yielder, _| Worker::enter(yielder, run));
             let index = size.index_of(number.into());
             self.threads.push(Thread {
                 number,

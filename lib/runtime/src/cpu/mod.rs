@@ -13,7 +13,7 @@ mod warp;
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
@@ -84,8 +84,8 @@ pub(crate) fn launch(
         let start = Instant::now();
         grid.supervise();
         let elapsed = start.elapsed();
-        lock(&grid.output).flush(grid.failed_block.load(Relaxed));
-        lock(&grid.failure).take().map_or(Ok(elapsed), Err)
+        let printed = lock(&grid.output).flush(grid.failed_block.load(Relaxed));
+        lock(&grid.failure).take().map_or(printed.map(|()| elapsed), Err)
     })
 }
 
@@ -158,21 +158,27 @@ impl Grid<'_> {
         let mut output = lock(&self.output);
         output.by_block.entry(block).or_default().extend_from_slice(text);
         output.bytes += text.len();
-        if output.bytes > MAX_HELD_OUTPUT {
-            output.flush(u64::MAX);
+        if output.bytes > MAX_HELD_OUTPUT
+            && let Err(error) = output.flush(u64::MAX)
+        {
+            self.fail(block, error);
         }
     }
 }
 
 impl Output {
-    fn flush(&mut self, last_block: u64) {
+    fn flush(&mut self, last_block: u64) -> Result<()> {
         flush_c_output();
         let mut stdout = std::io::stdout().lock();
-        // A kernel cannot act on a failure to print. The host finds out when it prints.
-        for (_, text) in std::mem::take(self).by_block.range(..=last_block) {
-            let _ = stdout.write_all(text);
+        let held = std::mem::take(self).by_block;
+        let written = held.range(..=last_block).try_for_each(|(_, text)| stdout.write_all(text));
+        match written.and_then(|()| stdout.flush()) {
+            // A reader that has seen enough is no reason to stop a kernel.
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::File(format!("cannot write standard output: {error}")))
+            }
+            _ => Ok(()),
         }
-        let _ = stdout.flush();
     }
 }
 

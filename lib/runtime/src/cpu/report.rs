@@ -11,6 +11,9 @@ use crate::{Dim3, Error, Launch, Location};
 /// The most ranges of threads that a line lists.
 const MAX_RANGES: usize = 8;
 
+/// A site, with the mask if it is a warp operation.
+type Meeting = (u32, Option<u32>);
+
 /// The block in which something happened.
 #[derive(Clone, Copy)]
 pub(super) struct Scene<'a> {
@@ -68,7 +71,7 @@ impl<'a> Scene<'a> {
 
     /// No thread can go on. Lists where each one is.
     pub(super) fn deadlock(self, threads: &[Thread]) -> Error {
-        let mut groups: Vec<((u32, Option<u32>), Vec<u32>)> = Vec::new();
+        let mut groups: Vec<(Meeting, Vec<u32>)> = Vec::new();
         for thread in threads {
             let key = match thread.wait {
                 Wait::Barrier(barrier) => (barrier.site, None),
