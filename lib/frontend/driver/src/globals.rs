@@ -87,6 +87,13 @@ impl<'tcx> Module<'tcx> {
             && self.holds_shared_array(
                 ty::Instance::mono(tcx, id).ty(tcx, self.types.cx().typing_env),
             );
+        if is_shared && memory.bytes.iter().any(Option::is_some) {
+            self.reject(
+                "use a shared static of which a part has a first value",
+                "shared memory starts uninitialised",
+            );
+            return None;
+        }
         if is_shared {
             self.write_global(&symbol, &memory, ", mutable, addrspace = 3");
         } else {

@@ -92,9 +92,15 @@ impl Value {
 
     /// An error at this instruction, or at the first one that uses this symbol.
     pub(crate) fn error(self, message: String) -> Error {
-        let instructions = if self.is(Kind::Instruction) { vec![self] } else { self.users() };
-        let instructions = instructions.into_iter().filter(|user| user.is(Kind::Instruction));
-        let location = instructions.filter_map(Value::user_location).min();
+        let (mut work, mut locations) = (vec![self], Vec::new());
+        while let Some(value) = work.pop() {
+            if value.is(Kind::Instruction) {
+                locations.extend(value.user_location());
+            } else if value == self || value.is(Kind::ConstantExpression) {
+                work.extend(value.users());
+            }
+        }
+        let location = locations.into_iter().min();
         Error::Unsupported { location, message }
     }
 }

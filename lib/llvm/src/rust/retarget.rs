@@ -1,7 +1,6 @@
 //! Takes out of a module what is there only because rustc compiled it for the host.
 
 use super::debug_types::Node;
-use super::path_of;
 use crate::edit::{Kind, Linkage, SHARED, Value};
 use crate::{Module, Result};
 
@@ -101,11 +100,8 @@ fn move_if_shared(module: &Module, variable: Value) -> Result<()> {
         return Ok(());
     }
     if !variable.initialiser().is(Kind::Undefined) {
-        let message = format!(
-            "`{}` is in shared memory, so no part of it can have a first value",
-            path_of(variable)
-        );
-        return Err(variable.error(message));
+        let message = "a kernel cannot use a shared static of which a part has a first value";
+        return Err(variable.error(message.into()));
     }
     let name = variable.name();
     variable.set_name("");
