@@ -3,8 +3,7 @@
 //! Dominators come from the Semi-NCA algorithm (Georgiadis, 2005). Nothing here recurses, since a
 //! function may have any number of blocks.
 
-use crate::{Block, Ir, Region};
-use rustc_hash::FxHashMap;
+use crate::{Block, HandleMap, Ir, Region};
 use smallvec::SmallVec;
 
 type Numbers = SmallVec<[usize; 2]>;
@@ -13,14 +12,14 @@ type Numbers = SmallVec<[usize; 2]>;
 #[derive(Clone, PartialEq, Eq)]
 pub struct Cfg {
     blocks: Vec<Block>,
-    numbers: FxHashMap<Block, usize>,
+    numbers: HandleMap<Block, usize>,
     successors: Vec<Numbers>,
     predecessors: Vec<Numbers>,
 }
 
 impl Cfg {
     pub fn new(ir: &Ir, region: Region) -> Self {
-        let mut numbers = FxHashMap::default();
+        let mut numbers = HandleMap::default();
         let mut blocks = Vec::new();
         let mut stack = Vec::new();
         let mut next = region.entry(ir);

@@ -37,6 +37,7 @@ pub use graph::block::{Block, Region};
 pub use graph::branch::{CASE_SEGMENTS, Edge};
 pub use graph::builder::{Builder, NewOp};
 pub use graph::clone::Mapping;
+pub use graph::near::{HandleMap, HandleSet};
 pub use graph::op::{Op, SEGMENTS};
 pub use graph::value::{Use, Value};
 pub use graph::{Event, Ir, Module};

@@ -6,6 +6,7 @@ pub(crate) mod builder;
 mod carrier;
 pub(crate) mod clone;
 mod edit;
+pub(crate) mod near;
 pub(crate) mod op;
 pub(crate) mod value;
 

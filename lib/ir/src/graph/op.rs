@@ -219,7 +219,7 @@ impl Op {
 
     /// Visits every op nested in this one, in text order, each before those that it holds.
     pub fn walk(self, ir: &Ir, visit: &mut impl FnMut(Op)) {
-        for region in self.regions(ir) {
+        for region in (0..self.num_regions(ir)).map(|index| self.region(ir, index)) {
             for op in region.blocks(ir).flat_map(|block| block.ops(ir)) {
                 visit(op);
                 op.walk(ir, visit);

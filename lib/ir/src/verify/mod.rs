@@ -41,7 +41,7 @@ impl Verifier<'_> {
         declaration::check(ir, op).map_err(|message| self.fail(op, message))?;
         self.scopes.check_operands(ir, op).map_err(|error| self.report(error))?;
         let outer_users = self.symbol_users.len();
-        for region in op.regions(ir) {
+        for region in (0..op.num_regions(ir)).map(|index| op.region(ir, index)) {
             self.scopes.enter(ir, op, region);
             let verdict = self.region(op, region);
             self.scopes.leave();
@@ -97,7 +97,7 @@ impl Verifier<'_> {
                     break;
                 }
             }
-            self.scopes.define(op);
+            self.scopes.define(self.ir, op);
         }
         verdict
     }

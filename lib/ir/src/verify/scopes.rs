@@ -1,7 +1,6 @@
 //! Which values an op may use: those that dominate it, inside the nearest isolated op.
 
-use crate::{Block, Diagnostic, DomTree, Ir, Op, Region, Traits, Value};
-use rustc_hash::FxHashSet;
+use crate::{Block, Diagnostic, DomTree, HandleSet, Ir, Op, Region, Traits, Value};
 
 /// The regions around the op being checked, outermost first.
 #[derive(Default)]
@@ -13,7 +12,7 @@ struct Level {
     region: Region,
     block: Option<Block>,
     /// The ops of `block` that come before the current one.
-    passed: FxHashSet<Op>,
+    passed: HandleSet<Op>,
     /// Absent when the region has one block.
     dominators: Option<DomTree>,
     is_isolated: bool,
@@ -31,7 +30,7 @@ impl Scopes {
         self.levels.push(Level {
             region,
             block: None,
-            passed: FxHashSet::default(),
+            passed: HandleSet::default(),
             dominators: has_branches.then(|| DomTree::new(ir, region)),
             is_isolated: owner.has(ir, Traits::ISOLATED),
             is_ordered: has_branches || !owner.has(ir, Traits::GRAPH.and(Traits::UNREGISTERED)),
@@ -51,14 +50,17 @@ impl Scopes {
         }
     }
 
-    pub fn define(&mut self, op: Op) {
-        if let Some(level) = self.levels.last_mut().filter(|level| level.is_ordered) {
+    pub fn define(&mut self, ir: &Ir, op: Op) {
+        if let Some(level) =
+            self.levels.last_mut().filter(|level| level.is_ordered && op.is_used(ir))
+        {
             level.passed.insert(op);
         }
     }
 
     pub fn check_operands(&self, ir: &Ir, op: Op) -> Result<(), Diagnostic> {
-        for (index, operand) in op.operands(ir).into_iter().enumerate() {
+        for index in 0..op.num_operands(ir) {
+            let operand = op.operand(ir, index);
             let error = match self.check_use(ir, operand) {
                 Ok(()) => continue,
                 Err(Fault::Outside) => op.error(ir, "using value defined outside the region"),

@@ -1,12 +1,11 @@
 //! Numbers values and blocks in text order, afresh in each isolated op.
 
-use oxide_ir::{Block, Ir, Op, Traits, Value};
-use rustc_hash::FxHashMap;
+use oxide_ir::{Block, HandleMap, Ir, Op, Traits, Value};
 
 #[derive(Default)]
 pub(super) struct Names {
-    ops: FxHashMap<Op, OpName>,
-    blocks: FxHashMap<Block, BlockName>,
+    ops: HandleMap<Op, OpName>,
+    blocks: HandleMap<Block, BlockName>,
     next_value: u32,
     next_argument: u32,
 }

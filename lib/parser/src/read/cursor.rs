@@ -50,8 +50,9 @@ impl<'s, 'i> Cursor<'s, 'i> {
     }
 
     /// The error for an op that ends at `end`. If `is_whole`, the format matched and items are left over.
-    pub fn into_fault(self, def: &OpDef, is_whole: bool, end: usize) -> Fault {
-        let furthest = self.furthest.filter(|(position, _)| !is_whole || *position > self.position);
+    pub fn fault(&mut self, def: &OpDef, is_whole: bool, end: usize) -> Fault {
+        let furthest =
+            self.furthest.take().filter(|(position, _)| !is_whole || *position > self.position);
         let place = |position: usize| self.items.get(position).map_or(end, |item| item.0);
         let Some((position, miss)) = furthest else {
             return Fault::new(
@@ -147,7 +148,7 @@ impl<'s, 'i> Cursor<'s, 'i> {
         let (at, number) = self.take_number()?;
         number
             .typed(at, Some(ty))
-            .map_or_else(|fault| self.fail(format!("has a bad number: {}", fault.message)), Some)
+            .map_or_else(|fault| self.fail(format!("has a bad number: {}", fault.0.message)), Some)
     }
 
     /// `[a, b]` or `(a, b)`.

@@ -43,6 +43,21 @@ struct Matcher<'s, 'i> {
     case_values: Vec<(usize, Number<'s>)>,
 }
 
+impl<'s, 'i> Matcher<'s, 'i> {
+    fn new(def: &'static OpDef, cursor: Cursor<'s, 'i>) -> Self {
+        let (operands, results, attrs) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
+        Self {
+            def,
+            cursor,
+            operands,
+            results,
+            attrs,
+            successors: SmallVec::new(),
+            case_values: Vec::new(),
+        }
+    }
+}
+
 impl<'s> Reader<'s> {
     pub(super) fn push_item(&mut self, at: usize, item: Item<'s>) {
         self.items.push((at, item));
@@ -51,8 +66,10 @@ impl<'s> Reader<'s> {
     pub(super) fn formatted_op(&mut self, def: &'static OpDef, at: usize, end: usize) -> Read<Op> {
         self.scopes.note_op_at(at);
         let mut items = std::mem::take(&mut self.items);
-        let op =
-            self.match_format(def, at, end, &items).and_then(|matcher| self.build(matcher, at));
+        let op = {
+            let mut matcher = Matcher::new(def, Cursor::new(&items, self.registry));
+            self.match_format(&mut matcher, at, end).and_then(|()| self.build(&mut matcher, at))
+        };
         items.clear();
         self.items = items;
         op
@@ -61,39 +78,26 @@ impl<'s> Reader<'s> {
     /// The properties that the words before a function's or a global's name spell.
     pub(super) fn leading_words(&mut self, def: &'static OpDef, at: usize) -> Read<Dict> {
         let items = std::mem::take(&mut self.items);
-        Ok(self.match_format(def, at, at, &items)?.attrs.into_iter().collect())
+        let mut matcher = Matcher::new(def, Cursor::new(&items, self.registry));
+        self.match_format(&mut matcher, at, at)?;
+        Ok(matcher.attrs.iter().copied().collect())
     }
 
-    fn match_format<'i>(
-        &mut self,
-        def: &'static OpDef,
-        at: usize,
-        end: usize,
-        items: &'i [(usize, Item<'s>)],
-    ) -> Read<Matcher<'s, 'i>> {
-        let format = self.formats.get(def).map_err(|message| Fault::new(at, message))?;
-        let mut matcher = Matcher {
-            def,
-            cursor: Cursor::new(items, self.registry),
-            operands: SmallVec::new(),
-            results: SmallVec::new(),
-            attrs: SmallVec::new(),
-            successors: SmallVec::new(),
-            case_values: Vec::new(),
-        };
+    fn match_format(&mut self, matcher: &mut Matcher<'s, '_>, at: usize, end: usize) -> Read<()> {
+        let format = self.formats.get(matcher.def).map_err(|message| Fault::new(at, message))?;
         let is_whole = matcher.pieces(&format.pieces).is_some();
         if is_whole && matcher.cursor.peek().is_none() {
-            return Ok(matcher);
+            return Ok(());
         }
         Err(match matcher.cursor.peek_placed().filter(|_| is_whole) {
             Some((at, Item::Word(word))) if starts_line(self.text, at) => {
                 Fault::new(at, unknown_op(self.registry, word))
             }
-            _ => matcher.cursor.into_fault(def, is_whole, end.max(at)),
+            _ => matcher.cursor.fault(matcher.def, is_whole, end.max(at)),
         })
     }
 
-    fn build(&mut self, mut matcher: Matcher<'s, '_>, at: usize) -> Read<Op> {
+    fn build(&mut self, matcher: &mut Matcher<'s, '_>, at: usize) -> Read<Op> {
         let def = matcher.def;
         matcher.operands.sort_by_key(|operand| operand.slot);
         if def.has_segments() {
@@ -141,6 +145,10 @@ fn infer_types(def: &OpDef, attrs: Dict, slots: &mut [Types]) {
                 (_, Rule::Meets(_)) => continue,
                 (Some(&ty), Rule::Same(other)) => (same_as(other).unwrap_or(position), Some(ty)),
                 (Some(_), _) => continue,
+                (None, Rule::Fixed(ty)) => (position, Some(ty())),
+                (None, Rule::Same(other)) => {
+                    (position, same_as(other).and_then(|other| slots[other].first().copied()))
+                }
                 (None, _) => {
                     let view: SmallVec<[&[Type]; 8]> =
                         slots.iter().map(|types| &types[..]).collect();
@@ -163,8 +171,7 @@ impl Matcher<'_, '_> {
 
     fn written_types(&self) -> SmallVec<[Types; 6]> {
         let first_result = self.def.operands.len();
-        let mut slots: SmallVec<[Types; 6]> =
-            smallvec![Types::new(); first_result + self.def.results.len()];
+        let mut slots: SmallVec<[Types; 6]> = self.def.slots().map(|_| Types::new()).collect();
         for operand in &self.operands {
             slots[operand.slot].extend(operand.ty);
         }

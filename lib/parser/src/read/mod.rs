@@ -32,7 +32,8 @@ use oxide_ir::{
 };
 use rustc_hash::FxHashMap;
 use scopes::{Name, Scopes};
-use tokens::{Token, Tokens};
+use std::rc::Rc;
+use tokens::{KnownTypes, Token, Tokens};
 
 const MOST_ERRORS: usize = 20;
 
@@ -59,7 +60,8 @@ pub fn parse(
     let mut errors = Vec::new();
     let mut start = Some(0);
     while let Some(from) = start.filter(|_| errors.len() < MOST_ERRORS) {
-        let tokens = Tokens::new(reader.text, from, registry);
+        let tokens =
+            Tokens::new(reader.text, from, registry).knowing(Rc::clone(&reader.known_types));
         let Err(error) = grammar::FileParser::new().parse(&mut reader, tokens) else { break };
         let is_recovering = from > 0;
         let (fault, stopped_at) = syntax_error::explain(&reader, error, from, is_recovering);
@@ -74,7 +76,11 @@ pub fn parse(
 }
 
 /// An error at a byte of the text. With no message, it is the consequence of an earlier one.
-pub(crate) struct Fault {
+///
+/// It is boxed because every token and every action's result has room for one.
+pub(crate) struct Fault(Box<FaultParts>);
+
+struct FaultParts {
     at: usize,
     message: String,
     note: Option<(usize, &'static str)>,
@@ -82,11 +88,12 @@ pub(crate) struct Fault {
 
 impl Fault {
     fn new(at: usize, message: impl Into<String>) -> Self {
-        Self { at, message: message.into(), note: None }
+        Self(Box::new(FaultParts { at, message: message.into(), note: None }))
     }
 
-    fn with_note(self, at: usize, note: &'static str) -> Self {
-        Self { note: Some((at, note)), ..self }
+    fn with_note(mut self, at: usize, note: &'static str) -> Self {
+        self.0.note = Some((at, note));
+        self
     }
 }
 
@@ -108,6 +115,7 @@ struct Reader<'s> {
     /// Ops whose location is an alias that the file defines later, as MLIR prints them.
     late_locations: Vec<(Op, Name<'s>)>,
     named_structs: FxHashMap<&'static str, Type>,
+    known_types: KnownTypes<'s>,
     affine_names: FxHashMap<&'s str, AffineExpr>,
     /// The items of the op being read, each with its place.
     items: Vec<(usize, Item<'s>)>,
@@ -130,6 +138,7 @@ impl<'s> Reader<'s> {
             has_failed: false,
             late_locations: Vec::new(),
             named_structs: FxHashMap::default(),
+            known_types: KnownTypes::default(),
             affine_names: FxHashMap::default(),
             items: Vec::new(),
             elements: Vec::new(),
@@ -141,7 +150,7 @@ impl<'s> Reader<'s> {
         Loc::new(LocKind::File { file: self.file, line, column })
     }
 
-    fn report(&self, fault: Fault) -> Option<Diagnostic> {
+    fn report(&self, Fault(fault): Fault) -> Option<Diagnostic> {
         let error = Diagnostic::error(self.loc(fault.at), fault.message);
         let error = match fault.note {
             Some((at, note)) => error.with_note(self.loc(at), note),

@@ -300,6 +300,10 @@ impl<'s> Reader<'s> {
 /// Each name in `%a, %b:2`, with how many results it covers.
 fn result_names(list: Name<'_>) -> Read<SmallVec<[(Name<'_>, usize); 2]>> {
     let mut names: SmallVec<[(Name, usize); 2]> = SmallVec::new();
+    if !list.text.contains([',', ':', '/']) {
+        names.push((Name { text: list.text.trim_ascii_end(), ..list }, 1));
+        return Ok(names);
+    }
     let mut lexer = Lexeme::lexer(list.text);
     while let Some(lexeme) = lexer.next() {
         let name = Name { text: lexer.slice(), at: list.at + lexer.span().start };

@@ -50,7 +50,9 @@ pub(super) enum Argument<'s> {
 }
 
 /// `iter_args(%a = %x) -> (types)`
-type Carried<'s> = (Name<'s>, Vec<(Name<'s>, Name<'s>)>, Vec<Type>);
+pub(super) type Carried<'s> = (Vec<(Name<'s>, Name<'s>)>, Vec<Type>);
+/// `case 1 {…}` or `default {…}`
+pub(super) type SwitchCase<'s> = (Name<'s>, Option<i64>, Vec<Block>);
 
 /// Building.
 impl<'s> Reader<'s> {
@@ -342,13 +344,11 @@ impl<'s> Reader<'s> {
         unsigned: Option<Name>,
         [index, bounds @ ..]: [Name<'s>; 4],
         ty: Option<Type>,
-        carried: Option<Carried<'s>>,
+        carried: Option<Box<Carried<'s>>>,
     ) -> Read<Header<'s>> {
         let unsigned =
             unsigned.map(|word| word.expect("unsigned").map(|()| ("unsignedCmp", Attr::unit())));
-        let carried =
-            carried.map(|(word, pairs, types)| word.expect("iter_args").map(|()| (pairs, types)));
-        let (pairs, types) = carried.transpose()?.unwrap_or_default();
+        let (pairs, types) = *carried.unwrap_or_default();
         let ty = ty.unwrap_or_else(Type::index);
         let header = Header::new(def, at, bounds.map(|bound| (bound, ty)).into(), types.clone());
         self.carry(header.with(unsigned.transpose()?), vec![(index, ty)], &pairs, &types)
@@ -399,7 +399,7 @@ impl<'s> Reader<'s> {
         index: Name<'s>,
         attrs: Dict,
         results: Vec<Type>,
-        cases: Vec<(Name<'s>, Option<i64>, Vec<Block>)>,
+        cases: Vec<SwitchCase<'s>>,
     ) -> Read<Op> {
         let (last, mut values, mut regions) = (cases.len() - 1, Vec::new(), Vec::new());
         for (position, (word, value, blocks)) in cases.into_iter().enumerate() {

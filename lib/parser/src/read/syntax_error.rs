@@ -17,7 +17,7 @@ pub(super) fn explain(
 ) -> (Fault, usize) {
     let (at, token, end, expected) = match error {
         ParseError::User { error } => {
-            let stopped_at = reader.scopes.progress().max(error.at + 1);
+            let stopped_at = reader.scopes.progress().max(error.0.at + 1);
             return (error, stopped_at);
         }
         ParseError::UnrecognizedEof { location, expected } => {

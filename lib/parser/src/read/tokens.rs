@@ -9,6 +9,9 @@ use oxide_ir::{
     FloatKind, MAX_INTEGER_WIDTH, OpDef, ParamDef, PropKind, Registry, Shape, Signedness, Traits,
     Type, TypeKind,
 };
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 #[derive(Clone, Copy)]
 pub(super) enum Token<'s> {
@@ -28,7 +31,8 @@ pub(super) enum Token<'s> {
     Keyword(Keyword),
     /// A keyword and its `<`, with the dimensions that follow.
     Shaped(Shaped, &'s str),
-    Scalar(Type),
+    /// A scalar, or a type that has been read before.
+    Type(Type),
     DefineType(&'s str),
     DefineAttr(&'s str),
     TypeAlias(&'s str),
@@ -94,7 +98,15 @@ pub(super) enum Shaped {
     Dialect,
 }
 
+/// The types read so far, by their text. A file repeats a few long types on most of its lines, so
+/// each later mention is one token.
+pub(super) type KnownTypes<'s> = Rc<RefCell<FxHashMap<&'s str, Type>>>;
+
+/// Looking further ahead for a type's end would make deeply nested ones quadratic.
+pub(super) const LONGEST_KNOWN_TYPE: usize = 256;
+
 pub(super) struct Tokens<'s> {
+    known_types: KnownTypes<'s>,
     lexer: logos::Lexer<'s, Lexeme>,
     registry: &'s Registry,
     previous: Option<Token<'s>>,
@@ -123,7 +135,30 @@ impl<'s> Tokens<'s> {
     pub fn new(text: &'s str, start: usize, registry: &'s Registry) -> Self {
         let mut lexer = Lexeme::lexer(text);
         lexer.bump(start);
-        Self { lexer, registry, previous: None, llvm_depth: 0, open_call_sites: 0 }
+        Self {
+            known_types: KnownTypes::default(),
+            lexer,
+            registry,
+            previous: None,
+            llvm_depth: 0,
+            open_call_sites: 0,
+        }
+    }
+
+    pub fn knowing(self, known_types: KnownTypes<'s>) -> Self {
+        Self { known_types, ..self }
+    }
+
+    /// Consumes the `<…>` after the name just read, if the two have been read as a type before.
+    fn known_type(&mut self) -> Option<Token<'s>> {
+        let rest = self.lexer.remainder();
+        let near = Some(&rest[..rest.floor_char_boundary(LONGEST_KNOWN_TYPE)]);
+        let len = body_len(near.filter(|near| near.starts_with('<'))?)?;
+        let span = self.lexer.span();
+        let ty =
+            *self.known_types.borrow().get(&self.lexer.source()[span.start..span.end + len])?;
+        self.lexer.bump(len);
+        Some(Token::Type(ty))
     }
 
     fn stray(&self) -> String {
@@ -149,6 +184,11 @@ impl<'s> Tokens<'s> {
 
     fn refine(&mut self, lexeme: Lexeme) -> Result<Token<'s>, String> {
         let text = self.lexer.slice();
+        if (lexeme == Lexeme::Bang || text == "memref" || text == "vector")
+            && let Some(token) = self.known_type()
+        {
+            return Ok(token);
+        }
         Ok(match lexeme {
             Lexeme::Word => self.word(text)?,
             Lexeme::Value => self.results().unwrap_or(Token::Value(text)),
@@ -252,7 +292,7 @@ impl<'s> Tokens<'s> {
             return Ok(Token::Word(word));
         }
         if let Some(ty) = scalar_type(word)? {
-            return Ok(Token::Scalar(ty));
+            return Ok(Token::Type(ty));
         }
         if self.llvm_depth > 0
             && let Some(token) = self.llvm_type(word)
@@ -348,7 +388,7 @@ impl<'s> Tokens<'s> {
     fn llvm_type(&mut self, name: &str) -> Option<Token<'s>> {
         Some(match name {
             "ptr" => Token::Keyword(Keyword::Pointer),
-            "void" => Token::Scalar(Type::new(TypeKind::Void)),
+            "void" => Token::Type(Type::new(TypeKind::Void)),
             "struct" => Token::Keyword(Keyword::Struct),
             "func" => Token::Keyword(Keyword::Function),
             "array" if self.ahead().starts_with('<') => self.shaped(Shaped::LlvmArray),

@@ -2,6 +2,7 @@
 
 use super::lexemes::skip_trivia;
 use super::scopes::Name;
+use super::tokens::LONGEST_KNOWN_TYPE;
 use super::{Fault, Read, Reader, within_nesting_limit};
 use oxide_ir::{Attr, AttrKind, DYNAMIC, MemRefType, ParamDef, StructType, Type, TypeKind, intern};
 
@@ -12,6 +13,13 @@ impl<'s> Reader<'s> {
         }
         let ty = Type::new(kind);
         within_nesting_limit(at, ty.depth()).map(|()| ty)
+    }
+
+    pub(super) fn remember_type(&self, span: std::ops::Range<usize>, ty: Type) -> Type {
+        if span.len() <= LONGEST_KNOWN_TYPE {
+            self.known_types.borrow_mut().insert(&self.text[span], ty);
+        }
+        ty
     }
 
     pub(super) fn type_alias(&self, name: Name) -> Read<Type> {
