@@ -46,3 +46,13 @@ func.func @older_segment_spellings(%c: i1) {
 ^end:
   return
 }
+
+// MLIR 22 cannot read a result number on a switch's edge in the custom form.
+// CHECK-LABEL: @switch_on_numbered_results
+// CHECK: "cf.switch"(%{{.*}}#1, %{{.*}}#0)
+func.func @switch_on_numbered_results() {
+  %r:3 = call @three() : () -> (i1, i8, i16)
+  cf.switch %r#1 : i8, [default: ^end(%r#0 : i1)]
+^end(%x: i1):
+  return
+}

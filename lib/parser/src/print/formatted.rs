@@ -3,7 +3,7 @@
 use super::Printer;
 use crate::format::{Format, Piece, SlotIndex, dynamic_marker};
 use oxide_ir::{
-    Attr, AttrKind, Dict, Op, OpDef, PropKind, Shape, Type, Types, Value, Values, write_symbol,
+    Attr, AttrKind, Count, Dict, Op, OpDef, PropKind, Shape, Type, Types, Value, Values, write_symbol,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -47,6 +47,11 @@ impl Printer<'_> {
         let mut ranges = op.operand_ranges(ir)?;
         ranges.extend(op.result_ranges(ir)?);
         let (operands, results) = (op.operands(ir), op.result_types(ir));
+        // MLIR 22 cannot read `%0#1` on the edges of a switch in its custom form.
+        let is_numbered = |value: &Value| value.op().is_some_and(|op| op.num_results(self.ir) > 1);
+        if matches!(def.successors, Count::AtLeast(_)) && operands.iter().skip(1).any(is_numbered) {
+            return None;
+        }
         let mut subject = Subject {
             op,
             def,

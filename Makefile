@@ -1,0 +1,38 @@
+# `make run` and `make test` do all their own set-up.
+
+BIN := $(or $(CARGO_TARGET_DIR),target)/release
+
+.PHONY: run test build setup bench dist lint
+
+run: setup
+	@PATH="$(abspath $(BIN)):$$PATH" examples/tour.sh
+
+test: setup
+	cargo test --workspace --locked
+
+build:
+	cargo build --workspace --release --locked
+
+# The MIR front end is optional: the tools say why it is missing, and use the llvm one.
+setup: build
+	@$(BIN)/oxide-translate --setup || echo "make: going on without the MIR front end; the llvm front end takes its place" >&2
+
+bench: setup
+	python3 -B bench/sass.py --bin $(BIN)
+	python3 -B bench/tools.py --bin $(BIN)
+	cargo run --release --locked --quiet --package oxide-bench-cpu
+
+dist: build
+	utils/dist.sh $(BIN)
+
+lint: setup
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	for manifest in fuzz/Cargo.toml examples/rays/Cargo.toml; do \
+		cargo fmt --manifest-path $$manifest --check && \
+		cargo clippy --manifest-path $$manifest --target-dir target --all-targets -- -D warnings || exit 1; \
+	done
+	lib/frontend/lint-driver
+	ruff check .
+	ruff format --check .
+	mypy --strict bench test/lit/lit.cfg.py

@@ -1,0 +1,20 @@
+//! Random valid programs, and the properties that any input must keep. The property tests and the
+//! fuzz targets share them.
+
+mod mutate;
+mod program;
+mod properties;
+
+pub use mutate::mutate;
+pub use program::Program;
+pub use properties::{after_passes, exercise, random_pipeline, read, round_trip};
+
+use std::ops::Range;
+
+/// `0..count`, unless `OXIDE_SEEDS=START..END` asks for other seeds.
+pub fn seeds(count: u64) -> Range<u64> {
+    let Ok(range) = std::env::var("OXIDE_SEEDS") else { return 0..count };
+    let bounds = range.split_once("..").and_then(|(start, end)| start.parse().ok().zip(end.parse().ok()));
+    let (start, end) = bounds.expect("OXIDE_SEEDS is START..END");
+    start..end
+}
