@@ -1,8 +1,6 @@
 //! Reads IR, runs passes on it and prints the result.
 
-// An op is several small allocations, so the allocator shows in every profile.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+mod allocator;
 
 fn main() -> std::process::ExitCode {
     oxide_opt::Opt::default().main()

@@ -14,7 +14,8 @@ use std::ops::Range;
 /// `0..count`, unless `OXIDE_SEEDS=START..END` asks for other seeds.
 pub fn seeds(count: u64) -> Range<u64> {
     let Ok(range) = std::env::var("OXIDE_SEEDS") else { return 0..count };
-    let bounds = range.split_once("..").and_then(|(start, end)| start.parse().ok().zip(end.parse().ok()));
+    let bounds =
+        range.split_once("..").and_then(|(start, end)| start.parse().ok().zip(end.parse().ok()));
     let (start, end) = bounds.expect("OXIDE_SEEDS is START..END");
     start..end
 }

@@ -3,9 +3,33 @@
 use fastrand::Rng;
 
 const AWKWARD: &[&str] = &[
-    "0", "-1", "1", "255", "4294967296", "9223372036854775807", "-9223372036854775808", "?", "i0", "i1",
-    "i128", "index", "f16", "()", "[]", "{}", "\"\"", "é", "\0", "\n", "^bb0", "%0#1", "vector<1xi1>",
-    "memref<0xf32>", "memref<*xi8>", "!llvm.ptr", "!llvm.struct<()>",
+    "0",
+    "-1",
+    "1",
+    "255",
+    "4294967296",
+    "9223372036854775807",
+    "-9223372036854775808",
+    "?",
+    "i0",
+    "i1",
+    "i128",
+    "index",
+    "f16",
+    "()",
+    "[]",
+    "{}",
+    "\"\"",
+    "é",
+    "\0",
+    "\n",
+    "^bb0",
+    "%0#1",
+    "vector<1xi1>",
+    "memref<0xf32>",
+    "memref<*xi8>",
+    "!llvm.ptr",
+    "!llvm.struct<()>",
 ];
 
 /// `text` after one to three random edits.
@@ -16,8 +40,11 @@ pub fn mutate(rng: &mut Rng, text: &str) -> String {
             break;
         }
         let (at, other) = (rng.usize(..tokens.len()), rng.usize(..tokens.len()));
-        let line_end = |tokens: &[&str], from: usize| (from..tokens.len()).find(|&at| tokens[at] == "\n").unwrap_or(from);
-        let line = line_end(&tokens, at)..line_end(&tokens, line_end(&tokens, at) + 1).min(tokens.len());
+        let line_end = |tokens: &[&str], from: usize| {
+            (from..tokens.len()).find(|&at| tokens[at] == "\n").unwrap_or(from)
+        };
+        let line =
+            line_end(&tokens, at)..line_end(&tokens, line_end(&tokens, at) + 1).min(tokens.len());
         match rng.u8(..12) {
             0 => _ = tokens.remove(at),
             1 => tokens.swap(at, other),
@@ -34,7 +61,10 @@ pub fn mutate(rng: &mut Rng, text: &str) -> String {
                 let is_word = |at: &usize| tokens[*at].len() > 1 || kind(tokens[*at]) == '0';
                 let Some(at) = (at..tokens.len()).find(is_word) else { continue };
                 let choices = tokens[other..].iter().chain(AWKWARD);
-                tokens[at] = choices.copied().find(|&it| it != tokens[at] && kind(it) == kind(tokens[at])).unwrap_or("");
+                tokens[at] = choices
+                    .copied()
+                    .find(|&it| it != tokens[at] && kind(it) == kind(tokens[at]))
+                    .unwrap_or("");
             }
         }
     }

@@ -14,7 +14,10 @@ pub fn read(text: &str) -> Result<Module, String> {
     let verified = module.and_then(|module| verify(&module.ir, module.root).map(|()| module));
     verified.map_err(|errors: Vec<Diagnostic>| {
         let is_placed = |error: &Diagnostic| error.loc.position().is_some();
-        assert!(errors.first().is_some_and(is_placed) || text.contains("loc"), "unplaced: {errors:?}");
+        assert!(
+            errors.first().is_some_and(is_placed) || text.contains("loc"),
+            "unplaced: {errors:?}"
+        );
         render(&errors, &[&source], false)
     })
 }
@@ -23,9 +26,11 @@ pub fn read(text: &str) -> Result<Module, String> {
 pub fn round_trip(module: &Module) -> String {
     let custom = |module: &Module| print(&module.ir, module.root, PrintOptions::default());
     let text = custom(module);
-    let generic = print(&module.ir, module.root, PrintOptions::default().generic(true).locations(true));
+    let generic =
+        print(&module.ir, module.root, PrintOptions::default().generic(true).locations(true));
     for printed in [&text, &generic] {
-        let again = read(printed).unwrap_or_else(|error| panic!("{printed}\ndoes not read back:\n{error}"));
+        let again =
+            read(printed).unwrap_or_else(|error| panic!("{printed}\ndoes not read back:\n{error}"));
         assert!(custom(&again) == text, "{text}\nbecomes\n{}", custom(&again));
     }
     text

@@ -9,7 +9,9 @@ fn samples(folder: &Path) -> Vec<String> {
     paths.sort();
     let cases = |path: &Path| match path.extension().and_then(|suffix| suffix.to_str()) {
         _ if path.is_dir() => samples(path),
-        Some("mlir" | "mir") => std::fs::read_to_string(path).unwrap().split("// -----").map(str::to_owned).collect(),
+        Some("mlir" | "mir") => {
+            std::fs::read_to_string(path).unwrap().split("// -----").map(str::to_owned).collect()
+        }
         _ => Vec::new(),
     };
     paths.iter().flat_map(|path| cases(path)).collect()
@@ -22,7 +24,10 @@ fn all_samples() -> Vec<String> {
 #[test]
 fn damaged_ir_is_refused_with_a_place_or_survives_printing_and_passes() {
     let without_comments = |text: &String| {
-        text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n")
+        text.lines()
+            .filter(|line| !line.trim_start().starts_with("//"))
+            .collect::<Vec<_>>()
+            .join("\n")
     };
     let samples: Vec<String> = all_samples().iter().map(without_comments).collect();
     let (mut valid, mut failed) = (0, Vec::new());
@@ -33,7 +38,8 @@ fn damaged_ir_is_refused_with_a_place_or_survives_printing_and_passes() {
         match std::panic::catch_unwind(|| exercise(&text)) {
             Ok(is_valid) => valid += u32::from(is_valid),
             Err(_) => {
-                let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("damaged-{seed}.mlir"));
+                let path =
+                    Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("damaged-{seed}.mlir"));
                 std::fs::write(&path, text).unwrap();
                 failed.push(path);
             }
@@ -45,13 +51,18 @@ fn damaged_ir_is_refused_with_a_place_or_survives_printing_and_passes() {
 
 #[test]
 fn damaged_check_files_get_a_verdict_that_is_explained() {
-    let samples: Vec<String> = all_samples().into_iter().filter(|text| text.contains("CHECK")).collect();
+    let samples: Vec<String> =
+        all_samples().into_iter().filter(|text| text.contains("CHECK")).collect();
     for seed in seeds(300) {
         let mut rng = Rng::with_seed(seed);
         let sample = &samples[rng.usize(..samples.len())];
         let checks = mutate(&mut rng, sample);
-        let (checks, input) = (File::new("checks", checks.as_bytes()), File::new("input", sample.as_bytes()));
+        let (checks, input) =
+            (File::new("checks", checks.as_bytes()), File::new("input", sample.as_bytes()));
         let report = check(checks, input, &Options::default());
-        assert!(report.verdict == Verdict::Match || report.messages.contains("error"), "seed {seed}");
+        assert!(
+            report.verdict == Verdict::Match || report.messages.contains("error"),
+            "seed {seed}"
+        );
     }
 }

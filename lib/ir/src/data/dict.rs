@@ -14,10 +14,12 @@ interned! {
 }
 
 impl Dict {
+    #[inline]
     pub fn get(self, name: &str) -> Option<Attr> {
         self.entries().iter().find(|entry| entry.0 == name).map(|entry| entry.1)
     }
 
+    #[inline]
     pub fn entries(self) -> &'static [(&'static str, Attr)] {
         &self.0.value
     }

@@ -36,6 +36,7 @@ pub struct OpDef {
     pub implicit_terminator: Option<&'static OpDef>,
     /// Builds what the custom form leaves out, once the op has been read.
     pub complete: Option<fn(&mut Ir, Op) -> Verdict>,
+    has_segments: bool,
     pub(crate) effects: Effects,
     pub(crate) effects_by: Option<fn(&Ir, Op) -> Effects>,
     pub(crate) verify: Option<fn(&Ir, Op) -> Verdict>,
@@ -102,6 +103,7 @@ impl OpDef {
             shape: Shape::Generic,
             implicit_terminator: None,
             complete: None,
+            has_segments: false,
             effects: Effects::UNKNOWN,
             effects_by: None,
             verify: None,
@@ -111,8 +113,6 @@ impl OpDef {
     }
 
     setters! {
-        /// With more than one slot of varying length, the op carries `operandSegmentSizes`.
-        operands(slots: &'static [Slot]) => operands = slots;
         results(slots: &'static [Slot]) => results = slots;
         props(props: &'static [Prop]) => props = props;
         regions(count: Count) => regions = count;
@@ -131,6 +131,18 @@ impl OpDef {
         verify_symbols(check: fn(&Ir, Op, &SymbolTable) -> Verdict) => verify_symbols = Some(check);
         /// An interface is a struct, usually of functions, that a pass finds by its type.
         implements(interfaces: &'static [&'static (dyn Any + Sync)]) => interfaces = interfaces;
+    }
+
+    /// With more than one slot of varying length, the op carries `operandSegmentSizes`.
+    #[must_use]
+    pub const fn operands(mut self, slots: &'static [Slot]) -> Self {
+        let (mut position, mut varying) = (0, 0);
+        while position < slots.len() {
+            varying += !matches!(slots[position].arity, Arity::One) as usize;
+            position += 1;
+        }
+        (self.operands, self.has_segments) = (slots, varying > 1);
+        self
     }
 
     /// Adds to the traits.
@@ -161,6 +173,7 @@ impl OpDef {
         self.effects_by.is_none().then_some(self.effects)
     }
 
+    #[inline]
     pub fn has(&self, traits: Traits) -> bool {
         self.traits.has(traits)
     }
@@ -169,6 +182,7 @@ impl OpDef {
         self.name.split('.').next().unwrap_or(self.name)
     }
 
+    #[inline]
     pub fn prop(&self, name: &str) -> Option<&'static Prop> {
         self.props.iter().find(|prop| prop.name == name)
     }
@@ -180,7 +194,7 @@ impl OpDef {
 
     /// Whether the op carries `operandSegmentSizes`.
     pub fn has_segments(&self) -> bool {
-        self.operands.iter().filter(|slot| slot.arity != Arity::One).count() > 1
+        self.has_segments
     }
 }
 

@@ -1,6 +1,6 @@
 //! Blocks and regions.
 
-use super::Ir;
+use super::{Ir, gather};
 use crate::{Op, Traits, Type, Types, Value, Values};
 use pliron::basic_block::BasicBlock;
 use pliron::common_traits::Named;
@@ -18,6 +18,7 @@ pub struct Region(pub(crate) Ptr<pliron::region::Region>);
 
 /// Reading.
 impl Block {
+    #[inline]
     fn raw(self, ir: &Ir) -> Ref<'_, BasicBlock> {
         self.0.deref(&ir.context)
     }
@@ -32,6 +33,7 @@ impl Block {
         self.0.id(&ir.context).to_string()
     }
 
+    #[inline]
     pub fn region(self, ir: &Ir) -> Option<Region> {
         self.raw(ir).get_parent_region().map(Region)
     }
@@ -44,30 +46,35 @@ impl Block {
         self.raw(ir).get_prev().is_none()
     }
 
+    #[inline]
     pub fn next(self, ir: &Ir) -> Option<Block> {
         self.raw(ir).get_next().map(Block)
     }
 
+    #[inline]
     pub fn num_arguments(self, ir: &Ir) -> usize {
         self.raw(ir).get_num_arguments()
     }
 
+    #[inline]
     pub fn argument(self, ir: &Ir, index: usize) -> Value {
         Value(self.raw(ir).get_argument(index))
     }
 
     pub fn arguments(self, ir: &Ir) -> Values {
-        self.raw(ir).arguments().map(Value).collect()
+        gather(self.raw(ir).arguments().map(Value))
     }
 
     pub fn argument_types(self, ir: &Ir) -> Types {
-        self.arguments(ir).into_iter().map(|argument| argument.ty(ir)).collect()
+        gather(self.arguments(ir).into_iter().map(|argument| argument.ty(ir)))
     }
 
+    #[inline]
     pub fn first(self, ir: &Ir) -> Option<Op> {
         self.raw(ir).get_head().map(Op)
     }
 
+    #[inline]
     pub fn last(self, ir: &Ir) -> Option<Op> {
         self.raw(ir).get_tail().map(Op)
     }
@@ -85,6 +92,7 @@ impl Block {
         self.last(ir).map(|op| op.successors(ir)).unwrap_or_default()
     }
 
+    #[inline]
     pub fn num_incoming(self, ir: &Ir) -> usize {
         self.0.num_preds(&ir.context)
     }
@@ -176,6 +184,7 @@ impl Region {
         Op(self.0.deref(&ir.context).get_parent_op())
     }
 
+    #[inline]
     pub fn entry(self, ir: &Ir) -> Option<Block> {
         self.0.deref(&ir.context).get_head().map(Block)
     }

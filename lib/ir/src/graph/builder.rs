@@ -2,7 +2,7 @@
 
 use super::carrier::{CarrierOp, OpData};
 use super::op::split;
-use super::{Event, Ir};
+use super::{Event, Ir, gather};
 use crate::{
     Arity, Attr, Block, CASE_SEGMENTS, Count, Dict, Edge, Known, Loc, Op, OpDef, SEGMENTS, Type,
     Types, Value, Values,
@@ -136,7 +136,7 @@ impl NewOp {
         let (Count::Exactly(regions) | Count::AtLeast(regions)) = def.regions;
         Self {
             def,
-            operands: operands.into_iter().collect(),
+            operands: gather(operands),
             results: None,
             base_attrs: Dict::default(),
             attrs: SmallVec::new(),
@@ -147,21 +147,25 @@ impl NewOp {
     }
 
     /// Adds a result. Without any, the declaration's rules give the single results' types.
+    #[inline]
     pub fn result(self, ty: Type) -> Self {
         self.results([ty])
     }
 
     pub fn results(mut self, types: impl IntoIterator<Item = Type>) -> Self {
-        self.results.get_or_insert_default().extend(types);
+        let results = self.results.get_or_insert_default();
+        types.into_iter().for_each(|ty| results.push(ty));
         self
     }
 
+    #[inline]
     pub fn attr(mut self, name: &'static str, value: impl Into<Attr>) -> Self {
         self.attrs.push((name, value.into()));
         self
     }
 
     /// Sets the attributes that [`NewOp::attr`] adds to or overrides.
+    #[inline]
     pub fn attrs(self, base_attrs: Dict) -> Self {
         Self { base_attrs, ..self }
     }
@@ -173,16 +177,18 @@ impl NewOp {
     }
 
     pub fn successors(mut self, blocks: impl IntoIterator<Item = Block>) -> Self {
-        self.successors.extend(blocks);
+        blocks.into_iter().for_each(|block| self.successors.push(block));
         self
     }
 
     /// Sets the number of regions, where the declaration leaves it open. They start empty.
+    #[inline]
     pub fn regions(self, regions: usize) -> Self {
         Self { regions, ..self }
     }
 
     /// Sets a location other than the builder's.
+    #[inline]
     pub fn at(self, loc: Loc) -> Self {
         Self { loc: Some(loc), ..self }
     }
@@ -205,7 +211,8 @@ impl NewOp {
             true => self.base_attrs,
             false => self.base_attrs.iter().chain(self.attrs.iter().copied()).collect(),
         };
-        let handles = self.results.iter().flatten().map(|&ty| ir.handle_of(ty)).collect();
+        let results = self.results.as_deref().unwrap_or_default();
+        let handles = results.iter().map(|&ty| ir.handle_of(ty)).collect();
         let op = Op(Operation::new(
             &mut ir.context,
             CarrierOp::get_concrete_op_info(),

@@ -36,9 +36,13 @@ pub(super) struct OpData {
 struct CarrierType(Type);
 
 impl OpData {
+    #[inline]
     pub fn of(operation: &Operation) -> &Self {
-        let data = operation.attributes.0.values().next();
-        data.and_then(|data| data.downcast_ref()).expect("every op carries its data")
+        let data = operation.attributes.0.values().next().expect("every op carries its data");
+        debug_assert!(data.is::<Self>());
+        // SAFETY: `attach` gives each op this as its first attribute, and nothing outside this
+        // module can reach pliron's dictionary to change that. A checked cast costs two virtual calls.
+        unsafe { &*std::ptr::from_ref::<dyn Attribute>(&**data).cast::<Self>() }
     }
 
     pub fn of_mut(operation: &mut Operation) -> &mut Self {
@@ -54,12 +58,16 @@ impl OpData {
 impl Ir {
     pub(super) fn handle_of(&mut self, ty: Type) -> TypeHandle {
         use pliron::r#type::Type as _;
-        let instantiate = || CarrierType::instantiate(CarrierType(ty), &self.context).into();
-        *self.type_handles.entry(ty).or_insert_with(instantiate)
+        *self.type_handles.entry(ty).or_insert_with(|| {
+            let handle = CarrierType::instantiate(CarrierType(ty), &self.context).into();
+            self.handle_types.insert(handle, ty);
+            handle
+        })
     }
 
+    #[inline]
     pub(super) fn type_of(&self, handle: TypeHandle) -> Type {
-        handle.deref(&self.context).downcast_ref::<CarrierType>().expect("every type is carried").0
+        self.handle_types[&handle]
     }
 }
 

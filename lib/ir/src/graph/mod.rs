@@ -14,12 +14,14 @@ use crate::{Block, Op, Type, Value, builtin};
 use pliron::context::Context;
 use pliron::r#type::TypeHandle;
 use rustc_hash::FxHashMap;
+use smallvec::{Array, SmallVec};
 
 /// Owns ops, blocks and regions. Using a handle after its object was erased panics.
 #[derive(Default)]
 pub struct Ir {
     context: Context,
     type_handles: FxHashMap<Type, TypeHandle>,
+    handle_types: FxHashMap<TypeHandle, Type>,
     observers: Vec<Observer>,
 }
 
@@ -52,6 +54,16 @@ impl Ir {
     fn notify(&self, event: Event) {
         self.observers.iter().for_each(|observer| observer(self, event));
     }
+}
+
+/// `collect` for the few items that an op has: `SmallVec`'s own is twice as slow on those.
+#[inline]
+fn gather<A: Array>(items: impl IntoIterator<Item = A::Item>) -> SmallVec<A> {
+    let mut list = SmallVec::new();
+    for item in items {
+        list.push(item);
+    }
+    list
 }
 
 /// A `builtin.module` with the IR that owns it. The default one is empty.

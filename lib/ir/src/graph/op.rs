@@ -1,7 +1,7 @@
 //! Reading an op.
 
-use super::Ir;
 use super::carrier::OpData;
+use super::{Ir, gather};
 use crate::{
     Arity, Attr, Block, Diagnostic, Dict, Effects, Loc, OpDef, Region, Slot, Traits, Type, Types,
     Value, Values,
@@ -23,6 +23,7 @@ pub(crate) type Ranges = SmallVec<[Range<usize>; 4]>;
 
 /// What it is.
 impl Op {
+    #[inline]
     pub(super) fn raw(self, ir: &Ir) -> Ref<'_, Operation> {
         self.0.deref(&ir.context)
     }
@@ -32,22 +33,27 @@ impl Op {
         self.0.try_deref(&ir.context).is_ok()
     }
 
+    #[inline]
     pub fn def(self, ir: &Ir) -> &'static OpDef {
         OpData::of(&self.raw(ir)).def
     }
 
+    #[inline]
     pub fn is(self, ir: &Ir, def: &OpDef) -> bool {
         self.def(ir) == def
     }
 
+    #[inline]
     pub fn name(self, ir: &Ir) -> &'static str {
         self.def(ir).name
     }
 
+    #[inline]
     pub fn has(self, ir: &Ir, traits: Traits) -> bool {
         self.def(ir).has(traits)
     }
 
+    #[inline]
     pub fn loc(self, ir: &Ir) -> Loc {
         OpData::of(&self.raw(ir)).loc
     }
@@ -58,10 +64,12 @@ impl Op {
     }
 
     /// Properties and discardable attributes alike. A property at its default is absent.
+    #[inline]
     pub fn attrs(self, ir: &Ir) -> Dict {
         OpData::of(&self.raw(ir)).attrs
     }
 
+    #[inline]
     pub fn attr(self, ir: &Ir, name: &str) -> Option<Attr> {
         self.attrs(ir).get(name)
     }
@@ -95,20 +103,22 @@ impl Op {
 
 /// Operands and results.
 impl Op {
+    #[inline]
     pub fn num_operands(self, ir: &Ir) -> usize {
         self.raw(ir).get_num_operands()
     }
 
+    #[inline]
     pub fn operand(self, ir: &Ir, index: usize) -> Value {
         Value(self.raw(ir).get_operand(index))
     }
 
     pub fn operands(self, ir: &Ir) -> Values {
-        self.raw(ir).operands().map(Value).collect()
+        gather(self.raw(ir).operands().map(Value))
     }
 
     pub fn operand_types(self, ir: &Ir) -> Types {
-        self.raw(ir).operands().map(|operand| Value(operand).ty(ir)).collect()
+        gather(self.raw(ir).operands().map(|operand| Value(operand).ty(ir)))
     }
 
     /// The operands in the slot called `name`, of a verified op.
@@ -117,7 +127,7 @@ impl Op {
         let slot = slot.expect("the op declares this operand");
         let ranges = self.operand_ranges(ir).expect("the op is verified");
         let raw = self.raw(ir);
-        ranges[slot].clone().map(|index| Value(raw.get_operand(index))).collect()
+        gather(ranges[slot].clone().map(|index| Value(raw.get_operand(index))))
     }
 
     /// The operands' positions, for each slot; `None` if they do not fit the declaration.
@@ -138,27 +148,31 @@ impl Op {
         split(self.def(ir).results, self.num_results(ir))
     }
 
+    #[inline]
     pub fn num_results(self, ir: &Ir) -> usize {
         self.raw(ir).get_num_results()
     }
 
+    #[inline]
     pub fn result(self, ir: &Ir, index: usize) -> Value {
         Value(self.raw(ir).get_result(index))
     }
 
     pub fn results(self, ir: &Ir) -> Values {
-        self.raw(ir).results().map(Value).collect()
+        gather(self.raw(ir).results().map(Value))
     }
 
+    #[inline]
     pub fn result_type(self, ir: &Ir, index: usize) -> Type {
         ir.type_of(self.raw(ir).get_type(index))
     }
 
     pub fn result_types(self, ir: &Ir) -> Types {
-        self.raw(ir).result_types().map(|handle| ir.type_of(handle)).collect()
+        gather(self.raw(ir).result_types().map(|handle| ir.type_of(handle)))
     }
 
     /// Whether any result is used.
+    #[inline]
     pub fn is_used(self, ir: &Ir) -> bool {
         self.raw(ir).has_use()
     }
@@ -166,6 +180,7 @@ impl Op {
 
 /// Its place in the graph.
 impl Op {
+    #[inline]
     pub fn block(self, ir: &Ir) -> Option<Block> {
         self.raw(ir).get_parent_block().map(Block)
     }
@@ -179,6 +194,7 @@ impl Op {
         std::iter::successors(self.parent(ir), |op| op.parent(ir))
     }
 
+    #[inline]
     pub fn next(self, ir: &Ir) -> Option<Op> {
         self.raw(ir).get_next().map(Op)
     }
@@ -187,28 +203,32 @@ impl Op {
         self.raw(ir).get_prev().map(Op)
     }
 
+    #[inline]
     pub fn num_successors(self, ir: &Ir) -> usize {
         self.raw(ir).get_num_successors()
     }
 
+    #[inline]
     pub fn successor(self, ir: &Ir, index: usize) -> Block {
         Block(self.raw(ir).get_successor(index))
     }
 
     pub fn successors(self, ir: &Ir) -> SmallVec<[Block; 2]> {
-        self.raw(ir).successors().map(Block).collect()
+        gather(self.raw(ir).successors().map(Block))
     }
 
+    #[inline]
     pub fn num_regions(self, ir: &Ir) -> usize {
         self.raw(ir).num_regions()
     }
 
+    #[inline]
     pub fn region(self, ir: &Ir, index: usize) -> Region {
         Region(self.raw(ir).get_region(index))
     }
 
     pub fn regions(self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        self.raw(ir).regions().map(Region).collect()
+        gather(self.raw(ir).regions().map(Region))
     }
 
     /// The ops directly in its regions.
@@ -264,11 +284,12 @@ pub(crate) fn split(slots: &[Slot], count: usize) -> Option<Ranges> {
 
 /// Consecutive ranges of the given sizes, from 0.
 pub(crate) fn ranges_of(sizes: &[i64]) -> Option<Ranges> {
-    let mut end = 0usize;
-    let range = |&size: &i64| {
-        let start = end;
-        end = end.checked_add(usize::try_from(size).ok()?)?;
-        Some(start..end)
-    };
-    sizes.iter().map(range).collect()
+    let mut ranges = Ranges::new();
+    let mut start = 0usize;
+    for &size in sizes {
+        let end = start.checked_add(usize::try_from(size).ok()?)?;
+        ranges.push(start..end);
+        start = end;
+    }
+    Some(ranges)
 }

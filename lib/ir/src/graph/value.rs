@@ -15,6 +15,10 @@ pub struct Use(pliron::value::Use<pliron::value::Value>);
 
 impl Value {
     pub fn ty(self, ir: &Ir) -> Type {
+        // pliron searches for a value's position, which an only result does not need.
+        if let Some(op) = self.op().map(|op| op.raw(ir)).filter(|op| op.get_num_results() == 1) {
+            return ir.type_of(op.get_type(0));
+        }
         ir.type_of(self.0.get_type(&ir.context))
     }
 
@@ -24,16 +28,19 @@ impl Value {
     }
 
     /// The op whose result this is.
+    #[inline]
     pub fn op(self) -> Option<Op> {
         self.0.defining_op().map(Op)
     }
 
     /// The block whose argument this is.
+    #[inline]
     pub fn argument_of(self) -> Option<Block> {
         self.0.defining_block().map(Block)
     }
 
     /// The block that defines this, as an argument or through one of its ops.
+    #[inline]
     pub fn block(self, ir: &Ir) -> Option<Block> {
         self.0.get_parent_block(&ir.context).map(Block)
     }
@@ -53,10 +60,12 @@ impl Value {
         self.0.id(&ir.context).to_string()
     }
 
+    #[inline]
     pub fn is_used(self, ir: &Ir) -> bool {
         self.0.is_used(&ir.context)
     }
 
+    #[inline]
     pub fn num_uses(self, ir: &Ir) -> usize {
         self.0.num_uses(&ir.context)
     }
@@ -79,6 +88,7 @@ impl Value {
 }
 
 impl Use {
+    #[inline]
     pub fn op(self) -> Op {
         Op(self.0.user_op())
     }

@@ -1,19 +1,33 @@
 //! What an op's declaration says of it: counts, properties, types and traits.
 
 use crate::{
-    Arity, Attr, CASE_SEGMENTS, Count, Ir, Known, Op, OpDef, Rule, SEGMENTS, Slot, Traits, Type,
-    ensure,
+    Arity, Attr, CASE_SEGMENTS, Count, Dict, Ir, Known, Op, OpDef, Rule, SEGMENTS, Slot, Traits,
+    Type, Types, ensure,
 };
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 type Verdict = Result<(), String>;
 
-pub(super) fn check(ir: &Ir, op: Op) -> Verdict {
+/// The combinations of declaration, attributes and types that have passed. A module has few.
+pub(super) type Passed = FxHashSet<(&'static OpDef, Dict, Types, Types)>;
+
+/// The set is emptied at this size, which keeps it in cache when ops do not repeat.
+const MOST_PASSED: usize = 2048;
+
+pub(super) fn check(ir: &Ir, op: Op, passed: &mut Passed) -> Verdict {
     let def = op.def(ir);
     count("region", def.regions, op.num_regions(ir))?;
     count("successor", def.successors, op.num_successors(ir))?;
-    props(ir, op, def)?;
-    slots(ir, op, def)?;
+    let signature = (def, op.attrs(ir), op.operand_types(ir), op.result_types(ir));
+    if !passed.contains(&signature) {
+        props(ir, op, def)?;
+        slots(ir, op, &signature.2, &signature.3)?;
+        if passed.len() == MOST_PASSED {
+            passed.clear();
+        }
+        passed.insert(signature);
+    }
     if def.has(Traits::TERMINATOR) || op.num_successors(ir) > 0 {
         terminator(ir, op, def)?;
     }
@@ -58,8 +72,8 @@ fn wrong_count(what: &str, slots: &[Slot], found: usize) -> String {
     count(what, wanted, found).err().unwrap_or_default()
 }
 
-fn slots(ir: &Ir, op: Op, def: &OpDef) -> Verdict {
-    let (operands, results) = (op.operand_types(ir), op.result_types(ir));
+fn slots(ir: &Ir, op: Op, operands: &[Type], results: &[Type]) -> Verdict {
+    let def = op.def(ir);
     let operand_ranges = op.operand_ranges(ir).ok_or_else(|| match def.has_segments() {
         true => format!(
             "needs an '{SEGMENTS}' that shares its {} operands among {} groups",

@@ -11,8 +11,8 @@ use scopes::Scopes;
 ///
 /// Uses of symbols are checked only inside a symbol table, so not when `op` is a function.
 pub fn verify(ir: &Ir, op: Op) -> Result<(), Vec<Diagnostic>> {
-    let mut verifier =
-        Verifier { ir, scopes: Scopes::default(), symbol_users: Vec::new(), errors: Vec::new() };
+    let (scopes, passed, symbol_users, errors) = Default::default();
+    let mut verifier = Verifier { ir, scopes, passed, symbol_users, errors };
     verifier.op(op).map_err(|Reported| verifier.errors)
 }
 
@@ -22,6 +22,7 @@ struct Reported;
 struct Verifier<'a> {
     ir: &'a Ir,
     scopes: Scopes,
+    passed: declaration::Passed,
     symbol_users: Vec<Op>,
     errors: Vec<Diagnostic>,
 }
@@ -38,7 +39,7 @@ impl Verifier<'_> {
 
     fn op(&mut self, op: Op) -> Result<(), Reported> {
         let (ir, def) = (self.ir, op.def(self.ir));
-        declaration::check(ir, op).map_err(|message| self.fail(op, message))?;
+        declaration::check(ir, op, &mut self.passed).map_err(|message| self.fail(op, message))?;
         self.scopes.check_operands(ir, op).map_err(|error| self.report(error))?;
         let outer_users = self.symbol_users.len();
         for region in (0..op.num_regions(ir)).map(|index| op.region(ir, index)) {

@@ -3,7 +3,8 @@
 use super::Printer;
 use crate::format::{Format, Piece, SlotIndex, dynamic_marker};
 use oxide_ir::{
-    Attr, AttrKind, Count, Dict, Op, OpDef, PropKind, Shape, Type, Types, Value, Values, write_symbol,
+    Attr, AttrKind, Count, Dict, Op, OpDef, PropKind, Shape, Type, Types, Value, Values,
+    write_symbol,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -45,7 +46,7 @@ impl Printer<'_> {
     pub(super) fn formatted(&mut self, op: Op, def: &'static OpDef, format: &Format) -> Option<()> {
         let (ir, attrs) = (self.ir, op.attrs(self.ir));
         let mut ranges = op.operand_ranges(ir)?;
-        ranges.extend(op.result_ranges(ir)?);
+        op.result_ranges(ir)?.into_iter().for_each(|range| ranges.push(range));
         let (operands, results) = (op.operands(ir), op.result_types(ir));
         // MLIR 22 cannot read `%0#1` on the edges of a switch in its custom form.
         let is_numbered = |value: &Value| value.op().is_some_and(|op| op.num_results(self.ir) > 1);
@@ -87,7 +88,7 @@ impl Printer<'_> {
 
     fn piece(&mut self, subject: &mut Subject, piece: &Piece) -> Option<()> {
         match *piece {
-            Piece::Space if self.out.ends_with([' ', '(', '[']) => {}
+            Piece::Space if matches!(self.out.as_bytes().last(), Some(b' ' | b'(' | b'[')) => {}
             Piece::Space => self.text(" "),
             Piece::Punctuation(text @ ("," | ")" | "]")) => {
                 self.trim();
@@ -103,6 +104,7 @@ impl Printer<'_> {
                 _ => return None,
             },
             Piece::Dict if std::mem::replace(&mut subject.has_printed_dict, true) => {}
+            Piece::Dict if subject.attrs.is_empty() => {}
             Piece::Dict => self.other_attrs("", subject.op, &subject.format.spelt),
             Piece::Optional(ref pieces) if subject.is_present(piece) => {
                 self.pieces(subject, pieces)?

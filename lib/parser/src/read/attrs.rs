@@ -10,14 +10,14 @@ use oxide_ir::{
 };
 
 /// A number as written. Its type comes later, if at all.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Number<'s> {
     digits: &'s str,
     is_negative: bool,
     form: Form,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Form {
     Integer,
     Float,

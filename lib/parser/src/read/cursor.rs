@@ -4,13 +4,14 @@
 use super::Fault;
 use super::attrs::Number;
 use super::formatted::Item;
+use super::plans::Items;
 use super::scopes::Name;
 use oxide_ir::{
     Attr, AttrKind, Dict, MAX_NESTING, OpDef, Prop, PropKind, Registry, Type, TypeKind, Types,
 };
 
 pub(super) struct Cursor<'s, 'i> {
-    items: &'i [(usize, Item<'s>)],
+    items: &'i Items<'s>,
     registry: &'s Registry,
     pub position: usize,
     furthest: Option<(usize, Miss)>,
@@ -26,7 +27,7 @@ enum Miss {
 }
 
 impl<'s, 'i> Cursor<'s, 'i> {
-    pub fn new(items: &'i [(usize, Item<'s>)], registry: &'s Registry) -> Self {
+    pub fn new(items: &'i Items<'s>, registry: &'s Registry) -> Self {
         Self { items, registry, position: 0, furthest: None, depth: 0 }
     }
 
@@ -53,7 +54,7 @@ impl<'s, 'i> Cursor<'s, 'i> {
     pub fn fault(&mut self, def: &OpDef, is_whole: bool, end: usize) -> Fault {
         let furthest =
             self.furthest.take().filter(|(position, _)| !is_whole || *position > self.position);
-        let place = |position: usize| self.items.get(position).map_or(end, |item| item.0);
+        let place = |position: usize| self.items.names.get(position).map_or(end, |name| name.at);
         let Some((position, miss)) = furthest else {
             return Fault::new(
                 place(self.position),
@@ -75,7 +76,7 @@ impl<'s, 'i> Cursor<'s, 'i> {
     }
 
     pub fn peek_placed(&self) -> Option<(usize, Item<'s>)> {
-        self.items.get(self.position).copied()
+        Some((self.items.names.get(self.position)?.at, self.items.kinds[self.position]))
     }
 
     pub fn peek(&self) -> Option<Item<'s>> {
@@ -102,24 +103,23 @@ impl<'s, 'i> Cursor<'s, 'i> {
 
     /// Takes a comma only if it continues a list, since a format may put its own after one.
     pub fn eat_comma_before(&mut self, continues: fn(&Item) -> bool) -> bool {
-        self.items.get(self.position + 1).is_some_and(|next| continues(&next.1)) && self.eat(",")
+        self.items.kinds.get(self.position + 1).is_some_and(continues) && self.eat(",")
     }
 
-    pub fn value(&mut self) -> Option<Name<'s>> {
-        let value =
-            self.take(
-                |at, item| {
-                    if let Item::Value(text) = item { Some(Name { text, at }) } else { None }
-                },
-            );
-        value.or_else(|| self.miss(Miss::Kind("a value")))
+    /// Takes a value, and returns its position.
+    pub fn value(&mut self) -> Option<usize> {
+        self.name(Item::Value, "a value")
     }
 
-    pub fn successor(&mut self) -> Option<Name<'s>> {
-        let block = self.take(|at, item| {
-            if let Item::Successor(text) = item { Some(Name { text, at }) } else { None }
-        });
-        block.or_else(|| self.miss(Miss::Kind("a block")))
+    /// Takes a block, and returns its position.
+    pub fn successor(&mut self) -> Option<usize> {
+        self.name(Item::Successor, "a block")
+    }
+
+    fn name(&mut self, kind: Item, description: &'static str) -> Option<usize> {
+        let position = self.position;
+        self.take(|_, item| (item == kind).then_some(position))
+            .or_else(|| self.miss(Miss::Kind(description)))
     }
 
     pub fn take_number(&mut self) -> Option<(usize, Number<'s>)> {

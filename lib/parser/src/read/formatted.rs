@@ -1,22 +1,20 @@
-//! Reads an op without regions: the grammar gathers its items, and this matches them against the
-//! op's format, then works out the types that the format leaves unwritten.
+//! Matches an op's items against its format, then works out the types that the format leaves unwritten.
 
 use super::attrs::Number;
 use super::cursor::Cursor;
-use super::scopes::Name;
+use super::plans::Plan;
 use super::syntax_error::starts_line;
 use super::{Fault, Read, Reader, unknown_op};
-use crate::format::{Piece, SlotIndex, dynamic_marker};
+use crate::format::{Format, Piece, SlotIndex, dynamic_marker};
 use oxide_ir::{
-    Arity, Attr, CASE_SEGMENTS, Count, Dense, Dict, Known, NewOp, Op, OpDef, Prop, Rule, SEGMENTS,
-    Type, Types, Values,
+    Arity, Attr, CASE_SEGMENTS, Count, Dense, Dict, Known, OpDef, Prop, Rule, SEGMENTS, Type, Types,
 };
 use smallvec::{SmallVec, smallvec};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Item<'s> {
-    Value(&'s str),
-    Successor(&'s str),
+    Value,
+    Successor,
     Word(&'s str),
     Punctuation(&'static str),
     Number(Number<'s>),
@@ -25,113 +23,64 @@ pub(super) enum Item<'s> {
     Dict(Dict),
 }
 
-struct Operand<'s> {
+struct Operand {
     slot: SlotIndex,
-    name: Name<'s>,
+    /// The position of its name among the items.
+    item: usize,
     ty: Option<Type>,
 }
 
 /// What the items have said so far. It only grows, so an optional part is undone by truncating.
-struct Matcher<'s, 'i> {
+pub(super) struct Matcher<'s, 'i> {
     def: &'static OpDef,
     cursor: Cursor<'s, 'i>,
-    operands: SmallVec<[Operand<'s>; 8]>,
+    operands: Vec<Operand>,
     /// Each with its slot, or `None` when all results were written together.
-    results: SmallVec<[(Option<SlotIndex>, Type); 2]>,
-    attrs: SmallVec<[(&'static str, Attr); 4]>,
-    successors: SmallVec<[Name<'s>; 2]>,
+    results: Vec<(Option<SlotIndex>, Type)>,
+    pub attrs: Vec<(&'static str, Attr)>,
+    successors: Vec<usize>,
     case_values: Vec<(usize, Number<'s>)>,
 }
 
 impl<'s, 'i> Matcher<'s, 'i> {
-    fn new(def: &'static OpDef, cursor: Cursor<'s, 'i>) -> Self {
-        let (operands, results, attrs) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
-        Self {
-            def,
-            cursor,
-            operands,
-            results,
-            attrs,
-            successors: SmallVec::new(),
-            case_values: Vec::new(),
-        }
-    }
-}
-
-impl<'s> Reader<'s> {
-    pub(super) fn push_item(&mut self, at: usize, item: Item<'s>) {
-        self.items.push((at, item));
-    }
-
-    pub(super) fn formatted_op(&mut self, def: &'static OpDef, at: usize, end: usize) -> Read<Op> {
-        self.scopes.note_op_at(at);
-        let mut items = std::mem::take(&mut self.items);
-        let op = {
-            let mut matcher = Matcher::new(def, Cursor::new(&items, self.registry));
-            self.match_format(&mut matcher, at, end).and_then(|()| self.build(&mut matcher, at))
-        };
-        items.clear();
-        self.items = items;
-        op
-    }
-
-    /// The properties that the words before a function's or a global's name spell.
-    pub(super) fn leading_words(&mut self, def: &'static OpDef, at: usize) -> Read<Dict> {
-        let items = std::mem::take(&mut self.items);
-        let mut matcher = Matcher::new(def, Cursor::new(&items, self.registry));
-        self.match_format(&mut matcher, at, at)?;
-        Ok(matcher.attrs.iter().copied().collect())
-    }
-
-    fn match_format(&mut self, matcher: &mut Matcher<'s, '_>, at: usize, end: usize) -> Read<()> {
-        let format = self.formats.get(matcher.def).map_err(|message| Fault::new(at, message))?;
+    /// Matches all of the reader's items, which end at `end`.
+    pub fn run(
+        reader: &'i Reader<'s>,
+        def: &'static OpDef,
+        format: &Format,
+        end: usize,
+    ) -> Read<Self> {
+        let cursor = Cursor::new(&reader.items, reader.registry);
+        let (operands, results, attrs, successors, case_values) = Default::default();
+        let mut matcher = Self { def, cursor, operands, results, attrs, successors, case_values };
         let is_whole = matcher.pieces(&format.pieces).is_some();
-        if is_whole && matcher.cursor.peek().is_none() {
-            return Ok(());
-        }
-        Err(match matcher.cursor.peek_placed().filter(|_| is_whole) {
-            Some((at, Item::Word(word))) if starts_line(self.text, at) => {
-                Fault::new(at, unknown_op(self.registry, word))
+        match matcher.cursor.peek_placed() {
+            None if is_whole => Ok(matcher),
+            Some((at, Item::Word(word))) if is_whole && starts_line(reader.text, at) => {
+                Err(Fault::new(at, unknown_op(reader.registry, word)))
             }
-            _ => matcher.cursor.fault(matcher.def, is_whole, end.max(at)),
-        })
+            _ => Err(matcher.cursor.fault(def, is_whole, end)),
+        }
     }
 
-    fn build(&mut self, matcher: &mut Matcher<'s, '_>, at: usize) -> Read<Op> {
-        let def = matcher.def;
-        matcher.operands.sort_by_key(|operand| operand.slot);
+    pub fn into_plan(mut self, at: usize) -> Read<Plan> {
+        let def = self.def;
+        self.operands.sort_by_key(|operand| operand.slot);
         if def.has_segments() {
-            let sizes = (0..def.operands.len()).map(|slot| matcher.count(slot) as i64);
-            matcher.attrs.push((SEGMENTS, Attr::int_array(Type::i32(), sizes)));
+            let sizes = (0..def.operands.len()).map(|slot| self.count(slot) as i64);
+            self.attrs.push((SEGMENTS, Attr::int_array(Type::i32(), sizes)));
         }
         if matches!(def.successors, Count::AtLeast(_)) {
-            matcher.attrs.insert(0, (CASE_SEGMENTS, Attr::int_array(Type::i32(), [])));
+            self.attrs.insert(0, (CASE_SEGMENTS, Attr::int_array(Type::i32(), [])));
         }
-        let cases = matcher.cases_attr(at)?;
-        let attrs: Dict = matcher.attrs.iter().copied().chain(cases).collect();
-
-        let mut slots = matcher.written_types();
+        let attrs: Dict = self.attrs.iter().copied().chain(self.cases_attr(at)?).collect();
+        let mut slots = self.written_types();
         infer_types(def, attrs, &mut slots);
-        let mut operands = Values::new();
-        for operand in &matcher.operands {
-            let value =
-                self.operand(operand.name, operand.ty.or(slots[operand.slot].first().copied()))?;
-            if slots[operand.slot].is_empty() && def.operands[operand.slot].arity != Arity::Many {
-                slots[operand.slot].push(value.ty(&self.ir));
-                infer_types(def, attrs, &mut slots);
-            }
-            operands.push(value);
-        }
-        let results = matcher.result_types(&slots[def.operands.len()..], at)?;
-        let successors: SmallVec<[_; 2]> =
-            matcher.successors.iter().map(|&name| self.successor(name)).collect();
-        let new = NewOp::new(def, operands).results(results).attrs(attrs).successors(successors);
-        let op = new.at(self.loc(at)).create(&mut self.ir);
-        if let Some(complete) = def.complete {
-            complete(&mut self.ir, op)
-                .map_err(|message| Fault::new(at, format!("'{}' op {message}", def.name)))?;
-        }
-        Ok(op)
+        let typed =
+            |operand: &Operand| (operand.item, operand.ty.or(slots[operand.slot].first().copied()));
+        let operands = self.operands.iter().map(typed).collect();
+        let results = self.result_types(&slots[def.operands.len()..], at)?;
+        Ok(Plan { operands, results, attrs, successors: self.successors })
     }
 }
 
@@ -145,10 +94,6 @@ fn infer_types(def: &OpDef, attrs: Dict, slots: &mut [Types]) {
                 (_, Rule::Meets(_)) => continue,
                 (Some(&ty), Rule::Same(other)) => (same_as(other).unwrap_or(position), Some(ty)),
                 (Some(_), _) => continue,
-                (None, Rule::Fixed(ty)) => (position, Some(ty())),
-                (None, Rule::Same(other)) => {
-                    (position, same_as(other).and_then(|other| slots[other].first().copied()))
-                }
                 (None, _) => {
                     let view: SmallVec<[&[Type]; 8]> =
                         slots.iter().map(|types| &types[..]).collect();
@@ -314,13 +259,13 @@ impl<'s> Matcher<'s, '_> {
     }
 
     fn values(&mut self, slot: SlotIndex, arity: Arity) -> Option<()> {
-        if arity != Arity::One && !matches!(self.cursor.peek(), Some(Item::Value(_))) {
+        if arity != Arity::One && !matches!(self.cursor.peek(), Some(Item::Value)) {
             return Some(());
         }
         loop {
-            self.operands.push(Operand { slot, name: self.cursor.value()?, ty: None });
+            self.operands.push(Operand { slot, item: self.cursor.value()?, ty: None });
             if arity != Arity::Many
-                || !self.cursor.eat_comma_before(|next| matches!(next, Item::Value(_)))
+                || !self.cursor.eat_comma_before(|next| matches!(next, Item::Value))
             {
                 return Some(());
             }

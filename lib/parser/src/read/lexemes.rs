@@ -70,6 +70,7 @@ pub(super) enum Lexeme {
 }
 
 /// `text` without its leading white space and comments.
+#[inline]
 pub(super) fn skip_trivia(mut text: &str) -> &str {
     loop {
         text = text.trim_ascii_start();

@@ -10,6 +10,7 @@ mod formatted;
 mod lexemes;
 mod locations;
 
+mod plans;
 mod scopes;
 mod shapes;
 mod syntax_error;
@@ -25,11 +26,11 @@ lalrpop_util::lalrpop_mod!(
 use crate::Source;
 use crate::format::Formats;
 use attrs::Number;
-use formatted::Item;
 use oxide_ir::{
     AffineExpr, Attr, Diagnostic, Ir, Loc, LocKind, MAX_NESTING, Module, Op, Registry, Type,
     builtin,
 };
+use plans::{Items, Plans};
 use rustc_hash::FxHashMap;
 use scopes::{Name, Scopes};
 use std::rc::Rc;
@@ -117,8 +118,8 @@ struct Reader<'s> {
     named_structs: FxHashMap<&'static str, Type>,
     known_types: KnownTypes<'s>,
     affine_names: FxHashMap<&'s str, AffineExpr>,
-    /// The items of the op being read, each with its place.
-    items: Vec<(usize, Item<'s>)>,
+    items: Items<'s>,
+    plans: Plans<'s>,
     /// The numbers of the `dense<…>` being read.
     elements: Vec<Number<'s>>,
 }
@@ -140,7 +141,8 @@ impl<'s> Reader<'s> {
             named_structs: FxHashMap::default(),
             known_types: KnownTypes::default(),
             affine_names: FxHashMap::default(),
-            items: Vec::new(),
+            items: Items::default(),
+            plans: Plans::default(),
             elements: Vec::new(),
         }
     }

@@ -191,7 +191,7 @@ impl<'s> Reader<'s> {
     }
 
     fn define(&mut self, name: Name<'s>, values: &[Value]) -> Read<()> {
-        if name.text.contains('#') {
+        if name.text.bytes().any(|byte| byte == b'#') {
             return Err(name.fault("a definition takes no result number"));
         }
         let region = self.scopes.region();
@@ -230,8 +230,8 @@ impl<'s> Reader<'s> {
 
     /// The value that `name` stands for. Without `ty`, it must be defined already.
     pub(super) fn operand(&mut self, name: Name<'s>, ty: Option<Type>) -> Read<Value> {
-        let (text, number) = match name.text.split_once('#') {
-            Some((text, number)) => (text, number.parse().unwrap_or(usize::MAX)),
+        let (text, number) = match name.text.bytes().position(|byte| byte == b'#') {
+            Some(at) => (&name.text[..at], name.text[at + 1..].parse().unwrap_or(usize::MAX)),
             None => (name.text, 0),
         };
         let scope = self.scopes.scope();
@@ -300,7 +300,7 @@ impl<'s> Reader<'s> {
 /// Each name in `%a, %b:2`, with how many results it covers.
 fn result_names(list: Name<'_>) -> Read<SmallVec<[(Name<'_>, usize); 2]>> {
     let mut names: SmallVec<[(Name, usize); 2]> = SmallVec::new();
-    if !list.text.contains([',', ':', '/']) {
+    if !list.text.bytes().any(|byte| matches!(byte, b',' | b':' | b'/')) {
         names.push((Name { text: list.text.trim_ascii_end(), ..list }, 1));
         return Ok(names);
     }

@@ -251,9 +251,8 @@ impl<'s> Tokens<'s> {
                 return Some(Token::Results(list));
             }
             let name = skip_trivia(rest.strip_prefix(',')?).strip_prefix('%')?;
-            let is_in_name =
-                |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '.' | '-');
-            rest = skip_trivia(name.trim_start_matches(is_in_name));
+            let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$.-".contains(byte);
+            rest = skip_trivia(&name[name.bytes().take_while(is_in_name).count()..]);
         }
     }
 

@@ -33,7 +33,13 @@ macro_rules! op {
 
 impl Program {
     pub fn to_mlir(&self) -> String {
-        let mut writer = Writer { program: self, text: String::new(), names: 0, bound: Vec::new(), may_branch: true };
+        let mut writer = Writer {
+            program: self,
+            text: String::new(),
+            names: 0,
+            bound: Vec::new(),
+            may_branch: true,
+        };
         for (number, body) in self.helpers.iter().enumerate() {
             line!(writer, "func.func private @helper{number}(%a: i32, %b: i32) -> i32 {{");
             writer.bound = vec!["%a".into(), "%b".into()];
@@ -65,18 +71,32 @@ impl Writer<'_> {
     }
 
     fn declare_memory(&mut self) {
-        let (flat, square) = (format!("memref<{}xi32>", SIDE * SIDE), format!("memref<{SIDE}x{SIDE}xi32>"));
+        let (flat, square) =
+            (format!("memref<{}xi32>", SIDE * SIDE), format!("memref<{SIDE}x{SIDE}xi32>"));
         line!(self, "%zero = arith.constant 0 : index\n%one = arith.constant 1 : index");
-        line!(self, "%cells = arith.constant {} : index\n%flat = memref.alloca() : {flat}", SIDE * SIDE);
-        line!(self, "scf.for %i = %zero to %cells step %one {{\n%v = arith.index_cast %i : index to i32");
+        line!(
+            self,
+            "%cells = arith.constant {} : index\n%flat = memref.alloca() : {flat}",
+            SIDE * SIDE
+        );
+        line!(
+            self,
+            "scf.for %i = %zero to %cells step %one {{\n%v = arith.index_cast %i : index to i32"
+        );
         line!(self, "memref.store %v, %flat[%i] : {flat}\n}}");
-        line!(self, "%square = memref.expand_shape %flat [[0, 1]] output_shape [{SIDE}, {SIDE}] : {flat} into {square}");
+        line!(
+            self,
+            "%square = memref.expand_shape %flat [[0, 1]] output_shape [{SIDE}, {SIDE}] : {flat} into {square}"
+        );
         line!(self, "%view0 = memref.cast %square : {square} to {VIEW}");
         for (number, view) in (1..).zip(&self.program.views) {
             self.declare_view(number, view);
         }
         let one = self.constant(1, "i32");
-        line!(self, "%array = llvm.alloca {one} x !llvm.array<{VARIABLES} x i32> : (i32) -> !llvm.ptr");
+        line!(
+            self,
+            "%array = llvm.alloca {one} x !llvm.array<{VARIABLES} x i32> : (i32) -> !llvm.ptr"
+        );
         for number in 0..VARIABLES {
             if number % 2 == 0 {
                 line!(self, "%slot{number} = memref.alloca() : memref<i32>");
@@ -87,20 +107,38 @@ impl Writer<'_> {
     }
 
     fn declare_view(&mut self, number: usize, view: &View) {
-        let [offsets, sizes, steps] = [view.offsets, view.sizes, view.steps].map(|pair| {
-            pair.map(|entry| if view.is_static { entry.to_string() } else { self.constant(entry, "index") }).join(", ")
-        });
+        let [offsets, sizes, steps] =
+            [view.offsets, view.sizes, view.steps].map(|pair| {
+                pair.map(|entry| {
+                    if view.is_static { entry.to_string() } else { self.constant(entry, "index") }
+                })
+                .join(", ")
+            });
         let [rows, columns] = view.sizes;
-        let ty = if view.is_static { VIEW.replace("?x?", &format!("{rows}x{columns}")) } else { VIEW.to_owned() };
-        let mut value = op!(self, "memref.subview %view{}[{offsets}] [{sizes}] [{steps}] : {VIEW} to {ty}", view.source);
+        let ty = if view.is_static {
+            VIEW.replace("?x?", &format!("{rows}x{columns}"))
+        } else {
+            VIEW.to_owned()
+        };
+        let mut value = op!(
+            self,
+            "memref.subview %view{}[{offsets}] [{sizes}] [{steps}] : {VIEW} to {ty}",
+            view.source
+        );
         value = op!(self, "memref.cast {value} : {ty} to {VIEW}");
         let order = if view.is_transposed { "j, i" } else { "i, j" };
-        line!(self, "%view{number} = memref.transpose {value} (i, j) -> ({order}) : {VIEW} to {VIEW}");
+        line!(
+            self,
+            "%view{number} = memref.transpose {value} (i, j) -> ({order}) : {VIEW} to {VIEW}"
+        );
     }
 
     fn return_hash(&mut self) {
         let start = self.constant(0, "i32");
-        let mut hash = op!(self, "scf.for %i = %zero to %cells step %one iter_args(%hash = {start}) -> i32 {{");
+        let mut hash = op!(
+            self,
+            "scf.for %i = %zero to %cells step %one iter_args(%hash = {start}) -> i32 {{"
+        );
         let cell = op!(self, "memref.load %flat[%i] : memref<{}xi32>", SIDE * SIDE);
         let next = self.mix("%hash", &cell);
         line!(self, "scf.yield {next} : i32\n}}");
@@ -117,7 +155,10 @@ impl Writer<'_> {
     }
 
     fn array_element(&mut self, number: usize) -> String {
-        op!(self, "llvm.getelementptr %array[0, {number}] : (!llvm.ptr) -> !llvm.ptr, !llvm.array<{VARIABLES} x i32>")
+        op!(
+            self,
+            "llvm.getelementptr %array[0, {number}] : (!llvm.ptr) -> !llvm.ptr, !llvm.array<{VARIABLES} x i32>"
+        )
     }
 
     fn assign(&mut self, number: usize, value: &str) {
@@ -144,16 +185,30 @@ impl Writer<'_> {
     fn value(&mut self, expr: &Expr) -> String {
         match expr {
             Expr::Constant(value) => self.constant(value, "i32"),
-            Expr::Variable(number) if number % 2 == 0 => op!(self, "memref.load %slot{number}[] : memref<i32>"),
-            Expr::Variable(number) => op!(self, "llvm.load {} : !llvm.ptr -> i32", self.array_element(*number)),
+            Expr::Variable(number) if number % 2 == 0 => {
+                op!(self, "memref.load %slot{number}[] : memref<i32>")
+            }
+            Expr::Variable(number) => {
+                op!(self, "llvm.load {} : !llvm.ptr -> i32", self.array_element(*number))
+            }
             Expr::Bound(number) => self.bound[*number].clone(),
-            Expr::Element(view, indices) => op!(self, "memref.load {}", self.element(*view, indices.each_ref())),
-            Expr::Binary { op, width, is_signed, operands } => self.binary(op, *width, *is_signed, operands),
+            Expr::Element(view, indices) => {
+                op!(self, "memref.load {}", self.element(*view, indices.each_ref()))
+            }
+            Expr::Binary { op, width, is_signed, operands } => {
+                self.binary(op, *width, *is_signed, operands)
+            }
             Expr::Choice { predicate, is_lazy, operands } => {
                 let [a, b, then, otherwise] = &**operands;
-                let holds = op!(self, "arith.cmpi {predicate}, {}, {} : i32", self.value(a), self.value(b));
+                let holds =
+                    op!(self, "arith.cmpi {predicate}, {}, {} : i32", self.value(a), self.value(b));
                 if !is_lazy {
-                    return op!(self, "arith.select {holds}, {}, {} : i32", self.value(then), self.value(otherwise));
+                    return op!(
+                        self,
+                        "arith.select {holds}, {}, {} : i32",
+                        self.value(then),
+                        self.value(otherwise)
+                    );
                 }
                 let result = op!(self, "scf.if {holds} -> i32 {{");
                 line!(self, "scf.yield {} : i32\n}} else {{", self.value(then));
@@ -162,9 +217,11 @@ impl Writer<'_> {
             }
             Expr::Fold(count, parts) => {
                 let [start, end, step] = [0, *count, 1].map(|bound| self.constant(bound, "i32"));
-                let (initial, counter, so_far) = (self.value(&parts[0]), self.name('%'), self.name('%'));
+                let (initial, counter, so_far) =
+                    (self.value(&parts[0]), self.name('%'), self.name('%'));
                 let range = format!("{counter} = {start} to {end} step {step}");
-                let result = op!(self, "scf.for {range} iter_args({so_far} = {initial}) -> i32 : i32 {{");
+                let result =
+                    op!(self, "scf.for {range} iter_args({so_far} = {initial}) -> i32 : i32 {{");
                 self.bound.extend([counter, so_far]);
                 line!(self, "scf.yield {} : i32\n}}", self.value(&parts[1]));
                 self.bound.truncate(self.bound.len() - 2);
@@ -218,9 +275,16 @@ impl Writer<'_> {
                 self.assign(*number, &value);
             }
             Statement::Store(view, [row, column, value]) => {
-                line!(self, "memref.store {}, {}", self.value(value), self.element(*view, [row, column]));
+                line!(
+                    self,
+                    "memref.store {}, {}",
+                    self.value(value),
+                    self.element(*view, [row, column])
+                );
             }
-            Statement::Switch(Style::Branches, ..) | Statement::Repeat(Style::Branches, ..) if !self.may_branch => {
+            Statement::Switch(Style::Branches, ..) | Statement::Repeat(Style::Branches, ..)
+                if !self.may_branch =>
+            {
                 line!(self, "scf.execute_region {{");
                 self.may_branch = true;
                 self.statement(statement);
@@ -230,7 +294,11 @@ impl Writer<'_> {
             Statement::Switch(style, value, arms) => {
                 let value = self.value(value);
                 let arm = self.apply("remui", &value, arms.len(), "i32");
-                if *style == Style::Branches { self.branch(&arm, arms) } else { self.switch(&arm, arms) }
+                if *style == Style::Branches {
+                    self.branch(&arm, arms)
+                } else {
+                    self.switch(&arm, arms)
+                }
             }
             Statement::Repeat(style, count, body) => {
                 let count = self.value(count);
@@ -250,7 +318,11 @@ impl Writer<'_> {
         }
         line!(self, "scf.index_switch {}", op!(self, "arith.index_cast {arm} : i32 to index"));
         for (case, body) in arms.iter().enumerate().rev() {
-            line!(self, "{} {{", if case == 0 { "default".to_owned() } else { format!("case {case}") });
+            line!(
+                self,
+                "{} {{",
+                if case == 0 { "default".to_owned() } else { format!("case {case}") }
+            );
             self.one_block(body);
             line!(self, "scf.yield\n}}");
         }
@@ -259,8 +331,15 @@ impl Writer<'_> {
     fn branch(&mut self, arm: &str, arms: &[Vec<Statement>]) {
         let (label, join) = (self.name('^'), self.name('^'));
         match arms.len() {
-            2 => line!(self, "cf.cond_br {}, {label}_1, {label}_0", op!(self, "arith.trunci {arm} : i32 to i1")),
-            _ => line!(self, "cf.switch {arm} : i32, [default: {label}_0, 1: {label}_1, 2: {label}_2]"),
+            2 => line!(
+                self,
+                "cf.cond_br {}, {label}_1, {label}_0",
+                op!(self, "arith.trunci {arm} : i32 to i1")
+            ),
+            _ => line!(
+                self,
+                "cf.switch {arm} : i32, [default: {label}_0, 1: {label}_1, 2: {label}_2]"
+            ),
         }
         for (case, body) in arms.iter().enumerate() {
             line!(self, "{label}_{case}:");
@@ -283,15 +362,31 @@ impl Writer<'_> {
             }
             Style::OtherStructured => {
                 line!(self, "scf.while ({counter} = {zero}) : (i32) -> i32 {{");
-                line!(self, "scf.condition({}) {counter} : i32\n}} do {{\n{label}({counter}: i32):", op!(self, "{test}"));
+                line!(
+                    self,
+                    "scf.condition({}) {counter} : i32\n}} do {{\n{label}({counter}: i32):",
+                    op!(self, "{test}")
+                );
                 self.one_block(body);
-                line!(self, "scf.yield {} : i32\n}}", op!(self, "arith.addi {counter}, {one} : i32"));
+                line!(
+                    self,
+                    "scf.yield {} : i32\n}}",
+                    op!(self, "arith.addi {counter}, {one} : i32")
+                );
             }
             Style::Branches => {
                 line!(self, "cf.br {label}({zero} : i32)\n{label}({counter}: i32):");
-                line!(self, "cf.cond_br {}, {label}_body, {label}_end\n{label}_body:", op!(self, "{test}"));
+                line!(
+                    self,
+                    "cf.cond_br {}, {label}_body, {label}_end\n{label}_body:",
+                    op!(self, "{test}")
+                );
                 self.statements(body);
-                line!(self, "cf.br {label}({} : i32)\n{label}_end:", op!(self, "arith.addi {counter}, {one} : i32"));
+                line!(
+                    self,
+                    "cf.br {label}({} : i32)\n{label}_end:",
+                    op!(self, "arith.addi {counter}, {one} : i32")
+                );
             }
         }
         self.bound.pop();

@@ -68,12 +68,16 @@ impl Machine<'_> {
                 self.matrix[address]
             }
             Expr::Binary { op, width, is_signed, operands } => {
-                let [a, b] = operands.each_ref().map(|operand| resize(self.value(operand).into(), 32, *is_signed));
+                let [a, b] = operands
+                    .each_ref()
+                    .map(|operand| resize(self.value(operand).into(), 32, *is_signed));
                 resize(binary(op, *width, a, b), *width, *is_signed) as i32
             }
             Expr::Choice { predicate, operands, .. } => {
-                let [a, b, then, otherwise] = operands.each_ref().map(|operand| self.value(operand));
-                let [a, b] = [a, b].map(|value| resize(value.into(), 32, predicate.starts_with('s')));
+                let [a, b, then, otherwise] =
+                    operands.each_ref().map(|operand| self.value(operand));
+                let [a, b] =
+                    [a, b].map(|value| resize(value.into(), 32, predicate.starts_with('s')));
                 let holds = match predicate.trim_start_matches(['s', 'u']) {
                     "eq" => a == b,
                     "ne" => a != b,
@@ -84,12 +88,14 @@ impl Machine<'_> {
                 };
                 if holds { then } else { otherwise }
             }
-            Expr::Fold(count, parts) => (0..*count as i32).fold(self.value(&parts[0]), |so_far, counter| {
-                self.bound.extend([counter, so_far]);
-                let next = self.value(&parts[1]);
-                self.bound.truncate(self.bound.len() - 2);
-                next
-            }),
+            Expr::Fold(count, parts) => {
+                (0..*count as i32).fold(self.value(&parts[0]), |so_far, counter| {
+                    self.bound.extend([counter, so_far]);
+                    let next = self.value(&parts[1]);
+                    self.bound.truncate(self.bound.len() - 2);
+                    next
+                })
+            }
             Expr::Call(helper, arguments) => {
                 let arguments = arguments.iter().map(|argument| self.value(argument)).collect();
                 let outer = std::mem::replace(&mut self.bound, arguments);

@@ -36,9 +36,18 @@ enum Expr {
     /// A loop's counter, a carried value or an argument, counted from the outermost.
     Bound(usize),
     Element(usize, Box<[Expr; 2]>),
-    Binary { op: &'static str, width: u32, is_signed: bool, operands: Box<[Expr; 2]> },
+    Binary {
+        op: &'static str,
+        width: u32,
+        is_signed: bool,
+        operands: Box<[Expr; 2]>,
+    },
     /// Compares the first two, and gives the third or the fourth.
-    Choice { predicate: &'static str, is_lazy: bool, operands: Box<[Expr; 4]> },
+    Choice {
+        predicate: &'static str,
+        is_lazy: bool,
+        operands: Box<[Expr; 4]>,
+    },
     /// Starts from the first, and applies the second to the counter and the value so far.
     Fold(usize, Box<[Expr; 2]>),
     Call(usize, Box<[Expr; 2]>),
@@ -80,7 +89,8 @@ impl View {
 impl Program {
     pub fn random(rng: &mut Rng) -> Self {
         let mut maker = Maker { rng, helpers: 0, views: 0, bound: 2 };
-        let helpers = (0..3).map(|helpers| Maker { helpers, rng: maker.rng, ..maker }.expr(3)).collect();
+        let helpers =
+            (0..3).map(|helpers| Maker { helpers, rng: maker.rng, ..maker }.expr(3)).collect();
         let mut views = Vec::new();
         for _ in 0..4 {
             views.push(maker.view(&views));
@@ -112,7 +122,14 @@ impl Maker<'_> {
             let most = (room[dim] - offsets[dim]).div_ceil(steps[dim]);
             self.rng.usize(most.div_ceil(2)..=most)
         });
-        View { source, offsets, sizes, steps, is_static: self.rng.bool(), is_transposed: self.rng.bool() }
+        View {
+            source,
+            offsets,
+            sizes,
+            steps,
+            is_static: self.rng.bool(),
+            is_transposed: self.rng.bool(),
+        }
     }
 
     fn exprs<const COUNT: usize>(&mut self, depth: u32) -> Box<[Expr; COUNT]> {
@@ -132,11 +149,28 @@ impl Maker<'_> {
             0..=2 if self.bound > 0 => Expr::Bound(self.rng.usize(..self.bound)),
             0..=3 => {
                 let any = self.rng.i32(..);
-                Expr::Constant(self.pick(&[0, 0, 1, 1, -1, 2, 7, 128, i32::MIN, i32::MAX, any, any]))
+                Expr::Constant(self.pick(&[
+                    0,
+                    0,
+                    1,
+                    1,
+                    -1,
+                    2,
+                    7,
+                    128,
+                    i32::MIN,
+                    i32::MAX,
+                    any,
+                    any,
+                ]))
             }
             4 if self.views > 0 => Expr::Element(self.rng.usize(..self.views), self.exprs(depth)),
             5 if self.helpers > 0 => Expr::Call(self.rng.usize(..self.helpers), self.exprs(depth)),
-            6 => Expr::Choice { predicate: self.pick(PREDICATES), is_lazy: self.rng.bool(), operands: self.exprs(depth) },
+            6 => Expr::Choice {
+                predicate: self.pick(PREDICATES),
+                is_lazy: self.rng.bool(),
+                operands: self.exprs(depth),
+            },
             7 => {
                 let parts = [self.expr(depth - 1), self.binding(2, |maker| maker.expr(depth - 1))];
                 Expr::Fold(self.rng.usize(..4), Box::new(parts))
@@ -155,12 +189,23 @@ impl Maker<'_> {
     }
 
     fn statement(&mut self, depth: u32) -> Statement {
-        let style = self.pick(&[Style::Structured, Style::OtherStructured, Style::Branches, Style::Branches]);
+        let style = self.pick(&[
+            Style::Structured,
+            Style::OtherStructured,
+            Style::Branches,
+            Style::Branches,
+        ]);
         match self.rng.u8(if depth == 0 { 0..3 } else { 0..7 }) {
             0 | 1 => Statement::Assign(self.rng.usize(..VARIABLES), self.expr(2)),
             2 => Statement::Store(self.rng.usize(..self.views), *self.exprs(2)),
-            3 | 4 => Statement::Switch(style, self.expr(1), (0..self.rng.usize(2..=3)).map(|_| self.block(depth)).collect()),
-            _ => Statement::Repeat(style, self.expr(1), self.binding(1, |maker| maker.block(depth))),
+            3 | 4 => Statement::Switch(
+                style,
+                self.expr(1),
+                (0..self.rng.usize(2..=3)).map(|_| self.block(depth)).collect(),
+            ),
+            _ => {
+                Statement::Repeat(style, self.expr(1), self.binding(1, |maker| maker.block(depth)))
+            }
         }
     }
 }

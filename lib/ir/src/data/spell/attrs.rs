@@ -216,7 +216,7 @@ impl Speller {
 fn write_number(out: &mut String, number: Attr) {
     match (number.kind(), number.as_bool(), number.as_i64()) {
         (_, Some(truth), _) => out.push_str(if truth { "true" } else { "false" }),
-        (_, _, Some(small)) => put!(out, "{small}"),
+        (_, _, Some(small)) => out.push_str(itoa::Buffer::new().format(small)),
         (AttrKind::Int { value, .. }, ..) => put!(out, "{value}"),
         (AttrKind::Float { ty, bits }, ..) => {
             out.push_str(&ty.as_float().unwrap_or(FloatKind::F64).literal(*bits));

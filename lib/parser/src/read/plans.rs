@@ -1,0 +1,110 @@
+//! Builds an op without regions from its items.
+//!
+//! Everything but the names of its values and blocks follows from the op and the other items. Most
+//! lines of a file differ from an earlier one only in those names, so that work is done once, as a plan.
+
+use super::formatted::{Item, Matcher};
+use super::scopes::Name;
+use super::{Fault, Read, Reader};
+use oxide_ir::{Dict, NewOp, Op, OpDef, Type, Types, Values};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+/// The table is emptied at this size, which keeps it in cache when lines do not repeat.
+const MOST_PLANS: usize = 2048;
+
+/// How to build an op. Values and blocks are given by their positions among its items.
+pub(super) struct Plan {
+    pub operands: Vec<(usize, Option<Type>)>,
+    pub successors: Vec<usize>,
+    pub results: Types,
+    pub attrs: Dict,
+}
+
+/// The items of the op being read.
+#[derive(Default)]
+pub(super) struct Items<'s> {
+    /// Values and blocks have no names here.
+    pub kinds: Vec<Item<'s>>,
+    /// For each item, its place and any name.
+    pub names: Vec<Name<'s>>,
+}
+
+impl Items<'_> {
+    pub fn clear(&mut self) {
+        self.kinds.clear();
+        self.names.clear();
+    }
+}
+
+/// By the hash of the op and the items, which are kept to compare.
+pub(super) type Plans<'s> = FxHashMap<u64, (&'static OpDef, Vec<Item<'s>>, Rc<Plan>)>;
+
+impl<'s> Reader<'s> {
+    pub(super) fn push_item(&mut self, at: usize, item: Item<'s>) {
+        self.push_named(Name { text: "", at }, item);
+    }
+
+    pub(super) fn push_named(&mut self, name: Name<'s>, item: Item<'s>) {
+        self.items.kinds.push(item);
+        self.items.names.push(name);
+    }
+
+    pub(super) fn formatted_op(&mut self, def: &'static OpDef, at: usize, end: usize) -> Read<Op> {
+        self.scopes.note_op_at(at);
+        let plan = self.plan(def, at, end)?;
+        let mut operands = Values::new();
+        for &(item, ty) in &plan.operands {
+            operands.push(self.operand(self.items.names[item], ty)?);
+        }
+        let mut successors = SmallVec::<[_; 2]>::new();
+        for &item in &plan.successors {
+            successors.push(self.successor(self.items.names[item]));
+        }
+        self.items.clear();
+        let op = NewOp::new(def, operands)
+            .results(plan.results.iter().copied())
+            .attrs(plan.attrs)
+            .successors(successors)
+            .at(self.loc(at))
+            .create(&mut self.ir);
+        if let Some(complete) = def.complete {
+            let fault = |message| Fault::new(at, format!("'{}' op {message}", def.name));
+            complete(&mut self.ir, op).map_err(fault)?;
+        }
+        Ok(op)
+    }
+
+    fn plan(&mut self, def: &'static OpDef, at: usize, end: usize) -> Read<Rc<Plan>> {
+        let key = FxBuildHasher.hash_one((def, &self.items.kinds));
+        match self.plans.get(&key) {
+            Some((known, kinds, plan)) if *known == def && *kinds == self.items.kinds => {
+                return Ok(Rc::clone(plan));
+            }
+            _ if self.plans.len() == MOST_PLANS => self.plans.clear(),
+            _ => {}
+        }
+        let plan = Rc::new(self.match_format(def, at, end)?.into_plan(at)?);
+        self.plans.insert(key, (def, self.items.kinds.clone(), Rc::clone(&plan)));
+        Ok(plan)
+    }
+
+    /// The properties that the words before a function's or a global's name spell.
+    pub(super) fn leading_words(&mut self, def: &'static OpDef, at: usize) -> Read<Dict> {
+        let attrs = self.match_format(def, at, at)?.attrs.into_iter().collect();
+        self.items.clear();
+        Ok(attrs)
+    }
+
+    fn match_format(
+        &mut self,
+        def: &'static OpDef,
+        at: usize,
+        end: usize,
+    ) -> Read<Matcher<'s, '_>> {
+        let format = self.formats.get(def).map_err(|message| Fault::new(at, message))?;
+        Matcher::run(self, def, &format, end.max(at))
+    }
+}
