@@ -24,7 +24,7 @@ impl Source {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
         let range = 0..text.len();
         Self { file: Arc::new(File { name: name.into(), text, line_starts }), range }

@@ -1,32 +1,33 @@
 //! An op is several small allocations, which mimalloc makes fastest. The arenas and the output are
 //! a few large ones that keep growing, which the system's allocator does without copying them.
 
-use mimalloc::MiMalloc;
+use libmimalloc_sys::{mi_free, mi_malloc};
 use std::alloc::{GlobalAlloc, Layout, System};
-
-const LARGE: usize = 128 << 10;
 
 struct BySize;
 
 #[global_allocator]
 static ALLOCATOR: BySize = BySize;
 
-// SAFETY: a block's size picks its allocator, callers pass the size that the block has, and
-// `realloc` moves a block whose new size picks the other one.
+/// mimalloc aligns every block to 8 bytes.
+fn is_small(layout: Layout) -> bool {
+    layout.size() < 128 << 10 && layout.align() <= 8
+}
+
+// SAFETY: a block's layout picks its allocator, callers pass the layout that the block has, and
+// `realloc` moves a block unless the system's allocator has it before and after.
 unsafe impl GlobalAlloc for BySize {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are those that both allocators ask for.
-        unsafe { if layout.size() < LARGE { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
+        // SAFETY: the caller promises a size above 0, and `is_small` checks the alignment.
+        unsafe {
+            if is_small(layout) { mi_malloc(layout.size()).cast() } else { System.alloc(layout) }
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: this size picked the same allocator when the block was made.
+        // SAFETY: this layout picked the same allocator when the block was made.
         unsafe {
-            if layout.size() < LARGE {
-                MiMalloc.dealloc(block, layout)
-            } else {
-                System.dealloc(block, layout)
-            }
+            if is_small(layout) { mi_free(block.cast()) } else { System.dealloc(block, layout) }
         }
     }
 
@@ -34,10 +35,11 @@ unsafe impl GlobalAlloc for BySize {
         // SAFETY: the caller promises that `size` is valid with the old alignment, and the copy
         // stays within two distinct blocks.
         unsafe {
-            if old.size().min(size) >= LARGE {
+            let new = Layout::from_size_align_unchecked(size, old.align());
+            if !is_small(old) && !is_small(new) {
                 return System.realloc(block, old, size);
             }
-            let moved = self.alloc(Layout::from_size_align_unchecked(size, old.align()));
+            let moved = self.alloc(new);
             if !moved.is_null() {
                 moved.copy_from_nonoverlapping(block, old.size().min(size));
                 self.dealloc(block, old);

@@ -25,7 +25,7 @@ impl Block {
 
     /// Whether the block has not been erased. This alone may be asked of an erased block.
     pub fn is_live(self, ir: &Ir) -> bool {
-        self.0.try_deref(&ir.context).is_ok()
+        !ir.erased_blocks.contains(&self)
     }
 
     /// A name that no edit changes and no other block has, for traces.
@@ -175,6 +175,7 @@ impl Block {
     pub fn erase_all(ir: &mut Ir, blocks: &[Block]) {
         let ops: Vec<Op> = blocks.iter().flat_map(|block| block.ops(ir)).collect();
         Op::erase_all(ir, &ops);
+        ir.erased_blocks.extend(blocks);
         blocks.iter().for_each(|block| BasicBlock::erase(block.0, &mut ir.context));
     }
 }

@@ -112,6 +112,17 @@ impl Op {
     /// Erases an op whose results nothing else uses, with all that it holds.
     pub fn erase(self, ir: &mut Ir) {
         ir.notify(Event::Erased(self));
+        self.free(ir);
+    }
+
+    fn free(self, ir: &mut Ir) {
+        for op in std::iter::once(self).chain(self.descendants(ir)) {
+            ir.erased_ops.insert(op);
+            for index in 0..op.num_regions(ir) {
+                let blocks: Vec<Block> = op.region(ir, index).blocks(ir).collect();
+                ir.erased_blocks.extend(blocks);
+            }
+        }
         Operation::erase(self.0, &mut ir.context);
     }
 
@@ -119,6 +130,6 @@ impl Op {
     pub fn erase_all(ir: &mut Ir, ops: &[Op]) {
         ops.iter().for_each(|&op| ir.notify(Event::Erased(op)));
         ops.iter().for_each(|op| Operation::drop_all_uses(op.0, &ir.context));
-        ops.iter().for_each(|op| Operation::erase(op.0, &mut ir.context));
+        ops.iter().for_each(|op| op.free(ir));
     }
 }

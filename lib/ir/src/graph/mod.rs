@@ -10,7 +10,7 @@ pub(crate) mod near;
 pub(crate) mod op;
 pub(crate) mod value;
 
-use crate::{Block, Op, Type, Value, builtin};
+use crate::{Block, HandleSet, Op, Type, Value, builtin};
 use pliron::context::Context;
 use pliron::r#type::TypeHandle;
 use rustc_hash::FxHashMap;
@@ -23,6 +23,9 @@ pub struct Ir {
     type_handles: FxHashMap<Type, TypeHandle>,
     handle_types: FxHashMap<TypeHandle, Type>,
     observers: Vec<Observer>,
+    /// pliron can tell too, but only with an error, which captures a backtrace.
+    erased_ops: HandleSet<Op>,
+    erased_blocks: HandleSet<Block>,
 }
 
 type Observer = Box<dyn Fn(&Ir, Event) + Send>;

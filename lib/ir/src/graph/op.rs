@@ -30,7 +30,7 @@ impl Op {
 
     /// Whether the op has not been erased. This alone may be asked of an erased op.
     pub fn is_live(self, ir: &Ir) -> bool {
-        self.0.try_deref(&ir.context).is_ok()
+        !ir.erased_ops.contains(&self)
     }
 
     #[inline]

@@ -83,9 +83,13 @@ impl Printer<'_> {
     }
 
     fn pieces(&mut self, subject: &mut Subject, pieces: &[Piece]) -> Option<()> {
-        pieces.iter().try_for_each(|piece| self.piece(subject, piece))
+        for piece in pieces {
+            self.piece(subject, piece)?;
+        }
+        Some(())
     }
 
+    #[inline(always)]
     fn piece(&mut self, subject: &mut Subject, piece: &Piece) -> Option<()> {
         match *piece {
             Piece::Space if matches!(self.out.as_bytes().last(), Some(b' ' | b'(' | b'[')) => {}

@@ -80,6 +80,7 @@ impl<'a> Printer<'a> {
         Self { ir, options, out, speller, names, formats, depth: 0, is_one_line: false }
     }
 
+    #[inline]
     fn text(&mut self, text: &str) {
         self.out.push_str(text);
     }

@@ -2,6 +2,9 @@
 
 use oxide_ir::{Block, HandleMap, Ir, Op, Traits, Value};
 
+/// Room for this many spares most functions the growing of their table.
+const USUAL_OPS: usize = 56;
+
 #[derive(Default)]
 pub(super) struct Names {
     ops: HandleMap<Op, OpName>,
@@ -37,6 +40,7 @@ impl Names {
             ..Names::default()
         };
         let outer = std::mem::replace(self, inner);
+        self.ops.reserve(USUAL_OPS);
         self.number_regions(ir, op);
         outer
     }

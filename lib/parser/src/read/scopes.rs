@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::hash_map::Entry;
 
+/// Room for this many names spares most functions the growing of their table.
+const USUAL_VALUES: usize = 56;
+
 /// A word or name as written, with its place.
 #[derive(Clone, Copy)]
 pub(super) struct Name<'s> {
@@ -107,7 +110,8 @@ impl<'s> Reader<'s> {
         let arguments = std::mem::take(&mut self.scopes.next_arguments);
         let is_isolated = std::mem::take(&mut self.scopes.next_is_isolated);
         if is_isolated {
-            self.scopes.values.push(ValueScope::default());
+            let defined = FxHashMap::with_capacity_and_hasher(USUAL_VALUES, Default::default());
+            self.scopes.values.push(ValueScope { defined, ..ValueScope::default() });
         }
         let has_named_arguments = !arguments.is_empty();
         self.scopes.regions.push(OpenRegion {
