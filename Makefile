@@ -8,7 +8,7 @@ run: setup
 	@PATH="$(abspath $(BIN)):$$PATH" examples/tour.sh
 
 test: setup
-	cargo test --workspace --locked
+	OXIDE_BIN=$(BIN) cargo test --workspace --locked
 
 build:
 	cargo build --workspace --release --locked
