@@ -69,6 +69,16 @@ impl Program {
         ptx::generate(module, options).map_err(|error| report(&self.input, error))
     }
 
+    /// What still costs time in the PTX, by source line: checks in loops, and locals in memory.
+    pub fn remarks(&self, options: &ptx::Options) -> Result<String> {
+        let module = ptx::preview(self.after_gpu_passes(options)?, options);
+        let module = module.map_err(|error| report(&self.input, error))?;
+        let remarks = oxide_llvm::import(&module)
+            .and_then(|mut imported| oxide_passes::run(&mut imported, "remark-costs"))
+            .map_err(|error| self.input.report(&[error]))?;
+        Ok(self.input.render(&remarks))
+    }
+
     /// Compiles one kernel for the CPU.
     pub fn cpu_kernel(&self, name: &str) -> Result<Kernel> {
         self.for_cpu(self.llvm.detached_copy()?, self.kernel_signature(name)?)
@@ -110,7 +120,21 @@ impl Program {
     fn after_gpu_passes(&self, options: &ptx::Options) -> Result<oxide_llvm::Module> {
         let mut module = self.llvm.detached_copy()?;
         ptx::prepare(&mut module, options).map_err(|error| report(&self.input, error))?;
-        Ok(module)
+        let mut imported = match oxide_llvm::import(&module) {
+            Ok(imported) => imported,
+            Err(error) => {
+                log::warn!("the checks are left as they are: {error}");
+                return Ok(module);
+            }
+        };
+        log::trace!("before the passes on checks:\n{}", module.to_text());
+        let mut optimise = || {
+            oxide_passes::run(&mut imported, "cheap-checks")?;
+            oxide_llvm::export(&imported, &ExportOptions::default().line_tables(true))
+        };
+        let text = optimise().map_err(|error| self.input.report(&[error]))?;
+        log::trace!("after them:\n{text}");
+        Ok(oxide_llvm::Module::parse(text.as_bytes(), "<exported LLVM IR>")?)
     }
 
     fn for_cpu(&self, module: oxide_llvm::Module, signature: Signature) -> Result<Kernel> {

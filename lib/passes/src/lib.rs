@@ -3,6 +3,7 @@
 //! A pass is a [`Pass`] in its own file, and one line of the table in `table.rs`.
 
 pub mod analysis;
+mod checks;
 pub mod lower;
 mod manager;
 mod table;

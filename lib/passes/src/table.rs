@@ -9,6 +9,15 @@ static PASSES: &[&Pass] = &[
     &crate::lower::scf::PASS,
     &crate::lower::strided::PASS,
     &crate::lower::PASS,
+    &crate::checks::selects::PASS,
+    &crate::checks::count::PASS,
+    &crate::checks::version::PASS,
+    &crate::checks::unroll::PASS,
+    &crate::checks::prune::PASS,
+    &crate::checks::join::PASS,
+    &crate::checks::traps::PASS,
+    &crate::checks::ranges::PASS,
+    &crate::checks::remarks::PASS,
     &crate::transforms::canonicalize::PASS,
     &crate::transforms::count_and_dce::PASS,
     &crate::transforms::cse::PASS,
@@ -27,6 +36,10 @@ pub fn passes() -> &'static [&'static Pass] {
 
 /// Names that stand for whole pipelines.
 pub static PRESETS: &[(&str, &str)] = &[
+    (
+        "cheap-checks",
+        "func(bound-thread-indices,fold-selects,dce,count-loops,dce),version-loops,func(dce),unroll-loops,func(prune-checks),join-checks,func(merge-traps,dce)",
+    ),
     ("default<O0>", ""),
     ("default<O1>", "func(sroa,mem2reg,canonicalize)"),
     ("default<O2>", "default<O1>,inline,default<O1>,func(sroa,mem2reg,sccp,cse,canonicalize)"),

@@ -25,6 +25,9 @@ struct Flags {
     /// The GPU to compile for, from sm_75 up
     #[arg(long, default_value_t)]
     arch: Arch,
+    /// Say on stderr which checks remain in loops, and which locals remain in `.local` memory
+    #[arg(long)]
+    remarks: bool,
 
     #[command(flatten)]
     ptx: PtxFlags,
@@ -41,6 +44,10 @@ fn main() -> ExitCode {
         options.arch = flags.arch;
         // Freeing a large module takes time that the end of the process does not.
         let program = std::mem::ManuallyDrop::new(Program::new(input)?);
-        write_output(&flags.output, program.to_ptx(&options)?)
+        let ptx = program.to_ptx(&options)?;
+        if flags.remarks {
+            write_stderr(program.remarks(&options)?);
+        }
+        write_output(&flags.output, ptx)
     })
 }

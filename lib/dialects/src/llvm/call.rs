@@ -103,7 +103,7 @@ pub(super) fn verify_bundles(ir: &Ir, op: Op) -> Verdict {
 const PURE_INTRINSICS: &[&str] = &[
     "llvm.fptosi.sat", "llvm.fptoui.sat", "llvm.scmp", "llvm.ucmp", "llvm.is.fpclass", "llvm.powi",
     "llvm.minimumnum", "llvm.maximumnum", "llvm.vector.reduce", "llvm.ptrmask", "llvm.expect",
-    "llvm.nvvm.read.ptx.sreg.dynamic_smem_size",
+    "llvm.nvvm.read.ptx.sreg.dynamic_smem_size", "llvm.nvvm.prmt",
 ];
 
 pub static CALL_INTRINSIC: OpDef =

@@ -57,6 +57,7 @@ pub(super) fn lookup(name: &str, call: Value) -> Meaning {
         ["mma" | "wmma", ..] => matrix::lookup(&parts, call),
         ["membar", "cta"] => Some(Meaning::plain("fence acq_rel\nret void")),
         ["membar", _] => Some(Meaning::plain("fence seq_cst\nret void")),
+        ["prmt"] => Some(Meaning::plain(permute_bytes())),
         ["nanosleep"] => Some(Meaning::plain("call void @__oxide_yield()\nret void")),
         ["ex2", "approx", .., "f32"] => {
             Some(Meaning::plain("%r = call float @llvm.exp2(float %a0)\nret float %r"))
@@ -66,6 +67,32 @@ pub(super) fn lookup(name: &str, call: Value) -> Meaning {
     meaning.unwrap_or_else(|| {
         Meaning::stop(&format!("`llvm.nvvm.{}`", name.escape_debug()), Operation::Unsupported)
     })
+}
+
+/// Each 4 bits of `%a2` pick one of the 8 bytes of `%a0` and `%a1`, or with 8 added, its sign.
+fn permute_bytes() -> String {
+    let mut text = String::from(
+        "%words.0 = insertelement <2 x i32> poison, i32 %a0, i32 0
+        %words = insertelement <2 x i32> %words.0, i32 %a1, i32 1
+        %bytes = bitcast <2 x i32> %words to <8 x i8>
+        %r0 = freeze <4 x i8> poison\n",
+    );
+    for at in 0..4 {
+        let _ = writeln!(
+            text,
+            "%choice{at} = lshr i32 %a2, {}
+            %index{at} = and i32 %choice{at}, 7
+            %byte{at} = extractelement <8 x i8> %bytes, i32 %index{at}
+            %sign{at} = ashr i8 %byte{at}, 7
+            %mode{at} = and i32 %choice{at}, 8
+            %is_plain{at} = icmp eq i32 %mode{at}, 0
+            %picked{at} = select i1 %is_plain{at}, i8 %byte{at}, i8 %sign{at}
+            %r{} = insertelement <4 x i8> %r{at}, i8 %picked{at}, i32 {at}",
+            4 * at,
+            at + 1
+        );
+    }
+    text + "%r = bitcast <4 x i8> %r4 to i32\nret i32 %r"
 }
 
 /// What `inline_ptx` left cannot run. An empty template, as in `black_box`, does nothing.

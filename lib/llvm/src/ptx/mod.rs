@@ -10,6 +10,7 @@ mod libcalls;
 mod local_atomics;
 mod statics;
 mod symbols;
+mod tuning;
 mod wide_casts;
 
 pub use arch::Arch;
@@ -24,8 +25,17 @@ use crate::{Error, Module, Result};
 /// The functions that end a kernel with a message.
 const PANICS: [&str; 4] = ["__oxide_panic", "__oxide_panic_values", "__oxide_panic_fmt", "abort"];
 
-/// Enough to delete what only the panics' messages used, and to fold constant arguments.
-const CLEAN_UP: &str = "globaldce,always-inline,function(sroa,early-cse,simplifycfg),globaldce";
+/// Inlines, and leaves loops rotated, with their counters in plain sight. No branch becomes a select
+/// until the tests of iterators' `Option`s have been threaded, and no counter is rewritten.
+const CLEAN_UP: &str = "globaldce,always-inline,function(lower-expect,sroa,early-cse,CFG),\
+    cgscc(inline,function-attrs,function(sroa,early-cse,jump-threading,CFG)),globaldce,\
+    function(COMBINE,jump-threading,correlated-propagation,CFG,loop-mssa(loop-rotate,licm),CFG,\
+    COMBINE,loop(loop-unroll-full),sroa,early-cse<memssa>,COMBINE,jump-threading,\
+    correlated-propagation,CFG,loop-mssa(loop-rotate,licm),CFG,\
+    loop(loop-unroll-full),sroa,early-cse,COMBINE,\
+    simplifycfg<switch-range-to-icmp>,loop-simplify,lcssa)";
+const CFG: &str = "simplifycfg<no-speculate-blocks;switch-range-to-icmp>";
+const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 
 /// How to generate PTX.
 #[derive(Clone, Debug)]
@@ -72,13 +82,19 @@ pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
         }
     }
     module.internalise(Value::is_kernel);
-    machine.run_passes(module, CLEAN_UP)
+    machine.run_passes(module, &CLEAN_UP.replace("CFG", CFG).replace("COMBINE", COMBINE))
 }
 
-/// The second stage, for a module that has been through [`prepare`].
-pub fn generate(mut module: Module, options: &Options) -> Result<String> {
+/// The module as [`generate`] optimises it, with each instruction at a line of the user's.
+pub fn preview(mut module: Module, options: &Options) -> Result<Module> {
+    optimise(&mut module, options)?;
+    module.skip_library_locations();
+    Ok(module)
+}
+
+fn optimise(module: &mut Module, options: &Options) -> Result<()> {
     let machine = options.arch.machine()?;
-    machine.adopt(&mut module);
+    machine.adopt(module);
     // Before the math library comes in, whose error bounds count on each rounding.
     if options.contract {
         module
@@ -87,12 +103,18 @@ pub fn generate(mut module: Module, options: &Options) -> Result<String> {
             .filter(|it| it.is_float_arithmetic())
             .for_each(Value::allow_contraction);
     }
-    math::link(&mut module, &options.math)?;
-    wide_casts::expand(&mut module)?;
-    libcalls::link(&mut module)?;
+    math::link(module, &options.math)?;
+    wide_casts::expand(module)?;
+    libcalls::link(module)?;
     module.internalise(Value::is_kernel);
-    machine.run_passes(&mut module, "default<O3>")?;
+    machine.run_passes(module, "default<O3>")
+}
 
+/// The second stage, for a module that has been through [`prepare`].
+pub fn generate(mut module: Module, options: &Options) -> Result<String> {
+    optimise(&mut module, options)?;
+    tuning::drop_opaque_copies(&module);
+    tuning::anchor_descriptors(&mut module)?;
     symbols::check_resolved(&module)?;
     options.arch.check_instructions(&module)?;
     statics::check_shared(&module)?;

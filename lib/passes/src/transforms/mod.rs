@@ -9,4 +9,4 @@ pub(crate) mod mem2reg;
 pub(crate) mod sccp;
 pub(crate) mod simplify_cfg;
 pub(crate) mod sroa;
-mod support;
+pub(crate) mod support;

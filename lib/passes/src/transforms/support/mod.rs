@@ -1,6 +1,6 @@
 //! What several transforms share.
 
-pub(super) mod blocks;
+pub(crate) mod blocks;
 pub(super) mod channels;
 pub(super) mod constants;
 pub(super) mod slots;

@@ -1,0 +1,172 @@
+//! `prune-checks`: makes checks fewer and narrower where that is proved, with no test and no copy.
+//!
+//! Of neighbouring checks against one length, only that of the greatest index is needed, and it is
+//! made in the place of the first. Only plain loads and stores lie between, which nobody can observe
+//! once the kernel has trapped. A comparison of two values that fit in 32 bits is made in 32.
+
+use super::Check;
+use super::conditions::{Literal, Relation};
+use super::exact::{Greatest, Polynomial};
+use super::linear;
+use super::math::Math;
+use super::natural_loop::{NaturalLoop, Nest};
+use crate::{Context, Pass, PassResult, Preserved};
+use oxide_dialects::llvm;
+use oxide_ir::{Block, Effects, Ir, Op, Type, Value};
+use rustc_hash::FxHashSet;
+
+pub(crate) static PASS: Pass = Pass::function(
+    "prune-checks",
+    "Drops the checks that a neighbour implies, and compares in 32 bits what fits.",
+    &run,
+);
+
+/// The most checks that are compared with each other.
+const LONGEST_RUN: usize = 64;
+
+fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
+    let nest = Nest::new(ir, function);
+    let (mut greatest, mut seen) = (Greatest::default(), FxHashSet::default());
+    let mut pruned = 0;
+    for &block in nest.dominators.cfg().blocks() {
+        if !seen.contains(&block) {
+            let blocks = neighbours(ir, block);
+            seen.extend(blocks.iter().copied());
+            pruned += prune(ir, &blocks, &mut greatest);
+        }
+    }
+    let nest = Nest::new(ir, function);
+    // LLVM must still see the comparisons that count a loop's trips.
+    let is_counted =
+        |id| NaturalLoop::new(ir, &nest, id).is_none_or(|own| own.control(ir).is_some());
+    let is_counted: Vec<bool> = (0..nest.loops.all().len()).map(is_counted).collect();
+    let mut narrowed = 0;
+    for (number, &block) in nest.dominators.cfg().blocks().iter().enumerate() {
+        let is_free = nest.loops.innermost(number).map(|id| !is_counted[id]);
+        let branch = block.last(ir).filter(|end| end.is(ir, &llvm::COND_BR));
+        let Some(branch) =
+            branch.filter(|_| is_free.unwrap_or_else(|| Check::ending(ir, block).is_some()))
+        else {
+            continue;
+        };
+        let onward = Check::ending(ir, block).map_or(0, |check| check.onward);
+        for literal in Literal::of_edge(ir, branch, onward).parts(ir) {
+            narrowed += usize::from(narrow(ir, literal, &mut greatest).is_some());
+        }
+    }
+    context.count("checks dropped", pruned);
+    context.count("comparisons narrowed", narrowed);
+    Ok(Preserved::Nothing.if_changed(pruned + narrowed > 0))
+}
+
+/// The blocks from `first` on that end in checks, for as long as nothing between can be observed.
+fn neighbours(ir: &Ir, first: Block) -> Vec<Block> {
+    let is_quiet = |op: Op| !op.effects(ir).has(Effects::OTHER.and(Effects::CONVERGENT));
+    let next = |&block: &Block| {
+        let check = Check::ending(ir, block)?;
+        let next = check.branch.successor(ir, check.onward);
+        (next.num_incoming(ir) == 1 && next.ops(ir).all(is_quiet)).then_some(next)
+    };
+    let blocks = std::iter::successors(Some(first), next).take(LONGEST_RUN);
+    blocks.take_while(|&block| Check::ending(ir, block).is_some()).collect()
+}
+
+/// One part of a check: `index < len`.
+struct Bound {
+    /// The position of its check in the run.
+    place: usize,
+    literal: Literal,
+    index: Polynomial,
+    len: Value,
+    is_raised: bool,
+}
+
+/// Gives the number of comparisons dropped.
+fn prune(ir: &mut Ir, blocks: &[Block], greatest: &mut Greatest) -> usize {
+    let checks: Vec<Check> = blocks.iter().filter_map(|&block| Check::ending(ir, block)).collect();
+    let mut remaining: Vec<Vec<Literal>> = Vec::new();
+    let mut bounds: Vec<Bound> = Vec::new();
+    let mut changed = vec![false; checks.len()];
+    let mut dropped = 0;
+    for (place, check) in checks.iter().enumerate() {
+        let mut parts = check.passes.parts(ir).into_vec();
+        parts.retain(|&literal| {
+            let below = literal.comparison(ir).filter(|test| {
+                (test.relation, test.signed, test.lhs.ty(ir))
+                    == (Relation::Less, false, Type::i64())
+            });
+            let Some(below) = below else { return true };
+            let (index, len) = (Polynomial::of(ir, below.lhs, greatest), below.rhs);
+            let is_ready = |own: &Bound| {
+                let is_late = |value: &Value| {
+                    value.block(ir).is_some_and(|b| blocks[own.place + 1..].contains(&b))
+                };
+                !index.0.iter().flat_map(|term| &term.0).any(is_late)
+            };
+            let same = |own: &&mut Bound| own.len == len;
+            if !bounds.iter_mut().filter(same).any(|own| index.is_at_most(&own.index)) {
+                let lesser = |own: &&mut Bound| own.index.is_at_most(&index) && is_ready(own);
+                let Some(own) = bounds.iter_mut().filter(same).find(lesser) else {
+                    bounds.push(Bound { place, literal, index, len, is_raised: false });
+                    return true;
+                };
+                (own.index, own.is_raised, changed[own.place]) = (index, true, true);
+            }
+            (dropped, changed[place]) = (dropped + 1, true);
+            false
+        });
+        remaining.push(parts);
+    }
+    for bound in bounds.iter().filter(|bound| bound.is_raised) {
+        let mut math = Math::before(ir, checks[bound.place].branch).speculating();
+        let index = evaluate(&mut math, &bound.index);
+        let raised = Literal::new(math.compare("ult", index, bound.len));
+        remaining[bound.place]
+            .iter_mut()
+            .filter(|own| **own == bound.literal)
+            .for_each(|own| *own = raised);
+    }
+    for place in (0..checks.len()).filter(|&place| changed[place]) {
+        checks[place].require(ir, &remaining[place]);
+    }
+    dropped
+}
+
+fn evaluate(math: &mut Math, polynomial: &Polynomial) -> Value {
+    let zero = math.int(Type::i64(), 0);
+    polynomial.0.iter().fold(zero, |sum, (product, factor)| {
+        let factor = math.int(Type::i64(), *factor as i64);
+        let term = product.iter().fold(factor, |term, &value| {
+            let value = math.settled(value);
+            let is_wide = value.ty(math.ir()) == Type::i64();
+            let value = if is_wide { value } else { math.cast(&llvm::ZEXT, value, Type::i64()) };
+            math.mul(value, term)
+        });
+        math.add(sum, term)
+    })
+}
+
+fn narrow(ir: &mut Ir, literal: Literal, greatest: &mut Greatest) -> Option<()> {
+    let (op, test) = (literal.value.op()?, literal.comparison(ir)?);
+    let sides = op.operands(ir);
+    let is_narrow = |&side: &Value| {
+        linear::constant(ir, side).is_some() || side.op().is_some_and(|op| op.is(ir, &llvm::ZEXT))
+    };
+    let [lhs, rhs] = [test.lhs, test.rhs].map(|side| greatest.of(ir, side));
+    let is_fit = !test.signed && test.lhs.ty(ir) == Type::i64() && lhs.max(rhs) <= u32::MAX.into();
+    // LLVM narrows extensions itself, and folds an index that is always below a constant.
+    let will_fold = linear::constant(ir, test.rhs).is_some() && lhs < rhs;
+    if !is_fit || will_fold || sides.iter().all(is_narrow) {
+        return None;
+    }
+    for (position, side) in sides.into_iter().enumerate() {
+        let mut math = Math::before(ir, op);
+        let low = match linear::constant(math.ir(), side) {
+            Some(constant) => math.int(Type::i32(), constant),
+            None => math.halves(side).0,
+        };
+        op.set_operand(ir, position, low);
+    }
+    op.remove_attr(ir, llvm::FLAGS);
+    Some(())
+}
