@@ -73,10 +73,11 @@ impl Program {
     pub fn remarks(&self, options: &ptx::Options) -> Result<String> {
         let module = ptx::preview(self.after_gpu_passes(options)?, options);
         let module = module.map_err(|error| report(&self.input, error))?;
-        let remarks = oxide_llvm::import(&module)
+        let mut remarks = oxide_llvm::import(&module)
             .and_then(|mut imported| oxide_passes::run(&mut imported, "remark-costs"))
             .map_err(|error| self.input.report(&[error]))?;
-        Ok(self.input.render(&remarks))
+        remarks.sort_by_key(|remark| remark.loc.position());
+        Ok(remarks.iter().map(|remark| format!("{remark}\n")).collect())
     }
 
     /// Compiles one kernel for the CPU.

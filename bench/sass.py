@@ -1,0 +1,160 @@
+#!/usr/bin/env python3
+"""Counts the SASS of each Rust kernel in bench/kernels beside that of its CUDA C++ twin.
+
+The hot path is the innermost loops, per unit of work, or the whole kernel if no loop does any.
+Work is what unrolling leaves unchanged: float operations, and words of global memory moved.
+These are counts of instructions, not times.
+"""
+
+import argparse
+import math
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ARCH = "-arch=sm_90"
+FLOAT_WORK = {"FFMA": 2, "DFMA": 2, "FADD": 1, "DADD": 1, "FMUL": 1, "DMUL": 1, "FMNMX": 1}
+INSTRUCTION = re.compile(r"\s+/\*[0-9a-f]+\*/\s+(?P<guard>@\S+)?\s*(?P<name>[\w.]+)(?P<rest>.*);")
+
+# Float operations, words loaded and words stored.
+Work = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Instruction:
+    op: str
+    work: Work
+    target: int | None
+    falls_through: bool
+
+
+@dataclass(frozen=True)
+class Way:
+    instructions: int = 0
+    work: Work = (0, 0, 0)
+
+    def through(self, instruction: Instruction, cost: int) -> "Way":
+        floats, loads, stores = (a + b for a, b in zip(self.work, instruction.work, strict=True))
+        return Way(self.instructions + cost, (floats, loads, stores))
+
+    def rank(self) -> tuple[int, int]:
+        """The usual way does the most work, which leaves out traps and early exits."""
+        return sum(self.work), -self.instructions
+
+
+@dataclass(frozen=True)
+class Figures:
+    hot: float
+    registers: int
+    size: int
+
+
+def output_of(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{command[0]} failed:\n{done.stderr}")
+    return done.stdout + done.stderr
+
+
+def decode(listing: str) -> list[Instruction]:
+    rows: list[re.Match[str]] = []
+    labels: dict[str, int] = {}
+    for line in listing.splitlines():
+        if line.endswith(":"):
+            labels[line[:-1].strip()] = len(rows)
+        elif (row := INSTRUCTION.match(line)) and row["name"] != "NOP":
+            rows.append(row)
+    code = []
+    for row in rows:
+        op, *modifiers = row["name"].split(".")
+        words = 4 if "128" in modifiers else 2 if "64" in modifiers else 1
+        stores = words if op in ("STG", "ATOMG", "REDG") else 0
+        work = (FLOAT_WORK.get(op, 0), words if op == "LDG" else 0, stores)
+        label = re.search(r"`\((.+?)\)", row["rest"]) if op in ("BRA", "CALL") else None
+        is_guarded = bool(row["guard"]) or (op == "BRA" and "," in row["rest"])
+        falls_through = is_guarded or op not in ("BRA", "EXIT", "RET", "BPT")
+        code.append(Instruction(op, work, labels.get(label[1]) if label else None, falls_through))
+    # The listing ends in a branch to itself, which never runs.
+    return code[:-1]
+
+
+def cost(code: Sequence[Instruction], at: int) -> int:
+    """One, and for a call the instructions of its callee too."""
+    start = code[at].target
+    if code[at].op != "CALL" or start is None:
+        return 1
+    return 2 + next((n for n, callee in enumerate(code[start:]) if callee.op == "RET"), 0)
+
+
+def usual_way(code: Sequence[Instruction], first: int, ends: set[int]) -> Way | None:
+    """The usual way from `first` to one of `ends`, never branching backwards."""
+    best: dict[int, Way] = {}
+    for at in range(max(ends), first - 1, -1):
+        own = code[at]
+        onward = [at + 1] if own.falls_through else []
+        onward += [own.target] if own.op == "BRA" and own.target is not None else []
+        ways = [best[to] for to in onward if to in best] + ([Way()] if at in ends else [])
+        if ways:
+            best[at] = max(ways, key=Way.rank).through(own, cost(code, at))
+    return best.get(first)
+
+
+def hot_path(code: Sequence[Instruction]) -> float:
+    jumps = [(own.target, at) for at, own in enumerate(code) if own.op == "BRA"]
+    spans = [(first, last) for first, last in jumps if first is not None and first <= last]
+    loops = {span: way for span in spans if (way := usual_way(code, span[0], {span[1]}))}
+    # Loops with the same mix of work are copies of one, and the cheapest stands for them.
+    cheapest: dict[tuple[int, ...], float] = {}
+    for (first, last), way in loops.items():
+        is_innermost = not any(first < a and b <= last for a, b in loops)
+        if is_innermost and (copies := math.gcd(*way.work)):
+            mix = tuple(part // copies for part in way.work)
+            cheapest[mix] = min(cheapest.get(mix, math.inf), way.instructions / copies)
+    if cheapest:
+        return sum(cheapest.values()) / sum(map(sum, cheapest))
+    whole = usual_way(code, 0, {at for at, own in enumerate(code) if own.op == "EXIT"})
+    return whole.instructions if whole else math.nan
+
+
+def measure(assembler: Sequence[str | Path], scratch: Path) -> Figures:
+    cubin = scratch / "kernel.cubin"
+    log = output_of(*assembler, ARCH, "-o", cubin)
+    code = decode(output_of("nvdisasm", "-c", cubin))
+    registers = max(map(int, re.findall(r"Used (\d+) registers", log)))
+    return Figures(hot_path(code), registers, len(code))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bin", type=Path, default=ROOT / "target/release")
+    parser.add_argument("--frontend", choices=["auto", "mir", "llvm"], default="auto")
+    options = parser.parse_args()
+    if missing := [tool for tool in ("nvcc", "ptxas", "nvdisasm") if not shutil.which(tool)]:
+        sys.exit(f"the table of generated code needs {', '.join(missing)} on PATH")
+
+    print("\nGenerated code for sm_90: Oxide with its checks / nvcc without\n")
+    print("| Kernel | Hot path, times nvcc's | Registers | Instructions |\n|---|---|---|---|")
+    ratios = []
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        ptx = scratch / "kernel.ptx"
+        for source in sorted((ROOT / "bench/kernels").glob("*.rs")):
+            frontend = f"--frontend={options.frontend}"
+            output_of(options.bin / "oxide-ptxgen", source, frontend, ARCH, "-o", ptx)
+            ours = measure(["ptxas", "-v", ptx], scratch)
+            twin = measure(["nvcc", "-cubin", "-Xptxas", "-v", source.with_suffix(".cu")], scratch)
+            ratios.append(ours.hot / twin.hot)
+            counts = f"{ours.registers} / {twin.registers} | {ours.size} / {twin.size}"
+            print(f"| {source.stem} | {ratios[-1]:.2f} | {counts} |", flush=True)
+    print(f"| geometric mean | {statistics.geometric_mean(ratios):.2f} | | |")
+
+
+if __name__ == "__main__":
+    main()
