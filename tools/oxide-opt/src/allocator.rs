@@ -14,13 +14,28 @@ fn is_small(layout: Layout) -> bool {
     layout.size() < 128 << 10 && layout.align() <= 8
 }
 
+/// Asks Linux to back a very large block with huge pages, which spares it most page faults.
+fn in_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
+    #[cfg(target_os = "linux")]
+    if size >= 8 << 20 && !block.is_null() {
+        let lead = block.addr() % 4096;
+        // SAFETY: this advice changes no memory's contents, and a refusal is harmless.
+        unsafe { libc::madvise(block.wrapping_sub(lead).cast(), lead + size, libc::MADV_HUGEPAGE) };
+    }
+    block
+}
+
 // SAFETY: a block's layout picks its allocator, callers pass the layout that the block has, and
 // `realloc` moves a block unless the system's allocator has it before and after.
 unsafe impl GlobalAlloc for BySize {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller promises a size above 0, and `is_small` checks the alignment.
         unsafe {
-            if is_small(layout) { mi_malloc(layout.size()).cast() } else { System.alloc(layout) }
+            if is_small(layout) {
+                mi_malloc(layout.size()).cast()
+            } else {
+                in_huge_pages(System.alloc(layout), layout.size())
+            }
         }
     }
 
@@ -37,7 +52,7 @@ unsafe impl GlobalAlloc for BySize {
         unsafe {
             let new = Layout::from_size_align_unchecked(size, old.align());
             if !is_small(old) && !is_small(new) {
-                return System.realloc(block, old, size);
+                return in_huge_pages(System.realloc(block, old, size), size);
             }
             let moved = self.alloc(new);
             if !moved.is_null() {

@@ -91,10 +91,12 @@ impl<'s, 'i> Cursor<'s, 'i> {
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
-        let is_text = |_, item| {
-            matches!(item, Item::Word(own) | Item::Punctuation(own) if own == text).then_some(())
+        let is_text = |item| match item {
+            Item::Word(word) => word == text,
+            Item::Punctuation(first) => text.as_bytes().first() == Some(&first),
+            _ => false,
         };
-        self.take(is_text).is_some()
+        self.take(|_, item| is_text(item).then_some(())).is_some()
     }
 
     pub fn expect(&mut self, text: &'static str) -> Option<()> {
@@ -189,13 +191,13 @@ impl Cursor<'_, '_> {
     }
 
     pub fn ty(&mut self) -> Option<Type> {
-        if !matches!(self.peek(), Some(Item::Punctuation("("))) {
+        if !matches!(self.peek(), Some(Item::Punctuation(b'('))) {
             return self.plain_type();
         }
         let inputs = self.list(["(", ")"], Self::ty)?;
         self.expect("->")?;
         let results = match self.peek() {
-            Some(Item::Punctuation("(")) => self.list(["(", ")"], Self::ty)?,
+            Some(Item::Punctuation(b'(')) => self.list(["(", ")"], Self::ty)?,
             _ => vec![self.plain_type()?],
         };
         Some(Type::function(inputs, results))
@@ -203,7 +205,7 @@ impl Cursor<'_, '_> {
 
     /// As many types as there are, between commas.
     pub fn types(&mut self) -> Option<Types> {
-        let starts_type = |item: &Item| matches!(item, Item::Type(_) | Item::Punctuation("("));
+        let starts_type = |item: &Item| matches!(item, Item::Type(_) | Item::Punctuation(b'('));
         let mut types = Types::new();
         let mut has_more = self.peek().as_ref().is_some_and(starts_type);
         while has_more {
@@ -278,7 +280,7 @@ impl<'s> Cursor<'s, '_> {
 
     fn attr(&mut self) -> Option<Attr> {
         match self.peek()? {
-            Item::Punctuation("[") => self.list(["[", "]"], Self::attr).map(Attr::array),
+            Item::Punctuation(b'[') => self.list(["[", "]"], Self::attr).map(Attr::array),
             _ => self.take(|at, item| match item {
                 Item::Attr(attr) => Some(attr),
                 Item::Type(ty) => Some(ty.into()),

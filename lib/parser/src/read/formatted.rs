@@ -16,7 +16,8 @@ pub(super) enum Item<'s> {
     Value,
     Successor,
     Word(&'s str),
-    Punctuation(&'static str),
+    /// Its first byte, so `-` for `->`.
+    Punctuation(u8),
     Number(Number<'s>),
     Type(Type),
     Attr(Attr),
@@ -43,12 +44,12 @@ pub(super) struct Matcher<'s, 'i> {
 }
 
 impl<'s, 'i> Matcher<'s, 'i> {
-    /// Matches all of the reader's items, which end at `end`.
+    /// Matches all of the reader's items, for the op at `at`.
     pub fn run(
         reader: &'i Reader<'s>,
         def: &'static OpDef,
         format: &Format,
-        end: usize,
+        at: usize,
     ) -> Read<Self> {
         let cursor = Cursor::new(&reader.items, reader.registry);
         let (operands, results, attrs, successors, case_values) = Default::default();
@@ -59,7 +60,13 @@ impl<'s, 'i> Matcher<'s, 'i> {
             Some((at, Item::Word(word))) if is_whole && starts_line(reader.text, at) => {
                 Err(Fault::new(at, unknown_op(reader.registry, word)))
             }
-            _ => Err(matcher.cursor.fault(def, is_whole, end)),
+            _ => {
+                // What is missing at the end is reported after the last item.
+                let last = reader.items.names.last().map_or(at, |name| name.at);
+                let line = reader.text[last..].lines().next().unwrap_or("");
+                let end = last + line.split("//").next().unwrap_or(line).trim_end().len();
+                Err(matcher.cursor.fault(def, is_whole, end))
+            }
         }
     }
 
@@ -333,7 +340,7 @@ impl<'s> Matcher<'s, '_> {
     fn successor(&mut self, slot: Option<SlotIndex>) -> Option<usize> {
         self.successors.push(self.cursor.successor()?);
         match (slot, self.cursor.peek()) {
-            (Some(slot), Some(Item::Punctuation("("))) => self.typed_values(slot),
+            (Some(slot), Some(Item::Punctuation(b'('))) => self.typed_values(slot),
             _ => Some(0),
         }
     }
@@ -400,7 +407,7 @@ impl<'s> Matcher<'s, '_> {
 
     fn affine(&mut self, slot: SlotIndex, prop: &'static Prop) -> Option<()> {
         let dims = self.bracketed_values(slot, ["(", ")"])?;
-        if matches!(self.cursor.peek(), Some(Item::Punctuation("["))) {
+        if matches!(self.cursor.peek(), Some(Item::Punctuation(b'['))) {
             self.bracketed_values(slot, ["[", "]"])?;
         }
         let map =

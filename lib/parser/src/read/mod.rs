@@ -13,6 +13,7 @@ mod locations;
 mod plans;
 mod scopes;
 mod shapes;
+mod shortcuts;
 mod syntax_error;
 mod tokens;
 mod types;
@@ -33,8 +34,10 @@ use oxide_ir::{
 use plans::{Items, Plans};
 use rustc_hash::FxHashMap;
 use scopes::{Name, Scopes};
+use shortcuts::Shortcuts;
+use std::cell::RefCell;
 use std::rc::Rc;
-use tokens::{KnownTypes, Token, Tokens};
+use tokens::{Token, Tokens};
 
 const MOST_ERRORS: usize = 20;
 
@@ -57,12 +60,18 @@ pub fn parse(
     registry: &Registry,
     options: ParseOptions,
 ) -> Result<Module, Vec<Diagnostic>> {
+    if u32::try_from(source.text().len()).is_err() {
+        return Err(vec![Diagnostic::error(
+            Loc::file(source.name(), 1, 1),
+            "text is limited to 4 GiB",
+        )]);
+    }
     let mut reader = Reader::new(source, registry, options);
     let mut errors = Vec::new();
     let mut start = Some(0);
     while let Some(from) = start.filter(|_| errors.len() < MOST_ERRORS) {
         let tokens =
-            Tokens::new(reader.text, from, registry).knowing(Rc::clone(&reader.known_types));
+            Tokens::new(reader.text, from, registry).with_shortcuts(Rc::clone(&reader.shortcuts));
         let Err(error) = grammar::FileParser::new().parse(&mut reader, tokens) else { break };
         let is_recovering = from > 0;
         let (fault, stopped_at) = syntax_error::explain(&reader, error, from, is_recovering);
@@ -116,7 +125,7 @@ struct Reader<'s> {
     /// Ops whose location is an alias that the file defines later, as MLIR prints them.
     late_locations: Vec<(Op, Name<'s>)>,
     named_structs: FxHashMap<&'static str, Type>,
-    known_types: KnownTypes<'s>,
+    shortcuts: Rc<RefCell<Shortcuts<'s>>>,
     affine_names: FxHashMap<&'s str, AffineExpr>,
     items: Items<'s>,
     plans: Plans<'s>,
@@ -139,7 +148,7 @@ impl<'s> Reader<'s> {
             has_failed: false,
             late_locations: Vec::new(),
             named_structs: FxHashMap::default(),
-            known_types: KnownTypes::default(),
+            shortcuts: Rc::default(),
             affine_names: FxHashMap::default(),
             items: Items::default(),
             plans: Plans::default(),
@@ -166,6 +175,7 @@ impl<'s> Reader<'s> {
         self.has_failed = true;
         self.scopes = Scopes::new();
         self.items.clear();
+        self.shortcuts.borrow_mut().first_items.clear();
         self.elements.clear();
         let from = self.text.ceil_char_boundary(from);
         let line_start =

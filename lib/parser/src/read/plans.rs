@@ -28,11 +28,17 @@ pub(super) struct Plan {
 pub(super) struct Items<'s> {
     /// Values and blocks have no names here.
     pub kinds: Vec<Item<'s>>,
-    /// For each item, its place and any name.
+    /// For each item, its place, and a value's or a block's name.
     pub names: Vec<Name<'s>>,
 }
 
-impl Items<'_> {
+impl<'s> Items<'s> {
+    #[inline]
+    pub fn push(&mut self, name: Name<'s>, item: Item<'s>) {
+        self.kinds.push(item);
+        self.names.push(name);
+    }
+
     pub fn clear(&mut self) {
         self.kinds.clear();
         self.names.clear();
@@ -44,17 +50,16 @@ pub(super) type Plans<'s> = FxHashMap<u64, (&'static OpDef, Vec<Item<'s>>, Rc<Pl
 
 impl<'s> Reader<'s> {
     pub(super) fn push_item(&mut self, at: usize, item: Item<'s>) {
-        self.push_named(Name { text: "", at }, item);
+        self.items.push(Name { text: "", at }, item);
     }
 
-    pub(super) fn push_named(&mut self, name: Name<'s>, item: Item<'s>) {
-        self.items.kinds.push(item);
-        self.items.names.push(name);
+    pub(super) fn begin_items(&mut self) {
+        std::mem::swap(&mut self.items, &mut self.shortcuts.borrow_mut().first_items);
     }
 
-    pub(super) fn formatted_op(&mut self, def: &'static OpDef, at: usize, end: usize) -> Read<Op> {
+    pub(super) fn formatted_op(&mut self, def: &'static OpDef, at: usize) -> Read<Op> {
         self.scopes.note_op_at(at);
-        let plan = self.plan(def, at, end)?;
+        let plan = self.plan(def, at)?;
         let mut operands = Values::new();
         for &(item, ty) in &plan.operands {
             operands.push(self.operand(self.items.names[item], ty)?);
@@ -77,7 +82,7 @@ impl<'s> Reader<'s> {
         Ok(op)
     }
 
-    fn plan(&mut self, def: &'static OpDef, at: usize, end: usize) -> Read<Rc<Plan>> {
+    fn plan(&mut self, def: &'static OpDef, at: usize) -> Read<Rc<Plan>> {
         let key = FxBuildHasher.hash_one((def, &self.items.kinds));
         match self.plans.get(&key) {
             Some((known, kinds, plan)) if *known == def && *kinds == self.items.kinds => {
@@ -86,25 +91,20 @@ impl<'s> Reader<'s> {
             _ if self.plans.len() == MOST_PLANS => self.plans.clear(),
             _ => {}
         }
-        let plan = Rc::new(self.match_format(def, at, end)?.into_plan(at)?);
+        let plan = Rc::new(self.match_format(def, at)?.into_plan(at)?);
         self.plans.insert(key, (def, self.items.kinds.clone(), Rc::clone(&plan)));
         Ok(plan)
     }
 
     /// The properties that the words before a function's or a global's name spell.
     pub(super) fn leading_words(&mut self, def: &'static OpDef, at: usize) -> Read<Dict> {
-        let attrs = self.match_format(def, at, at)?.attrs.into_iter().collect();
+        let attrs = self.match_format(def, at)?.attrs.into_iter().collect();
         self.items.clear();
         Ok(attrs)
     }
 
-    fn match_format(
-        &mut self,
-        def: &'static OpDef,
-        at: usize,
-        end: usize,
-    ) -> Read<Matcher<'s, '_>> {
+    fn match_format(&mut self, def: &'static OpDef, at: usize) -> Read<Matcher<'s, '_>> {
         let format = self.formats.get(def).map_err(|message| Fault::new(at, message))?;
-        Matcher::run(self, def, &format, end.max(at))
+        Matcher::run(self, def, &format, at)
     }
 }

@@ -49,9 +49,12 @@ struct ValueScope<'s> {
     forward: FxHashMap<(&'s str, usize), (Value, usize)>,
 }
 
+/// A name for `count` results in a row, or for one argument. It is small, since a function may have a million.
+#[derive(Clone, Copy)]
 struct Definition {
-    values: SmallVec<[Value; 1]>,
-    at: usize,
+    first: Value,
+    count: u32,
+    at: u32,
 }
 
 #[derive(Default)]
@@ -134,7 +137,7 @@ impl<'s> Reader<'s> {
         }
         if !region.is_isolated {
             let scope = self.scopes.scope();
-            region.names.iter().for_each(|name| drop(scope.defined.remove(name)));
+            region.names.iter().for_each(|name| _ = scope.defined.remove(name));
             return Ok(region.blocks);
         }
         let forward = self.scopes.values.pop().unwrap_or_default().forward;
@@ -205,11 +208,15 @@ impl<'s> Reader<'s> {
         let scope = self.scopes.scope();
         match scope.defined.entry(name.text) {
             Entry::Vacant(entry) => {
-                _ = entry.insert(Definition { values: values.into(), at: name.at })
+                _ = entry.insert(Definition {
+                    first: values[0],
+                    count: values.len() as u32,
+                    at: name.at as u32,
+                })
             }
             Entry::Occupied(entry) => {
                 let fault = name.fault(format!("redefinition of SSA value '{}'", name.text));
-                return Err(fault.with_note(entry.get().at, "previously defined here"));
+                return Err(fault.with_note(entry.get().at as usize, "previously defined here"));
             }
         }
         if scope.forward.is_empty() {
@@ -240,12 +247,12 @@ impl<'s> Reader<'s> {
         };
         let scope = self.scopes.scope();
         let (value, first_at) = match (scope.defined.get(text), ty) {
-            (Some(Definition { values, at }), _) => (
-                *values
-                    .get(number)
-                    .ok_or_else(|| name.fault("reference to invalid result number"))?,
-                *at,
-            ),
+            (Some(&Definition { first, at, .. }), _) if number == 0 => (first, at as usize),
+            (Some(&Definition { first, count, at }), _) => {
+                let op = first.op().filter(|_| number < count as usize);
+                let op = op.ok_or_else(|| name.fault("reference to invalid result number"))?;
+                (op.result(&self.ir, first.index(&self.ir) + number), at as usize)
+            }
             (None, Some(ty)) => *scope.forward.entry((text, number)).or_insert_with(|| {
                 let stand_in =
                     builtin::UNREALIZED_CONVERSION_CAST.with([]).result(ty).create(&mut self.ir);

@@ -3,13 +3,14 @@
 //! and alias definitions, and maps an op's name to its shape.
 
 use super::lexemes::{Lexeme, body_len, dimensions_len, skip_trivia};
+use super::scopes::Name;
+use super::shortcuts::Shortcuts;
 use super::{Fault, unknown_op};
 use logos::Logos;
 use oxide_ir::{
     FloatKind, MAX_INTEGER_WIDTH, OpDef, ParamDef, PropKind, Registry, Shape, Signedness, Traits,
     Type, TypeKind,
 };
-use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -98,15 +99,8 @@ pub(super) enum Shaped {
     Dialect,
 }
 
-/// The types read so far, by their text. A file repeats a few long types on most of its lines, so
-/// each later mention is one token.
-pub(super) type KnownTypes<'s> = Rc<RefCell<FxHashMap<&'s str, Type>>>;
-
-/// Looking further ahead for a type's end would make deeply nested ones quadratic.
-pub(super) const LONGEST_KNOWN_TYPE: usize = 256;
-
 pub(super) struct Tokens<'s> {
-    known_types: KnownTypes<'s>,
+    shortcuts: Option<Rc<RefCell<Shortcuts<'s>>>>,
     lexer: logos::Lexer<'s, Lexeme>,
     registry: &'s Registry,
     previous: Option<Token<'s>>,
@@ -120,14 +114,22 @@ impl<'s> Iterator for Tokens<'s> {
     type Item = Result<(usize, Token<'s>, usize), Fault>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let lexeme = self.lexer.next()?;
-        let start = self.lexer.span().start;
-        let token = lexeme.map_err(|()| self.stray()).and_then(|lexeme| self.refine(lexeme));
-        self.previous = token.as_ref().ok().copied();
-        Some(match token {
-            Ok(token) => Ok((start, token, self.lexer.span().end)),
-            Err(message) => Err(Fault::new(start, message)),
-        })
+        let has_items = matches!(self.previous, Some(Token::Op(Start::Format, _)));
+        loop {
+            let lexeme = self.lexer.next()?;
+            let name = Name { text: self.lexer.slice(), at: self.lexer.span().start };
+            let token =
+                match lexeme.map_err(|()| self.stray()).and_then(|lexeme| self.refine(lexeme)) {
+                    Ok(token) => token,
+                    Err(message) => return Some(Err(name.fault(message))),
+                };
+            self.previous = Some(token);
+            let shortcuts = self.shortcuts.as_ref().filter(|_| has_items);
+            if !shortcuts.is_some_and(|it| it.borrow_mut().take_item(token, name, || self.ahead()))
+            {
+                return Some(Ok((name.at, token, self.lexer.span().end)));
+            }
+        }
     }
 }
 
@@ -135,29 +137,19 @@ impl<'s> Tokens<'s> {
     pub fn new(text: &'s str, start: usize, registry: &'s Registry) -> Self {
         let mut lexer = Lexeme::lexer(text);
         lexer.bump(start);
-        Self {
-            known_types: KnownTypes::default(),
-            lexer,
-            registry,
-            previous: None,
-            llvm_depth: 0,
-            open_call_sites: 0,
-        }
+        Self { shortcuts: None, lexer, registry, previous: None, llvm_depth: 0, open_call_sites: 0 }
     }
 
-    pub fn knowing(self, known_types: KnownTypes<'s>) -> Self {
-        Self { known_types, ..self }
+    pub fn with_shortcuts(self, shortcuts: Rc<RefCell<Shortcuts<'s>>>) -> Self {
+        Self { shortcuts: Some(shortcuts), ..self }
     }
 
     /// Consumes the `<…>` after the name just read, if the two have been read as a type before.
     fn known_type(&mut self) -> Option<Token<'s>> {
-        let rest = self.lexer.remainder();
-        let near = Some(&rest[..rest.floor_char_boundary(LONGEST_KNOWN_TYPE)]);
-        let len = body_len(near.filter(|near| near.starts_with('<'))?)?;
-        let span = self.lexer.span();
-        let ty =
-            *self.known_types.borrow().get(&self.lexer.source()[span.start..span.end + len])?;
-        self.lexer.bump(len);
+        let name = self.lexer.span();
+        let text = &self.lexer.source()[name.start..];
+        let (ty, len) = self.shortcuts.as_ref()?.borrow().known_type(text, name.len())?;
+        self.lexer.bump(len - name.len());
         Some(Token::Type(ty))
     }
 
@@ -182,6 +174,7 @@ impl<'s> Tokens<'s> {
         matches!(self.previous, Some(Token::Punctuation(lexeme)) if lexemes.contains(&lexeme))
     }
 
+    #[inline]
     fn refine(&mut self, lexeme: Lexeme) -> Result<Token<'s>, String> {
         let text = self.lexer.slice();
         if (lexeme == Lexeme::Bang || text == "memref" || text == "vector")

@@ -2,7 +2,6 @@
 
 use super::lexemes::skip_trivia;
 use super::scopes::Name;
-use super::tokens::LONGEST_KNOWN_TYPE;
 use super::{Fault, Read, Reader, within_nesting_limit};
 use oxide_ir::{Attr, AttrKind, DYNAMIC, MemRefType, ParamDef, StructType, Type, TypeKind, intern};
 
@@ -16,9 +15,7 @@ impl<'s> Reader<'s> {
     }
 
     pub(super) fn remember_type(&self, span: std::ops::Range<usize>, ty: Type) -> Type {
-        if span.len() <= LONGEST_KNOWN_TYPE {
-            self.known_types.borrow_mut().insert(&self.text[span], ty);
-        }
+        self.shortcuts.borrow_mut().remember_type(&self.text[span], ty);
         ty
     }
 
