@@ -8,7 +8,7 @@ cp "$kernel" "$scratch"
 cd "$scratch"
 
 step() {
-    printf '\n$ %s\n' "$*"
+    printf '\n$ %s\n' "$*" | sed -E "s/[^ ]*[<[][^ ]*/'&'/g"
     "$@"
 }
 
