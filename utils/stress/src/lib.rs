@@ -1,10 +1,12 @@
 //! Random valid programs, and the properties that any input must keep. The property tests and the
 //! fuzz targets share them.
 
+mod kernels;
 mod mutate;
 mod program;
 mod properties;
 
+pub use kernels::random_kernels;
 pub use mutate::mutate;
 pub use program::Program;
 pub use properties::{after_passes, exercise, random_pipeline, read, round_trip};
