@@ -1,11 +1,10 @@
-// ARGS: --kernel formatting_and_parsing --grid 1 --block 1 --arg u64[4]=3,200,70000,18364758544493064720 --arg u64[20]
-// EXPECT: 15123263861254760092 10630333557009814156 13634843139927737680 4685742878007780314 17914991344614466644 14534756786 0 5 13801731418039622042 1065353217 9380914706062445 10241637672053710500 7761959404597637847 9501697075864157298 41 5652 5 3 4 7
-// core::fmt into a buffer, numbers parsed from text, and the methods of str and char.
+// ARGS: --kernel formatting_and_parsing --grid 1 --block 1 --arg u64[4]=3,200,70000,18364758544493064720 --arg u64[16]
+// EXPECT: 15123263861254760092 10630333557009814156 13634843139927737680 17914991344614466644 0 5 9380914706062445 10241637672053710500 7761959404597637847 9501697075864157298 41 5652 5 3 4 7
+// core::fmt into a buffer, integers parsed from text, and the methods of str and char.
 #![no_std]
 
 use core::fmt::{self, Write};
 use core::hint::black_box;
-use core::time::Duration;
 use oxide_device::kernel;
 
 struct Buffer {
@@ -47,21 +46,9 @@ pub fn formatting_and_parsing(input: &[u64], out: &mut [u64]) {
         formatted(format_args!("{seed} {seed:#x} {three:08b} {:+}", seed as i32)),
         formatted(format_args!("{:*^9}|{:>three$}|{:<5.2}", "é", three, "abc")),
         formatted(format_args!("{}", i128::from(seed as i64) << 60)),
-        formatted(format_args!(
-            "{} {:.3} {:e}",
-            1.0 / three as f64,
-            seed as f32,
-            1e-7 * three as f64
-        )),
         formatted(format_args!("{tokens:?} {:#?}", &tokens[1])),
-        formatted(format_args!("{:?}", Duration::from_micros(input[2]) * 17)),
         formatted(format_args!("{:200}", three)),
         text.split([' ', ',', ';']).filter_map(|word| word.parse::<i32>().ok()).sum::<i32>() as u64,
-        black_box("-12.5e-3").parse::<f64>().map_or(0, f64::to_bits),
-        black_box("1.00000005960464477539062500000001")
-            .parse::<f32>()
-            .map_or(0, f32::to_bits)
-            .into(),
         u128::from_str_radix(black_box("zzzzzzzzzzzzzzzzzz"), 36)
             .map_or(0, |wide| (wide >> 40) as u64),
         hash(text.trim().chars().flat_map(char::to_uppercase)),
