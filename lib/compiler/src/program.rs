@@ -1,5 +1,6 @@
 //! From a module at any level to PTX, or to a kernel that can be launched.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use oxide_cli::{Error, Result};
@@ -71,11 +72,18 @@ impl Program {
 
     /// What still costs time in the PTX, by source line: checks in loops, and locals in memory.
     pub fn remarks(&self, options: &ptx::Options) -> Result<String> {
-        let module = ptx::preview(self.after_gpu_passes(options)?, options);
-        let module = module.map_err(|error| report(&self.input, error))?;
-        let mut remarks = oxide_llvm::import(&module)
-            .and_then(|mut imported| oxide_passes::run(&mut imported, "remark-costs"))
-            .map_err(|error| self.input.report(&[error]))?;
+        let stages = ptx::preview(self.after_gpu_passes(options)?, options);
+        let [before, after] = stages.map_err(|error| report(&self.input, error))?.map(|module| {
+            oxide_llvm::import(&module)
+                .and_then(|mut imported| oxide_passes::run(&mut imported, "remark-costs"))
+                .map_err(|error| self.input.report(&[error]))
+        });
+        // LLVM removes more checks, but may forget which loops are only fallbacks.
+        let (before, mut remarks) = (before?, after?);
+        let before: HashSet<_> = before.iter().map(Diagnostic::to_string).collect();
+        remarks.retain(|remark| {
+            remark.message.contains("`.local`") || before.contains(&remark.to_string())
+        });
         remarks.sort_by_key(|remark| remark.loc.position());
         Ok(remarks.iter().map(|remark| format!("{remark}\n")).collect())
     }

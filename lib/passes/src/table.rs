@@ -38,7 +38,7 @@ pub fn passes() -> &'static [&'static Pass] {
 pub static PRESETS: &[(&str, &str)] = &[
     (
         "cheap-checks",
-        "func(bound-thread-indices,fold-selects,dce,count-loops,dce),version-loops,func(dce),unroll-loops,func(prune-checks),join-checks,func(merge-traps,dce)",
+        "func(bound-thread-indices,fold-selects,dce,count-loops,dce),version-loops,func(dce),unroll-loops,join-checks,func(prune-checks,merge-traps,dce)",
     ),
     ("default<O0>", ""),
     ("default<O1>", "func(sroa,mem2reg,canonicalize)"),

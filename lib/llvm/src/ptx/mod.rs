@@ -85,11 +85,13 @@ pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
     machine.run_passes(module, &CLEAN_UP.replace("CFG", CFG).replace("COMBINE", COMBINE))
 }
 
-/// The module as [`generate`] optimises it, with each instruction at a line of the user's.
-pub fn preview(mut module: Module, options: &Options) -> Result<Module> {
+/// The module before and after [`generate`] optimises it, with each instruction at a user's line.
+pub fn preview(mut module: Module, options: &Options) -> Result<[Module; 2]> {
+    let before = module.clone();
     optimise(&mut module, options)?;
-    module.skip_library_locations();
-    Ok(module)
+    let both = [before, module];
+    both.iter().for_each(Module::skip_library_locations);
+    Ok(both)
 }
 
 fn optimise(module: &mut Module, options: &Options) -> Result<()> {

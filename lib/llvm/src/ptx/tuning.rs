@@ -2,8 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::edit::{Helpers, Kind, Value};
+use crate::edit::{Helpers, Kind, Value, llvm};
+use crate::sys::{Bool, c_api};
 use crate::{Module, Result};
+
+c_api! {
+    fn LLVMIsATruncInst(value: Value) -> Value;
+    fn LLVMSetNUW(instruction: Value, is_set: Bool);
+    fn LLVMSetNSW(instruction: Value, is_set: Bool);
+}
 
 /// The passes on checks hide values from the optimiser in byte permutations that change nothing.
 /// Those with a constant beside the value have now done their work.
@@ -14,6 +21,11 @@ pub(super) fn drop_opaque_copies(module: &Module) {
             && other.is(Kind::Constant)
             && order == order.ty().constant(IN_ORDER)
         {
+            // The code generator widens a truncation again if it is known to lose nothing.
+            if llvm!(LLVMIsATruncInst(value)).non_null().is_some() {
+                llvm!(LLVMSetNUW(value, 0));
+                llvm!(LLVMSetNSW(value, 0));
+            }
             call.replace_uses(value);
             call.erase();
         }

@@ -2,17 +2,18 @@
 //!
 //! On a range, `step_by` divides to count its trips, and a 64-bit division is a long subroutine on
 //! a GPU. Trip `t + 1` of `ceil(len / step)` exists just when `t * step < len - step`, so the loop
-//! compares its own index instead. On a slice, `step_by` works out on every trip how many elements are
+//! compares its own index instead, in 32 bits where that is proved to fit. On a slice, `step_by` works out on every trip how many elements are
 //! left, and the loop compares its pointer instead.
 
 use super::conditions::{Facts, Literal, Relation};
+use super::exact::Greatest;
 use super::induction::{Control, Counter};
 use super::linear::{self, Linear};
 use super::math::Math;
 use super::natural_loop::{NaturalLoop, Nest};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm;
-use oxide_ir::{Attr, Ir, Op, OpDef, Value};
+use oxide_ir::{Attr, Ir, Op, OpDef, Type, Value};
 
 pub(crate) static PASS: Pass = Pass::function(
     "count-loops",
@@ -81,13 +82,17 @@ impl Quotient {
         let (length, otherwise) =
             if holds { (select[1], select[2]) } else { (select[2], select[1]) };
         let order = Literal { value: select[0], holds }.comparison(ir)?;
-        let gap = Linear::of(ir, order.rhs)?.plus(-1, &Linear::of(ir, order.lhs)?);
-        (linear::constant(ir, otherwise) == Some(0)
+        let [end, start] = operands_of(ir, length, &llvm::SUB)?[..] else { return None };
+        // LLVM compares extended values as they were.
+        let is = |wide: Value, own: Value| {
+            wide == own || operands_of(ir, wide, &llvm::ZEXT).is_some_and(|narrow| narrow[0] == own)
+        };
+        let is_fit = linear::constant(ir, otherwise) == Some(0)
             && !order.signed
             && [Relation::Less, Relation::AtMost].contains(&order.relation)
-            && order.lhs.ty(ir) == length.ty(ir)
-            && Linear::of(ir, length)? == gap)
-            .then_some((order.lhs, order.rhs))
+            && is(start, order.lhs)
+            && is(end, order.rhs);
+        is_fit.then_some((start, end))
     }
 
     /// The quotient is 0 just when the range is empty.
@@ -144,36 +149,35 @@ fn compare_the_index(ir: &mut Ir, own: NaturalLoop, facts: &Facts) -> Option<Quo
         Some((counters.find(is_index)?.value, end))
     });
     let mut ahead = Math::before(ir, own.entry.0);
-    let end = own_index.map_or(quotient.len, |(_, end)| end);
-    let limit = ahead.saturating_sub(end, quotient.step);
-    let index = match own_index {
-        Some((index, _)) => index,
-        None => {
-            let zero = ahead.like(end, 0);
-            add_counter(ir, own, zero, quotient.step)
-        }
+    let (start, end) = match own_index.zip(range) {
+        Some((_, range)) => range,
+        None => (ahead.like(quotient.len, 0), quotient.len),
     };
+    let (mut greatest, wide) = (Greatest::default(), end.ty(ahead.ir()));
+    let mut parts = [start, end, quotient.step];
+    let narrows = wide == Type::i64()
+        && parts.iter().all(|&part| greatest.of(ahead.ir(), part) <= u32::MAX.into());
+    if narrows {
+        parts = parts.map(|part| ahead.cast(&llvm::TRUNC, part, Type::i32()));
+    }
+    let [start, end, step] = parts;
+    let limit = ahead.saturating_sub(end, step);
+
+    // The loop goes on only with a value below the end, so the addition does not wrap.
+    let index = own.header.add_argument(ir, start.ty(ir));
+    let next = llvm::ADD.with([index, step]).attr("overflowFlags", Attr::i32(llvm::NUW));
+    let next = Math::before(ir, own.back.0).make(next);
+    own.entry.pass(ir, start);
+    own.back.pass(ir, next);
+    if let Some((old, _)) = own_index {
+        let mut top = Math::before(ir, own.header.first(ir)?);
+        let new = if narrows { top.cast(&llvm::ZEXT, index, wide) } else { index };
+        old.replace_uses(ir, new);
+    }
     let predicate = if control.literal.holds { "ult" } else { "uge" };
     let more = Math::before(ir, control.branch).compare(predicate, index, limit);
     control.branch.set_operand(ir, 0, more);
-
-    // The step that the loop goes on with stays below the end, so it does not wrap.
-    let next = own.back.edge(ir).operands[index.index(ir)];
-    if let Some(add) = next.op().filter(|add| add.is(ir, &llvm::ADD) && next.num_uses(ir) == 1)
-        && add.operands(ir).contains(&index)
-    {
-        add.set_attr(ir, "overflowFlags", Attr::i32(llvm::NUW));
-    }
     Some(quotient)
-}
-
-/// Adds a counter that goes up by `step`.
-fn add_counter(ir: &mut Ir, own: NaturalLoop, start: Value, step: Value) -> Value {
-    let counter = own.header.add_argument(ir, start.ty(ir));
-    let next = Math::before(ir, own.back.0).add(counter, step);
-    own.entry.pass(ir, start);
-    own.back.pass(ir, next);
-    counter
 }
 
 /// Finds an exit unless `skipped < (end - pointer) / size`, where neither the subtraction nor the

@@ -136,7 +136,7 @@ impl Polynomial {
         })
     }
 
-    fn plus(mut self, terms: Vec<(Product, u64)>) -> Option<Self> {
+    pub(super) fn plus(mut self, terms: Vec<(Product, u64)>) -> Option<Self> {
         for (product, factor) in terms {
             match self.position(&product) {
                 Some(at) => self.0[at].1 = self.0[at].1.checked_add(factor)?,

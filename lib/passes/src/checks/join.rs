@@ -5,9 +5,9 @@
 //! function runs, without those checks and with addresses from 32-bit indices. Anywhere else, as in
 //! a buffer of over 2^32 elements, the code runs as it was. An early return counts as a check.
 
-use super::conditions::{Literal, Relation};
+use super::conditions::{Comparison, Literal, Relation};
 use super::convergence::is_convergent;
-use super::linear::Linear;
+use super::linear::{self, Linear};
 use super::math::Math;
 use super::{Check, functions, only_traps};
 use crate::{Context, Pass, PassResult, Preserved};
@@ -153,11 +153,18 @@ fn longest_run(ir: &Ir, start: Block) -> (Vec<Check>, Vec<Op>) {
 fn requirements(ir: &Ir, run: &[Check]) -> Vec<Requirement> {
     let mut all = Vec::new();
     for literal in run.iter().flat_map(|check| check.passes.parts(ir)) {
-        let below = literal.comparison(ir).filter(|test| {
-            (test.relation, test.signed, test.lhs.ty(ir)) == (Relation::Less, false, Type::i64())
+        let below =
+            literal.comparison(ir).filter(|test| !test.signed && test.lhs.ty(ir) == Type::i64());
+        let below = below.and_then(|test| match (test.relation, linear::constant(ir, test.rhs)) {
+            (Relation::Less, _) => Some(test),
+            // LLVM checks a constant index so, once it knows that the length is not less.
+            (Relation::Unequal, Some(0..)) => {
+                Some(Comparison { lhs: test.rhs, rhs: test.lhs, ..test })
+            }
+            _ => None,
         });
         let sum = below.and_then(|below| Linear::of(ir, below.lhs));
-        let sum = sum.filter(|sum| sum.constant.unsigned_abs() < FURTHEST && !sum.terms.is_empty());
+        let sum = sum.filter(|sum| sum.constant.unsigned_abs() < FURTHEST);
         let Some((below, mut base)) = below.zip(sum) else {
             all.push(Requirement::Other(literal));
             continue;
@@ -221,7 +228,7 @@ fn narrow(
     let base = math.sum(&group.base);
     let (low, fits) = math.halves(base);
     let wide = math.cast(&llvm::ZEXT, low, Type::i64());
-    for &(index, offset) in &group.members {
+    for &(index, offset) in group.members.iter().filter(|_| !group.base.terms.is_empty()) {
         mapping.insert(index, math.offset(wide, offset));
     }
     // If the first index is negative, it wraps to one with no room for the span above it.

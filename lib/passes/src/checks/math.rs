@@ -162,6 +162,12 @@ impl<'a> Math<'a> {
     /// The low half of an `i64`, and whether its high half is 0.
     pub(super) fn halves(&mut self, value: Value) -> (Value, Value) {
         let ir = self.ir();
+        if let Some(constant) = linear::constant(ir, value) {
+            return (
+                self.int(Type::i32(), constant),
+                self.int(Type::i1(), (constant >> 32 == 0).into()),
+            );
+        }
         let narrow = value.op().filter(|op| op.is(ir, &llvm::ZEXT)).map(|op| op.operand(ir, 0));
         if let Some(narrow) = narrow.filter(|narrow| narrow.ty(ir).int_width() <= Some(32)) {
             let low = if narrow.ty(ir) == Type::i32() {

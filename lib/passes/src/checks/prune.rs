@@ -6,7 +6,7 @@
 
 use super::Check;
 use super::conditions::{Literal, Relation};
-use super::exact::{Greatest, Polynomial};
+use super::exact::{Greatest, Polynomial, Product};
 use super::linear;
 use super::math::Math;
 use super::natural_loop::{NaturalLoop, Nest};
@@ -23,6 +23,8 @@ pub(crate) static PASS: Pass = Pass::function(
 
 /// The most checks that are compared with each other.
 const LONGEST_RUN: usize = 64;
+/// A constant length is raised to this, with its index, so that all such checks can be compared.
+const COMMON_LEN: u64 = 1 << 32;
 
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let nest = Nest::new(ir, function);
@@ -77,8 +79,30 @@ struct Bound {
     place: usize,
     literal: Literal,
     index: Polynomial,
-    len: Value,
+    /// `None` stands for [`COMMON_LEN`].
+    len: Option<Value>,
     is_raised: bool,
+}
+
+/// The index and length in a comparison of the two.
+fn bound_of(
+    ir: &Ir,
+    literal: Literal,
+    greatest: &mut Greatest,
+) -> Option<(Polynomial, Option<Value>)> {
+    let test =
+        literal.comparison(ir).filter(|test| !test.signed && test.lhs.ty(ir) == Type::i64())?;
+    let index = Polynomial::of(ir, test.lhs, greatest);
+    let limit = linear::constant(ir, test.rhs)
+        .map(|limit| limit as u64)
+        .filter(|&limit| limit < COMMON_LEN);
+    let len = match (test.relation, limit) {
+        (Relation::Less, None) => return Some((index, Some(test.rhs))),
+        (Relation::Less, Some(limit)) => limit,
+        (Relation::AtMost, Some(limit)) => limit + 1,
+        _ => return None,
+    };
+    Some((index.plus(vec![(Product::new(), COMMON_LEN - len)])?, None))
 }
 
 /// Gives the number of comparisons dropped.
@@ -91,12 +115,7 @@ fn prune(ir: &mut Ir, blocks: &[Block], greatest: &mut Greatest) -> usize {
     for (place, check) in checks.iter().enumerate() {
         let mut parts = check.passes.parts(ir).into_vec();
         parts.retain(|&literal| {
-            let below = literal.comparison(ir).filter(|test| {
-                (test.relation, test.signed, test.lhs.ty(ir))
-                    == (Relation::Less, false, Type::i64())
-            });
-            let Some(below) = below else { return true };
-            let (index, len) = (Polynomial::of(ir, below.lhs, greatest), below.rhs);
+            let Some((index, len)) = bound_of(ir, literal, greatest) else { return true };
             let is_ready = |own: &Bound| {
                 let is_late = |value: &Value| {
                     value.block(ir).is_some_and(|b| blocks[own.place + 1..].contains(&b))
@@ -119,8 +138,14 @@ fn prune(ir: &mut Ir, blocks: &[Block], greatest: &mut Greatest) -> usize {
     }
     for bound in bounds.iter().filter(|bound| bound.is_raised) {
         let mut math = Math::before(ir, checks[bound.place].branch).speculating();
-        let index = evaluate(&mut math, &bound.index);
-        let raised = Literal::new(math.compare("ult", index, bound.len));
+        let mut index = bound.index.clone();
+        let len = bound.len.unwrap_or_else(|| {
+            let constant =
+                index.0.extract_if(.., |term| term.0.is_empty()).map(|term| term.1).sum();
+            math.int(Type::i64(), COMMON_LEN.saturating_sub(constant) as i64)
+        });
+        let index = evaluate(&mut math, &index);
+        let raised = Literal::new(math.compare("ult", index, len));
         remaining[bound.place]
             .iter_mut()
             .filter(|own| **own == bound.literal)
@@ -160,11 +185,7 @@ fn narrow(ir: &mut Ir, literal: Literal, greatest: &mut Greatest) -> Option<()> 
         return None;
     }
     for (position, side) in sides.into_iter().enumerate() {
-        let mut math = Math::before(ir, op);
-        let low = match linear::constant(math.ir(), side) {
-            Some(constant) => math.int(Type::i32(), constant),
-            None => math.halves(side).0,
-        };
+        let low = Math::before(ir, op).halves(side).0;
         op.set_operand(ir, position, low);
     }
     op.remove_attr(ir, llvm::FLAGS);

@@ -8,6 +8,7 @@
 
 use super::conditions::Relation;
 use super::convergence::is_convergent;
+use super::exact::Greatest;
 use super::functions;
 use super::induction::Control;
 use super::math::Math;
@@ -51,6 +52,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
             let most = if is_strided { most.min(context.number("strided-copies")) } else { most };
             let copies = 1 << (budget / work.max(1)).min(most).max(1).ilog2();
             let is_fit = copies > 1
+                && !(is_strided && strides_over_a_block(ir, &control))
                 && ops.iter().any(|&op| op.is(ir, &llvm::LOAD) || op.is(ir, &llvm::STORE))
                 && !ops.iter().any(|&op| op.is(ir, &llvm::ATOMICRMW) || op.is(ir, &llvm::CMPXCHG))
                 && control.limit.width >= 16
@@ -64,6 +66,13 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     }
     context.count("loops unrolled", unrolled);
     Ok(Preserved::Nothing.if_changed(unrolled > 0))
+}
+
+/// Such a loop shares one row among a block's threads. It makes too few trips to repay the registers.
+fn strides_over_a_block(ir: &Ir, control: &Control) -> bool {
+    const LARGEST_BLOCK: u128 = 1024;
+    let mut greatest = Greatest::default();
+    control.stride().terms.iter().all(|term| greatest.of(ir, term.0) <= LARGEST_BLOCK)
 }
 
 /// About how many instructions an op costs, or registers that it holds.
