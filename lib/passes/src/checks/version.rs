@@ -144,7 +144,11 @@ fn narrow_arithmetic(ir: &Ir, own: NaturalLoop, check: Literal) -> Vec<(Op, bool
     let extension = check.comparison(ir).and_then(|comparison| comparison.lhs.op());
     let extension = extension.filter(|op| op.is(ir, &llvm::ZEXT) || op.is(ir, &llvm::SEXT));
     let Some(extension) = extension else { return Vec::new() };
-    let signed = extension.is(ir, &llvm::SEXT);
+    // In a loop over signed numbers an addend may be negative, which wraps as an unsigned one.
+    let innermost =
+        extension.block(ir).and_then(|block| own.nest.loops.innermost(own.nest.number(block)?));
+    let control = innermost.and_then(|id| NaturalLoop::new(ir, own.nest, id)?.control(ir));
+    let signed = extension.is(ir, &llvm::SEXT) || control.is_some_and(|control| control.signed);
     let (mut found, mut pending) = (Vec::new(), vec![extension.operand(ir, 0)]);
     while let Some(value) = pending.pop().filter(|_| found.len() < MOST) {
         let is_fit = |op: &Op| {
