@@ -1,12 +1,13 @@
 //! `tile-to-cube`: cuts a `linalg.matmul` into tiles.
 //!
 //! One loop visits the tiles of the output, and one inside it sums along the inner dimension. A tile
-//! at an edge is a smaller subview, which `cube.load` pads.
+//! at an edge is a smaller subview, which `cube.load` pads. A `linalg.fill` of the output just before
+//! becomes each sum's first value, so that every tile is written once, by whoever computes it.
 
 use crate::cube::{self, SIDE, Tile};
 use oxide_opt::dialects::affine::Index;
 use oxide_opt::dialects::{arith, linalg, memref, scf};
-use oxide_opt::ir::{Attr, Builder, Op, Type, Value};
+use oxide_opt::ir::{Attr, Builder, Effects, Ir, Op, Value};
 use oxide_opt::passes::Pass;
 use oxide_opt::passes::lower::{Lowerer, Lowering};
 
@@ -20,6 +21,7 @@ static LOWERING: Lowering = Lowering::new(&[(&linalg::MATMUL, tile_matmul)]);
 
 fn tile_matmul(lower: &mut Lowerer, op: Op) -> Result<(), String> {
     let Some([a, b, c]) = matrices(lower, op) else { return Ok(()) };
+    let filling = take_fill(lower.ir, op);
     let [rows, columns, depth] =
         [(c, 0), (c, 1), (a, 1)].map(|(of, dim)| memref::size(lower, of, dim).to_value(lower));
     let [zero, one, side] = [0, 1, SIDE].map(|number| lower.index(number));
@@ -33,7 +35,13 @@ fn tile_matmul(lower: &mut Lowerer, op: Op) -> Result<(), String> {
             Span::new(builder, start, size, side)
         });
         let output = part(builder, c, [i, j]);
-        let first = load(builder, output, "acc");
+        let first = match filling {
+            None => load(builder, output, "acc"),
+            Some(value) => {
+                let nothing = part(builder, c, [Span { start: zero, len: zero }; 2]);
+                load_padded(builder, nothing, value, "acc")
+            }
+        };
         let sum = scf::fold_loop(builder, [zero, depth, side], first, |builder, start, sum| {
             let k = Span::new(builder, start, depth, side);
             let [lhs, rhs] = [part(builder, a, [i, k]), part(builder, b, [k, j])];
@@ -67,6 +75,19 @@ fn matrices(builder: &mut Builder, op: Op) -> Option<[Value; 3]> {
     })
 }
 
+/// Erases a fill of the output that nothing else sees before the matmul, and gives its value.
+fn take_fill(ir: &mut Ir, matmul: Op) -> Option<Value> {
+    let mut earlier = std::iter::successors(matmul.previous(ir), |op| op.previous(ir));
+    let fill =
+        earlier.find(|op| !op.effects(ir).is_removable() || op.effects(ir).has(Effects::READ))?;
+    let value = linalg::fill_value(ir, fill)?;
+    let [a, b, c] = [0, 1, 2].map(|at| matmul.operand(ir, at));
+    (fill.operand(ir, 1) == c && ![a, b].contains(&c)).then(|| {
+        fill.erase(ir);
+        value
+    })
+}
+
 /// The rows or the columns of one tile.
 #[derive(Clone, Copy)]
 struct Span {
@@ -92,11 +113,16 @@ fn part(builder: &mut Builder, matrix: Value, spans: [Span; 2]) -> Value {
 
 /// The padding multiplies to -0.0, which alone leaves every float sum as it is.
 fn load(builder: &mut Builder, matrix: Value, role: &str) -> Value {
-    let element: Type = memref::type_of(builder.ir, matrix).element;
+    let element = memref::type_of(builder.ir, matrix).element;
     let zero = match element.is_float() {
         true => Attr::float(element, if role == "lhs" { -0.0 } else { 0.0 }),
         false => Attr::int(element, 0),
     };
     let padding = arith::constant(builder, zero);
-    cube::LOAD.with([matrix, padding]).result(Tile::ty(element, role)).value(builder)
+    load_padded(builder, matrix, padding, role)
+}
+
+fn load_padded(builder: &mut Builder, matrix: Value, padding: Value, role: &str) -> Value {
+    let tile = Tile::ty(padding.ty(builder.ir), role);
+    cube::LOAD.with([matrix, padding]).result(tile).value(builder)
 }

@@ -8,9 +8,9 @@ func.func @not_a_kernel(%a: memref<4x4xf16>, %c: memref<4x4xf32>) {
 
 // -----
 
-// One warp's fill could come after another's matmul.
-func.func @race(%a: memref<4x4xf16>, %c: memref<4x4xf32>, %zero: f32) attributes {gpu.kernel} {
-  linalg.fill ins(%zero : f32) outs(%c : memref<4x4xf32>)
+// One warp's fill could come after another has read the matrix.
+func.func @race(%a: memref<4x4xf16>, %c: memref<4x4xf32>, %one: f16) attributes {gpu.kernel} {
+  linalg.fill ins(%one : f16) outs(%a : memref<4x4xf16>)
   // expected-error @below {{the only op of its kernel that writes memory}}
   linalg.matmul ins(%a, %a : memref<4x4xf16>, memref<4x4xf16>) outs(%c : memref<4x4xf32>)
   return

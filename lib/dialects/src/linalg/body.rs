@@ -1,6 +1,6 @@
 //! The regions that the custom forms leave out, op for op as MLIR builds them.
 
-use super::{MATMUL, YIELD, element_types, expect_operands};
+use super::{FILL, MATMUL, YIELD, element_types, expect_operands};
 use crate::arith;
 use oxide_ir::{Builder, Ir, Op, OpDef, Type, Value, Values, ensure};
 
@@ -44,6 +44,13 @@ pub fn is_signed_matmul(ir: &Ir, op: Op) -> bool {
         Some(is_product && is_pure && terms[0] == arguments[2])
     };
     op.is(ir, &MATMUL) && matches() == Some(true)
+}
+
+/// The value that `op` writes, if it is a `linalg.fill` whose region does nothing but yield that.
+pub fn fill_value(ir: &Ir, op: Op) -> Option<Value> {
+    let body = op.is(ir, &FILL).then(|| op.region(ir, 0).entry(ir))??;
+    let only = body.first(ir).filter(|first| first.is(ir, &YIELD))?;
+    (only.operand(ir, 0) == body.argument(ir, 0)).then(|| op.operand(ir, 0))
 }
 
 pub(super) fn fill(ir: &mut Ir, op: Op) -> Result<(), String> {

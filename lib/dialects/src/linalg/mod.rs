@@ -1,17 +1,18 @@
 //! The `linalg` dialect: whole-buffer operations, kept whole until a pass decides how to run them.
 //!
 //! An op stands for a nest of loops. Each operand's map picks its indices from the loop counters,
-//! and the region turns one element of each operand into the output's new element.
+//! and the region turns one element of each operand into the output's new element. A memref
+//! is updated in place; a tensor's new value is the op's result.
 
 mod body;
 
-pub use body::{is_signed_matmul, multiply_add};
+pub use body::{fill_value, is_signed_matmul, multiply_add};
 
 use crate::declare::ops;
-use crate::memref::{RANKED, dims_of};
+use crate::memref::dims_of;
 use oxide_ir::{
-    AffineExpr, AffineMap, Attr, Count, DYNAMIC, Dialect, Effects, Ir, Op, OpDef, ParamDef, Prop,
-    PropKind, Shape, Slot, Traits, Type, ensure,
+    AffineExpr, AffineMap, Attr, Constraint, Count, DYNAMIC, Dialect, Effects, Ir, Op, OpDef,
+    ParamDef, Prop, PropKind, Slot, Traits, Type, TypeKind, ensure,
 };
 
 /// For each operand of a verified op, the loop that each of its dimensions follows.
@@ -34,11 +35,14 @@ ops! {
             Prop::defaulted("indexing_maps", MAPS, plain_matmul_maps),
             Prop::optional("cast", PropKind::DialectEnum { attr: "linalg.type_fn", cases: CASTS }),
         ])
+        .format("?{indexing_maps = $indexing_maps} {} ?{ins(%inputs : type(%inputs))} \
+                 ?{outs(%outputs : type(%outputs))} {} ?{-> type(%results)}")
         .effects(Effects::READ.and(Effects::WRITE))
         .complete(body::matmul)
         .verify(verify_matmul);
 
     FILL = structured("linalg.fill", "Writes one value to every element.")
+        .format("{} ?{ins(%inputs : type(%inputs))} ?{outs(%outputs : type(%outputs))} {} ?{-> type(%results)}")
         .effects(Effects::WRITE)
         .complete(body::fill)
         .verify(verify_fill);
@@ -66,12 +70,24 @@ const MAPS: PropKind = PropKind::Other("three maps that pick from three dimensio
     maps.len() == 3 && maps.iter().all(|map| map.as_map().is_some_and(picks))
 });
 
+const GRID: Constraint =
+    Constraint::new("a ranked memref or tensor", |ty| grid_shape(ty).is_some());
+
+fn is_tensor(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Tensor { .. })
+}
+
+/// The shape of an operand that the loops index. Any other operand, a vector too, is one element.
+fn grid_shape(ty: Type) -> Option<&'static [i64]> {
+    ty.shape().filter(|_| ty.as_memref().is_some() || is_tensor(ty))
+}
+
 const fn structured(name: &'static str, summary: &'static str) -> OpDef {
     OpDef::new(name, summary)
-        .operands(const { &[Slot::any("inputs").many(), Slot::of("outputs", RANKED).many()] })
+        .operands(const { &[Slot::any("inputs").many(), Slot::of("outputs", GRID).many()] })
+        .results(const { &[Slot::any("results").many()] })
         .regions(Count::Exactly(1))
         .traits(Traits::SINGLE_BLOCK)
-        .shape(Shape::Structured)
 }
 
 fn plain_matmul_maps() -> Attr {
@@ -82,7 +98,7 @@ fn plain_matmul_maps() -> Attr {
 
 /// The type of one element of each operand.
 fn element_types(ir: &Ir, op: Op) -> Vec<Type> {
-    op.operand_types(ir).iter().map(|&ty| ty.as_memref().map_or(ty, |m| m.element)).collect()
+    op.operand_types(ir).iter().map(|&ty| grid_shape(ty).and(ty.element()).unwrap_or(ty)).collect()
 }
 
 fn expect_operands(ir: &Ir, op: Op, inputs: usize) -> Result<(), String> {
@@ -96,6 +112,16 @@ fn expect_operands(ir: &Ir, op: Op, inputs: usize) -> Result<(), String> {
 
 fn verify_structure(ir: &Ir, op: Op, inputs: usize) -> Result<(), String> {
     expect_operands(ir, op, inputs)?;
+    let types = op.operand_types(ir);
+    ensure!(
+        !types.iter().any(|&ty| is_tensor(ty)) || types.iter().all(|ty| ty.as_memref().is_none()),
+        "expected to have pure tensor or buffer semantics"
+    );
+    let tensor = Some(types[inputs]).filter(|&output| is_tensor(output));
+    ensure!(
+        op.result_types(ir).as_slice() == tensor.as_slice(),
+        "expects one result of its output's type if that is a tensor, and else none"
+    );
     let block = op.region(ir, 0).entry(ir).ok_or("expects a region with one block")?;
     ensure!(
         block.argument_types(ir)[..] == element_types(ir, op),
@@ -110,7 +136,7 @@ fn verify_structure(ir: &Ir, op: Op, inputs: usize) -> Result<(), String> {
 
 fn verify_fill(ir: &Ir, op: Op) -> Result<(), String> {
     verify_structure(ir, op, 1)?;
-    ensure!(op.operand(ir, 0).ty(ir).as_memref().is_none(), "expected op with scalar input");
+    ensure!(grid_shape(op.operand(ir, 0).ty(ir)).is_none(), "expected op with scalar input");
     Ok(())
 }
 
@@ -123,7 +149,7 @@ fn verify_matmul(ir: &Ir, op: Op) -> Result<(), String> {
     }
     let mut extents = [None; 3];
     for (operand, (ty, loops)) in op.operand_types(ir).into_iter().zip(indexing).enumerate() {
-        let shape = ty.as_memref().map_or(&[][..], |memref| &memref.shape);
+        let shape = grid_shape(ty).unwrap_or_default();
         ensure!(
             shape.len() == loops.len(),
             "expected operand #{operand} to have rank {}, but got '{ty}'",

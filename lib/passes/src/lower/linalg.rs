@@ -18,6 +18,10 @@ pub(super) static LOWERING: Lowering =
     Lowering::new(&[(&linalg::MATMUL, to_loops), (&linalg::FILL, to_loops)]);
 
 fn to_loops(lower: &mut Lowerer, op: Op) -> Result<(), String> {
+    // An op with a result works on tensors, which have no loads and stores.
+    if op.num_results(lower.ir) > 0 {
+        return Ok(());
+    }
     let (operands, indexing) = (op.operands(lower.ir), linalg::indexing(lower.ir, op));
     let mut extents = vec![None; indexing.iter().flatten().max().map_or(0, |last| last + 1)];
     for (&operand, loops) in operands.iter().zip(&indexing) {
