@@ -11,7 +11,7 @@ pub use layout::{Layout, contiguous};
 pub(crate) use reshape::dims_of;
 pub use reshape::{groups, permutation, transpose};
 pub use slice::{Indices, Slice, merge, mixed};
-pub use verify::can_cast;
+use verify::can_cast;
 
 use crate::affine::Index;
 use crate::arith;
@@ -21,7 +21,7 @@ use oxide_ir::{
     PropKind, Shape, Slot, Type, TypeKind, Value, builtin,
 };
 
-pub const RANKED: Constraint = Constraint::new("a ranked memref", |ty| ty.as_memref().is_some());
+const RANKED: Constraint = Constraint::new("a ranked memref", |ty| ty.as_memref().is_some());
 pub const STRIDED: Constraint =
     Constraint::new("a strided memref", |ty| ty.as_memref().and_then(Layout::of).is_some());
 const ANY: Constraint = Constraint::new("a ranked or unranked memref", is_memref);

@@ -124,7 +124,35 @@ func.func @memrefs_in_memory_and_without_rank() {
   return
 }
 
+func.func @copy_any(%from: memref<*xi32>, %to: memref<*xi32>) attributes {no_inline} {
+  memref.copy %from, %to : memref<*xi32> to memref<*xi32>
+  return
+}
+
+func.func @copy_with_neither_rank_known() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %digits = memref.get_global @digits : memref<12xi32>
+  %mixed = memref.reinterpret_cast %digits to offset: [4], sizes: [2, 3, 2], strides: [1, -2, 6]
+    : memref<12xi32> to memref<2x3x2xi32, strided<[1, -2, 6], offset: 4>>
+  %copy = memref.alloca() : memref<2x3x2xi32>
+  %from = memref.cast %mixed : memref<2x3x2xi32, strided<[1, -2, 6], offset: 4>> to memref<*xi32>
+  %to = memref.cast %copy : memref<2x3x2xi32> to memref<*xi32>
+  call @copy_any(%from, %to) : (memref<*xi32>, memref<*xi32>) -> ()
+  %last = memref.load %copy[%c1, %c2, %c1] : memref<2x3x2xi32>
+  %seven = arith.constant 7 : i32
+  %is_seven = arith.cmpi eq, %last, %seven : i32
+  cf.assert %is_seven, "expected 7"
+  %third = memref.load %copy[%c0, %c1, %c0] : memref<2x3x2xi32>
+  %two = arith.constant 2 : i32
+  %is_two = arith.cmpi eq, %third, %two : i32
+  cf.assert %is_two, "expected 2"
+  return
+}
+
 func.func @main() -> i32 {
+  call @copy_with_neither_rank_known() : () -> ()
   call @expand_two_dynamic_sizes() : () -> ()
   call @collapse_size_one_with_unrelated_stride() : () -> ()
   call @overlapping_and_empty_copies() : () -> ()

@@ -1,6 +1,7 @@
 //! Lowers `memref`. The patterns here rewrite what is not simple; the sweep does the rest.
 
 mod atomic;
+mod copy;
 mod descriptor;
 mod ranked;
 pub(super) mod unranked;
@@ -8,7 +9,6 @@ pub(super) mod unranked;
 pub(super) use descriptor::{Descriptor, Descriptors, field_types};
 pub(super) use ranked::lower;
 
-use super::linalg::enter_loops;
 use super::strided::Expander;
 use super::types::nested_arrays;
 use super::{Lowerer, Lowering, TypeLowerer};
@@ -36,7 +36,7 @@ pub(super) static LOWERING: Lowering = Lowering::new(&[
     (&memref::TRANSPOSE, view),
     (&memref::ALLOC, allocation),
     (&memref::ALLOCA, allocation),
-    (&memref::COPY, copy),
+    (&memref::COPY, copy::lower),
     (&memref::GLOBAL, global),
     (&memref::ATOMIC_RMW, atomic::lower),
     (&memref::CAST, unranked::cast),
@@ -101,38 +101,15 @@ fn layout_parts(b: &mut Builder, memref: &MemRefType, layout: Attr, symbols: &[V
     once(place(None)).chain((0..map.dims).map(stride)).map(|part| composer.apply(b, part)).collect()
 }
 
-/// Makes a copy into loops, unless both sides are contiguous.
-fn copy(lower: &mut Lowerer, op: Op) -> Outcome {
-    let rank = op.operand_types(lower.ir).iter().find_map(|ty| ty.shape().map(<[i64]>::len));
-    let rank = rank.ok_or("one of its memrefs must have a rank")?;
-    (0..2).try_for_each(|operand| unranked::give_rank(lower, op, operand, rank))?;
-    let [source, target] = [0, 1].map(|index| op.operand(lower.ir, index));
-    if [source, target].iter().all(|&side| is_contiguous(memref::type_of(lower.ir, side))) {
-        return Ok(());
-    }
-    let sizes: Indices = (0..rank).map(|dim| memref::size(lower, source, dim)).collect();
-    let indices = enter_loops(lower, sizes.into_iter());
-    let element = memref::LOAD.with(once(source).chain(indices.clone())).value(lower);
-    memref::STORE.with([element, target].into_iter().chain(indices)).build(lower);
-    lower.replace(op, &[])
-}
-
-fn is_contiguous(memref: &MemRefType) -> bool {
-    let Some(layout) = memref.layout.and(Layout::of(memref)) else {
-        return memref.layout.is_none();
-    };
-    let wanted = Layout::row_major(&memref.shape).strides;
-    (0..wanted.len()).all(|dim| {
-        memref.shape[dim] == 1 || (wanted[dim] != DYNAMIC && layout.strides[dim] == wanted[dim])
-    })
-}
-
 fn global(lower: &mut Lowerer, op: Op) -> Outcome {
     let attrs = op.attrs(lower.ir);
     let ty = attrs.get("type").and_then(Attr::as_type).expect("the op is verified");
     let memref = ty.as_memref().expect("the op is verified");
     let starts_at_zero = Layout::of(memref).is_some_and(|layout| layout.offset == 0);
-    ensure!(is_contiguous(memref) && starts_at_zero, "'{ty}' is not contiguous from offset 0");
+    ensure!(
+        copy::is_contiguous(memref) && starts_at_zero,
+        "'{ty}' is not contiguous from offset 0"
+    );
     let element = lower.ty(memref.element)?;
     let content = nested_arrays(&memref.shape, element);
     let TypeKind::Pointer { space } = *TypeLowerer::pointer_into(ty)?.kind() else {

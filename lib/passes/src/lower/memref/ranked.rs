@@ -1,14 +1,12 @@
 //! The sweep's part in `memref`: ops on ranked memrefs, in terms of their descriptors.
 
-use super::ADDRESS;
 use super::descriptor::{Descriptor, Descriptors, add, compute, gep_index, multiply};
+use super::{ADDRESS, Outcome};
 use crate::lower::{Lowerer, TypeLowerer, kernel};
 use oxide_dialects::affine::Index;
 use oxide_dialects::llvm::{self, build, layout};
 use oxide_dialects::memref::{self, Indices, Slice};
 use oxide_ir::{Attr, Dict, Op, Type, Value, ensure};
-
-type Outcome = Result<(), String>;
 
 /// What `malloc` promises on every target.
 const MALLOC_ALIGNMENT: u64 = 16;

@@ -2,6 +2,7 @@
 //!
 //! Each pattern here leaves an op on ranked memrefs to the sweep.
 
+use super::Outcome;
 use super::ranked::{free, in_space, to_integer};
 use crate::lower::{Lowerer, TypeLowerer};
 use oxide_dialects::llvm::{self, Index, build};
@@ -10,14 +11,44 @@ use oxide_ir::{
     Attr, Block, Builder, DYNAMIC, Ir, Loc, MemRefType, Op, Type, TypeKind, Value, Values,
 };
 
-type Outcome = Result<(), String>;
-
 /// The bytes in a descriptor's two pointers and offset, and those for each dimension.
 const HEAD_BYTES: i64 = 24;
 const DIMENSION_BYTES: i64 = 16;
 
 pub(in crate::lower) fn is_unranked(ty: Type) -> bool {
     matches!(ty.kind(), TypeKind::UnrankedMemRef { .. })
+}
+
+/// What the descriptor of an unranked memref holds.
+pub(super) struct Fields {
+    pub rank: Value,
+    pub aligned: Value,
+    pub offset: Value,
+    /// The address of the sizes, which the strides follow.
+    lists: Value,
+}
+
+impl Fields {
+    pub fn read(lower: &mut Lowerer, memref: Value) -> Result<Self, String> {
+        let pointer = TypeLowerer::pointer_into(memref.ty(lower.ir))?;
+        let [rank, descriptor] = parts(lower, memref)?.ok_or("its memref has a rank")?;
+        let [aligned, offset] = [(8, pointer), (16, Type::i64())].map(|(bytes, ty)| {
+            let field = build::byte_offset(lower, descriptor, bytes, 0);
+            build::load(ty, field, 0).value(lower)
+        });
+        let lists = build::byte_offset(lower, descriptor, HEAD_BYTES, 0);
+        Ok(Self { rank, aligned, offset, lists })
+    }
+
+    pub fn size(&self, b: &mut Builder, dim: Value) -> Value {
+        let field = build::gep(b, self.lists, Type::i64(), &[Index::Value(dim)], 0);
+        build::load(Type::i64(), field, 0).value(b)
+    }
+
+    pub fn stride(&self, b: &mut Builder, dim: Value) -> Value {
+        let place = llvm::ADD.with([self.rank, dim]).value(b);
+        self.size(b, place)
+    }
 }
 
 /// A new stack slot that holds `value`.
@@ -117,22 +148,26 @@ pub(super) fn rank(lower: &mut Lowerer, op: Op) -> Outcome {
 }
 
 pub(super) fn dim(lower: &mut Lowerer, op: Op) -> Outcome {
-    let Some([_, descriptor]) = parts(lower, op.operand(lower.ir, 0))? else { return Ok(()) };
-    let sizes = build::byte_offset(lower, descriptor, HEAD_BYTES, 0);
-    let index = Index::Value(op.operand(lower.ir, 1));
-    let field = build::gep(lower, sizes, Type::i64(), &[index], 0);
-    let size = build::load(Type::i64(), field, 0).value(lower);
-    lower.replace(op, &[size])
+    let dim = op.operand(lower.ir, 1);
+    replace_by_field(lower, op, |lower, fields| fields.size(lower, dim))
 }
 
 pub(super) fn aligned_pointer(lower: &mut Lowerer, op: Op) -> Outcome {
+    replace_by_field(lower, op, |lower, fields| to_integer(lower, fields.aligned))
+}
+
+fn replace_by_field(
+    lower: &mut Lowerer,
+    op: Op,
+    pick: impl FnOnce(&mut Lowerer, Fields) -> Value,
+) -> Outcome {
     let source = op.operand(lower.ir, 0);
-    let Some([_, descriptor]) = parts(lower, source)? else { return Ok(()) };
-    let ty = TypeLowerer::pointer_into(source.ty(lower.ir))?;
-    let field = build::byte_offset(lower, descriptor, 8, 0);
-    let pointer = build::load(ty, field, 0).value(lower);
-    let address = to_integer(lower, pointer);
-    lower.replace(op, &[address])
+    if !is_unranked(source.ty(lower.ir)) {
+        return Ok(());
+    }
+    let fields = Fields::read(lower, source)?;
+    let value = pick(lower, fields);
+    lower.replace(op, &[value])
 }
 
 /// For an op that needs only its first operand's pointers, which every rank has.
