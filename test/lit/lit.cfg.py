@@ -50,7 +50,9 @@ if not (tools / "oxide-filecheck").exists():
     )
 
 config.name = "Oxide"
-config.test_format = ShTest(execute_external=True)
+# Lit gives a whole folder of tests one working folder, where their files would collide.
+own_folder = 'mkdir -p "%t.work" && cd "%t.work"'
+config.test_format = ShTest(execute_external=True, preamble_commands=[own_folder])
 config.suffixes = settings["suffixes"]
 config.excludes = settings["excludes"]
 config.test_source_root = str(suite)
