@@ -1,6 +1,8 @@
 // RUN: %S/Inputs/launch llvm %s
 #![no_std]
 
+extern crate std;
+
 use oxide_device::{debug, gpu_assert, kernel};
 
 #[derive(Debug)]
@@ -20,6 +22,9 @@ fn blames_its_caller(data: &[u32]) -> u32 {
 // LAUNCH: fail --grid 1 --block 1 --arg u32:5 --arg u32[2]
 // LAUNCH: fail --grid 1 --block 1 --arg u32:6 --arg u32[2]
 // LAUNCH: fail --grid 1 --block 1 --arg u32:7 --arg u32[2]
+// LAUNCH: fail --grid 1 --block 1 --arg u32:8 --arg u32[2]
+// LAUNCH: fail --grid 1 --block 1 --arg u32:9 --arg u32[2]
+// LAUNCH: fail --grid 1 --block 1 --arg u32:10 --arg u32[2]
 // PTX-NOT: .noreturn
 // PTX: trap;
 // PTX-NOT: .noreturn
@@ -47,6 +52,19 @@ fn fail(how: u32, data: &mut [u32]) {
         // CHECK: {{.*}}panic.rs:[[@LINE+2]]:24{{.*}}index out of bounds: the len is 2 but the index is 9
         // CHECK: exit 101
         6 => data[0] = blames_its_caller(data),
+        // The stock `std` holds the code for these two types, so rustc does not compile it again.
+        // CHECK: {{.*}}panic.rs:[[@LINE+4]]:14{{.*}}assertion `left == right` failed
+        // CHECK-NEXT: left: 7
+        // CHECK-NEXT: right: 0
+        // CHECK: exit 101
+        7 => assert_eq!(how, data[0]),
+        // CHECK: {{.*}}panic.rs:[[@LINE+3]]:14{{.*}}assertion `left != right` failed: twice
+        // CHECK-NEXT: left: -8
+        // CHECK: exit 101
+        8 => assert_ne!(-(how as i32), -8, "twice"),
+        // CHECK: {{.*}}panic.rs:[[@LINE+2]]:14: panicked: {{.*}}
+        // CHECK: exit 101
+        9 => std::process::abort(),
         // CHECK: {{.*}}panic.rs:[[@LINE+2]]:14{{.*}}internal error: entered unreachable code
         // CHECK: exit 101
         _ => unreachable!(),

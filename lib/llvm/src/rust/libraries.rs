@@ -3,7 +3,8 @@
 //! Most kernels need nothing of `core`'s bitcode but its panics, and opening it takes longer than
 //! all the rest. So `oxide_device` has a function `__oxide.replaces.PATH` for each common panic.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
@@ -40,6 +41,7 @@ pub(super) fn link(module: &mut Module, crates: &RustCrates) -> Result<()> {
     device.into_iter().try_for_each(|library| link_module(module, library))?;
 
     if needs_rust_library(module) {
+        link_instances(module, crates.core)?;
         log::info!("linking {}", crates.core.display());
         let core = archive::modules(module.context(), crates.core)?;
         core.into_iter().try_for_each(|library| link_module(module, library))?;
@@ -51,6 +53,37 @@ pub(super) fn link(module: &mut Module, crates: &RustCrates) -> Result<()> {
         own.zip(handler).for_each(|(own, handler)| own.replace_uses(handler));
     }
     prune(module, Value::is_kernel)
+}
+
+/// Links the instances of `core`'s generic functions that lie in the libraries beside it.
+///
+/// rustc does not compile an `#[inline(never)]` instance again if a library has it, as `std` has
+/// the failure of `assert_eq!` for `u32`. Such a symbol ends in that library's name.
+fn link_instances(module: &mut Module, core: &Path) -> Result<()> {
+    let is_cores = |&it: &Value| {
+        let is_hosts = ["std::", "alloc::"].iter().any(|host| path_of(it).contains(host));
+        it.is_declaration() && is_mangled(it) && !is_hosts
+    };
+    let wanted: FxHashSet<_> =
+        module.functions().into_iter().filter(is_cores).map(Value::name).collect();
+    let holds_one = |rlib: &Path| {
+        let file = rlib.file_name()?.to_str()?.strip_suffix(".rlib")?;
+        let (name, _) = file.strip_prefix("lib")?.split_once('-')?;
+        let ending = format!("_{}{name}", name.len());
+        Some(wanted.iter().any(|symbol| symbol.ends_with(&ending)))
+    };
+    let files = core.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
+    let rlibs = files.flatten().map(|file| file.path());
+    for rlib in BTreeSet::from_iter(rlibs.filter(|rlib| holds_one(rlib) == Some(true))) {
+        log::info!("linking {}", rlib.display());
+        for library in archive::modules(module.context(), &rlib)? {
+            // The rest must stay undefined, to be reported as the host's.
+            forget_used(&library);
+            library.internalise(|symbol| wanted.contains(&symbol.name()));
+            link_module(module, library)?;
+        }
+    }
+    Ok(())
 }
 
 /// The libraries' modules, each before those whose functions it calls.
@@ -77,11 +110,15 @@ fn users_first(module: &Module, rlibs: &[PathBuf]) -> Result<Vec<Module>> {
 
 /// Drops every definition that the `roots` do not reach.
 fn prune(module: &mut Module, roots: fn(Value) -> bool) -> Result<()> {
-    // `#[used]` is for the host's linker.
-    let lists = module.variables().into_iter().filter(|list| list.name().starts_with("llvm."));
-    lists.for_each(Value::erase_variable);
+    forget_used(module);
     module.internalise(roots);
     module.run_passes("globaldce")
+}
+
+/// `#[used]` is for the host's linker.
+fn forget_used(module: &Module) {
+    let lists = module.variables().into_iter().filter(|list| list.name().starts_with("llvm."));
+    lists.for_each(Value::erase_variable);
 }
 
 fn is_mangled(symbol: Value) -> bool {
@@ -107,6 +144,10 @@ fn link_module(module: &mut Module, library: Module) -> Result<()> {
 fn redirect_panics(module: &Module, offered: &FxHashSet<String>) {
     for function in module.functions().into_iter().filter(|it| it.has_attribute("noreturn")) {
         let replacement = match &*path_of(function) {
+            "std::process::abort" => {
+                module.trap_instead_of(function);
+                continue;
+            }
             // What `panic!("text")` calls before edition 2021.
             "std::panicking::begin_panic::<&str>" => format!("{REPLACES}core::panicking::panic"),
             path => format!("{REPLACES}{path}"),

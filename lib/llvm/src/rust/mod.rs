@@ -28,7 +28,7 @@ pub struct RustCrates<'a> {
     pub dependencies: &'a [PathBuf],
     /// The `.rlib` of `oxide_device`.
     pub device: &'a Path,
-    /// The `.rlib` of `core`.
+    /// The `.rlib` of `core`, beside the rest of the standard library.
     pub core: &'a Path,
     /// Whether a panic that formats its message may become a bare trap.
     pub drop_panic_messages: bool,
