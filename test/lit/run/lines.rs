@@ -22,8 +22,25 @@ pub fn diverges() {
 pub fn half_a_warp(out: &mut u32) {
     if warp::lane_id() < 16 {
         // WARP: lines.rs:[[#@LINE+2]]:{{[0-9]+}}: error: not all lanes in the mask reach this `shfl.sync.down`
-        // WARP: already returned: threads 16 to 31
+        // WARP: waiting at the barrier at {{.*}}: threads 16 to 31
         *out = warp::shuffle_down(*out, 1);
+    }
+    thread::sync_threads();
+}
+
+// A warp does not wait for the lanes that have returned.
+// RUN: run 0 leaves_early --block 64 --arg 'u32[35]=iota' --arg 'u32[2]' | oxide-filecheck %s --check-prefix=EARLY
+// EARLY: {{^}}496 99{{$}}
+#[kernel]
+pub fn leaves_early(values: &[u32], sums: *mut u32) {
+    let Some(&(mut sum)) = values.get(thread::index_1d().get()) else { return };
+    let (lane, lanes) = (warp::lane_id(), warp::popc(true));
+    for delta in [16, 8, 4, 2, 1] {
+        let above = warp::shuffle_down(sum, delta);
+        sum += if lane + delta < lanes { above } else { 0 };
+    }
+    if lane == 0 {
+        unsafe { *sums.add(warp::warp_id() as usize) = sum };
     }
 }
 

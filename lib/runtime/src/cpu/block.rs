@@ -208,11 +208,10 @@ impl<'a> Runner<'a> {
 
     fn release_warps(&mut self) -> Result<()> {
         let scene = self.scene();
-        let block_size = self.grid.launch.block.volume() as u32;
         for lanes in self.threads.chunk_by_mut(|a, b| a.number / WARP_SIZE == b.number / WARP_SIZE)
         {
-            let first = lanes[0].number / WARP_SIZE * WARP_SIZE;
-            let existing = u32::MAX >> (WARP_SIZE - (block_size - first).min(WARP_SIZE));
+            // As on a GPU, a warp does not wait for the lanes that have returned.
+            let existing = lanes.iter().fold(0, |mask, lane| mask | warp::bit(lane));
             let mut unseen = existing;
             let mut first_active_mask = None;
             for at in 0..lanes.len() {
