@@ -50,6 +50,15 @@ impl Arch {
         self.name.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
     }
 
+    /// The most static shared memory that `ptxas` lets a kernel have.
+    pub(super) fn static_shared_bytes(self) -> u64 {
+        match (self.name.ends_with('a'), self.number()) {
+            (false, _) => 48 << 10,
+            (true, 120..) => 99 << 10,
+            (true, _) => 227 << 10,
+        }
+    }
+
     /// The same GPU, with a later PTX version if `module` needs the type `.b128`.
     pub(super) fn fitted_to(self, module: &Module) -> Self {
         let is_odd = |ty: Type| ty.bits().is_some_and(|bits| (65..128).contains(&bits));

@@ -8,13 +8,14 @@ mod arch;
 mod atomics;
 mod libcalls;
 mod local_atomics;
+mod shared;
 mod statics;
 mod symbols;
 mod tuning;
 mod wide_casts;
 
 pub use arch::Arch;
-pub(crate) use statics::check_shared;
+pub(crate) use shared::check_shared;
 pub use symbols::kernel_symbol;
 
 use crate::edit::Value;
@@ -119,7 +120,8 @@ pub fn generate(mut module: Module, options: &Options) -> Result<String> {
     tuning::anchor_descriptors(&mut module)?;
     symbols::check_resolved(&module)?;
     options.arch.check_instructions(&module)?;
-    statics::check_shared(&module)?;
+    check_shared(&module)?;
+    shared::check_size(&module, options.arch)?;
     local_atomics::expand(&mut module)?;
     atomics::keep_orderings(&module);
     module.strip_debug_info();

@@ -6,35 +6,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::edit::{Kind, Linkage, SHARED, Value};
-use crate::{Module, Result};
+use crate::Module;
+use crate::edit::{Kind, Linkage, Value};
 
 const STAND_IN: &str = "$ahead";
 const IN_CYCLE: &str = "$cycle";
 
-/// Shared memory has no initial value, and no address until a block runs.
-pub(crate) fn check_shared(module: &Module) -> Result<()> {
-    for variable in module.variables().into_iter().filter(|variable| !variable.is_declaration()) {
-        let (name, value) = (variable.name(), variable.initialiser());
-        let name = name.escape_debug();
-        if variable.ty().address_space() == SHARED && !value.is(Kind::Undefined) && !value.is_zero()
-        {
-            return Err(variable
-                .error(format!("`{name}` is shared memory, which cannot have an initial value")));
-        }
-        if !variable.name().starts_with("llvm.")
-            && pointees(variable).iter().any(|to| to.ty().address_space() == SHARED)
-        {
-            return Err(
-                variable.error(format!("the initial value of `{name}` points to shared memory"))
-            );
-        }
-    }
-    Ok(())
-}
-
 /// The variables whose addresses are in this one's initial value.
-fn pointees(variable: Value) -> Vec<Value> {
+pub(super) fn pointees(variable: Value) -> Vec<Value> {
     let mut seen = FxHashSet::default();
     let mut found = Vec::new();
     let mut stack = Vec::from_iter(variable.initialiser().non_null());
