@@ -30,7 +30,7 @@ panic = "abort"
 const MATH_FLAGS: &str = "-Cno-vectorize-loops\x1f-Cno-vectorize-slp";
 
 fn main() {
-    println!("cargo::rerun-if-changed=math/lib.rs");
+    println!("cargo::rerun-if-changed=math");
     let sysroot =
         Command::new(variable("RUSTC")).arg("--print=sysroot").output().expect("rustc runs");
     println!(
@@ -48,8 +48,10 @@ fn variable(name: &str) -> PathBuf {
 fn build_math() {
     let folder = variable("OUT_DIR");
     fs::write(folder.join("Cargo.toml"), MATH_MANIFEST).expect("OUT_DIR is writable");
-    let source = fs::read("math/lib.rs").expect("the source is there");
-    fs::write(folder.join("lib.rs"), source).expect("OUT_DIR is writable");
+    for file in ["lib.rs", "trigonometry.rs"] {
+        let source = fs::read(format!("math/{file}")).expect("the source is there");
+        fs::write(folder.join(file), source).expect("OUT_DIR is writable");
+    }
 
     let build = |network: &[&str]| {
         let mut cargo = Command::new(variable("CARGO"));

@@ -4,6 +4,8 @@
 
 #![no_std]
 
+mod trigonometry;
+
 unsafe extern "C" {
     safe fn abort() -> !;
 }
@@ -13,6 +15,13 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
     abort()
 }
 
+/// libm's functions, but for those that `trigonometry` has smaller.
+mod chosen {
+    pub(crate) use libm::*;
+
+    pub(crate) use crate::trigonometry::{cosf, sinf, tanf};
+}
+
 macro_rules! export {
     ($args:tt: $($double:ident $float:ident),*) => {
         $(export!(@one $double f64 $args); export!(@one $float f32 $args);)*
@@ -20,7 +29,7 @@ macro_rules! export {
     (@one $name:ident $ty:ident ($($arg:ident),*)) => {
         #[unsafe(export_name = concat!("__oxide_math_", stringify!($name)))]
         extern "C" fn $name($($arg: $ty),*) -> $ty {
-            libm::$name($($arg),*)
+            chosen::$name($($arg),*)
         }
     };
 }

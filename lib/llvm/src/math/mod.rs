@@ -55,7 +55,7 @@ pub enum MathLibrary {
     /// libdevice if [`find_libdevice`] finds it, and otherwise the built-in library.
     #[default]
     Auto,
-    /// The `libm` crate, with `exp` and `exp2` of `f32` on the GPU's own instruction.
+    /// The `libm` crate, but for `exp`, `exp2`, `sin`, `cos` and `tan` of `f32`, which are smaller.
     BuiltIn,
     /// NVIDIA's `libdevice.10.bc` at this path.
     Libdevice(PathBuf),
