@@ -1,6 +1,7 @@
 //! Atomics that say which threads they are atomic among, and that include floats.
 //!
-//! `core::sync::atomic` works in kernels too, with the widest and slowest scope.
+//! `core::sync::atomic` works in kernels too. Its updates are atomic across the GPU, but not with
+//! the host.
 
 use core::cell::UnsafeCell;
 use core::marker::PhantomData;

@@ -107,7 +107,8 @@ fn prepare(
     compiler.arg(device.arguments()).arg("--crate-type=lib").arg("--out-dir").arg(scratch);
     compiler.args(options.cfg.iter().map(|cfg| format!("--cfg={cfg}")));
     compiler.arg(if options.color { "--color=always" } else { "--color=never" });
-    compiler.arg("-Adead_code");
+    // A host `main` is dead in a library. As an attribute, this overrules the crate's own `deny`.
+    compiler.arg("-Zcrate-attr=allow(dead_code)");
     let requests = options.instances.iter().map(|it| format!("{} {}\n", it.kernel, it.arguments));
     compiler.env(INSTANCES_VARIABLE, String::from_iter(requests));
     // For the flag that keeps barriers from being copied.

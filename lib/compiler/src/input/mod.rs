@@ -26,7 +26,8 @@ pub enum Language {
 impl Language {
     /// Goes by the file's name. Anything unknown, and `-`, is Oxide's text.
     pub fn of(path: &Path) -> Self {
-        match path.extension().and_then(|extension| extension.to_str()) {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str() {
             _ if oxide_frontend::is_package(path) => Self::Rust,
             Some("rs") => Self::Rust,
             Some("ll" | "bc") => Self::Llvm,

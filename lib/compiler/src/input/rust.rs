@@ -13,6 +13,7 @@ use super::{Frontend, Input, InputOptions, import, parse, report};
 
 const NOTICE: &str =
     "note: using the llvm front end; `oxide-translate --setup` installs the MIR one\n";
+const HANDLER_NOTE: &str = "note: Oxide handles a kernel's panics itself: put #[cfg(not(oxide))] on the #[panic_handler]\n";
 
 pub(super) fn load(path: &Path, options: &InputOptions) -> Result<Input> {
     if path.is_file() {
@@ -98,7 +99,10 @@ fn check_kernels(module: &Module, path: &Path, options: &InputOptions) -> Result
 
 fn from_rustc(error: oxide_frontend::Error) -> Error {
     match error {
-        oxide_frontend::Error::Rejected(messages) => Error::rendered(messages),
+        oxide_frontend::Error::Rejected(messages) => {
+            let has_handler = messages.contains("E0152") && messages.contains("`panic_impl`");
+            Error::rendered(messages + if has_handler { HANDLER_NOTE } else { "" })
+        }
         other => other.into(),
     }
 }
