@@ -30,6 +30,8 @@ static DIALECTS: &[&Dialect] = &[
     &mir::DIALECT,
     &nvvm::DIALECT,
     &scf::DIALECT,
+    &Dialect::new("dlti", "No ops. Its attributes, which describe a target, are carried through.", &[]).carrying_unknown(),
+    &Dialect::new("gpu", "No ops. Its attributes, such as `#gpu.address_space`, are carried through.", &[]).carrying_unknown(),
 ];
 
 /// The dialects that Oxide's tools know.

@@ -24,6 +24,11 @@ impl Source {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
+        // A lone CR ends a line too, or a first comment would swallow the whole file.
+        let is_lone = |&offset: &usize| text.as_bytes().get(offset + 1) != Some(&b'\n');
+        if memchr::memchr_iter(b'\r', text.as_bytes()).any(|offset| is_lone(&offset)) {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
         let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
         let range = 0..text.len();

@@ -39,3 +39,8 @@ func.func private @elements() attributes {
 func.func private @maps_keep_their_grouping() attributes {
   a = affine_map<(i0, i1)[n] -> (i0 - (i1 - n), -i0 floordiv 2, -(i0 floordiv 2), i0 + -3)>,
   b = affine_map<(x)[n] -> (((x + 1) * n) mod (n * 2))>}
+
+// CHECK-LABEL: @attributes_of_gpu_and_dlti_are_carried
+// CHECK-SAME: memref<4xf32, #gpu.address_space<workgroup>>) attributes {spec = #dlti.dl_spec<"dlti.endianness" = "big">}
+func.func private @attributes_of_gpu_and_dlti_are_carried(memref<4xf32, #gpu.address_space<workgroup>>)
+  attributes {spec = #dlti.dl_spec<"dlti.endianness" = "big">}

@@ -90,6 +90,8 @@ func.func @block_twice() {
 !j = memref<2x2xf32, strided<[1]>>
 // expected-error @+1 {{vector types must have positive constant sizes}}
 !k = vector<?xf32>
+// expected-error @+1 {{scalable vectors are not supported}}
+!l = vector<2x[4]xf32>
 
 // -----
 

@@ -413,7 +413,8 @@ impl<'s> Matcher<'s, '_> {
         let map =
             self.attrs.iter().find(|attr| attr.0 == prop.name).and_then(|attr| attr.1.as_map());
         match map {
-            Some(map) if map.dims as usize != dims => self
+            // MLIR holds only `apply` to the split; `min` and `max` need just the right total.
+            Some(map) if map.dims as usize != dims && self.def.name.ends_with(".apply") => self
                 .cursor
                 .fail(format!("has {dims} dimension operands, but its map takes {}", map.dims)),
             _ => Some(()),

@@ -302,7 +302,13 @@ impl<'s> Tokens<'s> {
                 Token::Keyword(Keyword::At)
             }
             ("memref", b'<') => self.shaped(Shaped::MemRef),
-            ("vector", b'<') => self.shaped(Shaped::Vector),
+            ("vector", b'<') => {
+                let opening = self.shaped(Shaped::Vector);
+                if self.ahead().starts_with('[') {
+                    return Err("scalable vectors are not supported".into());
+                }
+                opening
+            }
             ("tensor", b'<') => self.shaped(Shaped::Tensor),
             ("dense", b'<') => Token::Keyword(Keyword::Dense),
             ("array", b'<') => Token::Keyword(Keyword::Array),

@@ -53,6 +53,9 @@ impl<'s> Reader<'s> {
     }
 
     pub(super) fn tensor_type(&self, shape: Name, element: Type) -> Read<Type> {
+        if shape.text.contains('*') {
+            return Err(shape.fault("unranked tensors are not supported"));
+        }
         self.ty(shape.at, TypeKind::Tensor { shape: sizes(shape)?, element })
     }
 
