@@ -117,7 +117,8 @@ class Bench:
 
     def growth(self) -> None:
         listing = subprocess.run([self.opt, "--list-passes"], capture_output=True, text=True, check=True)
-        lines = (line for line in listing.stdout.splitlines() if line[:2] == "  " and line[2].isalpha())
+        passes = listing.stdout.split("Pipelines:")[0]
+        lines = (line for line in passes.splitlines() if line[:2] == "  " and line[2].isalpha())
         names = ["", *(line.split()[0] for line in lines)]
         table(
             "Ten times the input: growth of CPU time / peak memory",
@@ -131,7 +132,8 @@ class Bench:
         for kernel in kernels:
             commands: list[Command] = [
                 ["nvcc", "-ptx", "-arch=sm_90", kernel.with_suffix(".cu"), "-o", self.scratch / "k.ptx"],
-                *([self.ptxgen, kernel, "--arch=sm_90", f"--frontend={way}"] for way in ("llvm", "mir")),
+                [self.ptxgen, kernel, "--arch=sm_90", "--frontend=llvm"],
+                [self.ptxgen, kernel, "--arch=sm_90", "--frontend=mir"],
             ]
             costs.append([measure(command).cpu for command in commands])
         costs.append([statistics.geometric_mean(column) for column in zip(*costs, strict=True)])

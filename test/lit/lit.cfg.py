@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from lit.formats import ShTest  # type: ignore[import-not-found]
+from lit.formats import ShTest  # type: ignore[import-untyped]
 
 config: Any = globals()["config"]
 lit_config: Any = globals()["lit_config"]
@@ -28,26 +28,20 @@ settings = json.loads((suite / "config.json").read_text())
 def features_named() -> set[str]:
     """Any program is a feature, so the tests tell which ones to look for."""
     tests = (path for path in suite.rglob("*") if path.suffix in settings["suffixes"])
-    text = "\n".join(
-        path.read_text(errors="replace") for path in tests if path.is_file()
-    )
+    text = "\n".join(path.read_text(errors="replace") for path in tests if path.is_file())
     conditions = re.findall(r"(?:REQUIRES|UNSUPPORTED):(.*)", text)
     return set(re.findall(r"[-+=.\w]+", " ".join(conditions)))
 
 
 def is_available(feature: str) -> bool:
     if probe := settings["probes"].get(feature):
-        done = subprocess.run(
-            probe, shell=True, env=config.environment, capture_output=True, check=False
-        )
+        done = subprocess.run(probe, shell=True, env=config.environment, capture_output=True, check=False)
         return done.returncode == 0
     return shutil.which(feature, path=config.environment["PATH"]) is not None
 
 
 if not (tools / "oxide-filecheck").exists():
-    lit_config.fatal(
-        f"no tools in {tools}: run `make build`, or name their folder in OXIDE_BIN"
-    )
+    lit_config.fatal(f"no tools in {tools}: run `make build`, or name their folder in OXIDE_BIN")
 
 config.name = "Oxide"
 # Lit gives a whole folder of tests one working folder, where their files would collide.
@@ -59,12 +53,8 @@ config.test_source_root = str(suite)
 config.test_exec_root = tempfile.mkdtemp(prefix="oxide-lit-")
 atexit.register(shutil.rmtree, config.test_exec_root, ignore_errors=True)
 
-config.environment = {
-    k: v for k, v in os.environ.items() if k not in settings["hidden_variables"]
-}
-config.environment["PATH"] = os.pathsep.join(
-    [str(tools), str(suite / "bin"), os.environ["PATH"]]
-)
+config.environment = {k: v for k, v in os.environ.items() if k not in settings["hidden_variables"]}
+config.environment["PATH"] = os.pathsep.join([str(tools), str(suite / "bin"), os.environ["PATH"]])
 config.substitutions = [
     *settings["substitutions"].items(),
     ("%root", str(root)),
@@ -72,8 +62,5 @@ config.substitutions = [
     ("%shlibext", ".dylib" if sys.platform == "darwin" else ".so"),
 ]
 config.available_features = set(filter(is_available, features_named()))
-if (
-    lit_config.maxIndividualTestTimeIsSupported[0]
-    and not lit_config.maxIndividualTestTime
-):
+if lit_config.maxIndividualTestTimeIsSupported[0] and not lit_config.maxIndividualTestTime:
     lit_config.maxIndividualTestTime = settings["timeout_seconds"]

@@ -1,7 +1,7 @@
 //! An op's format string (see [`Shape`]), compiled to the pieces that the reader and the printer
 //! both follow.
 
-use oxide_ir::{OpDef, Prop, Shape, intern};
+use oxide_ir::{OpDef, Prop, Shape};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -65,14 +65,6 @@ fn text_of(def: &OpDef) -> &'static str {
         | Shape::Global(text)
         | Shape::MemRefGlobal(text)
         | Shape::Region(text) => text,
-        Shape::Structured => {
-            let maps =
-                def.prop("indexing_maps").map_or("", |_| "?{indexing_maps = $indexing_maps}");
-            let lists = ["ins", "outs"].iter().zip(def.operands);
-            let lists =
-                lists.map(|(word, slot)| format!(" ?{{{word}(%{0} : type(%{0}))}}", slot.name));
-            intern(&format!("{maps} {{}}{} {{}}", lists.collect::<String>()))
-        }
         _ => "",
     }
 }

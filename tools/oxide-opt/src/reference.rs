@@ -90,7 +90,6 @@ fn syntax(def: &OpDef) -> String {
         Shape::While => "(%a = %first, …) : (types) -> types {…} do {…}".into(),
         Shape::Region(words) => format!("{words} {{…}}"),
         Shape::IndexSwitch => "%index ?{-> types} case 1 {…} … default {…}".into(),
-        Shape::Structured => "ins(%inputs : types) outs(%outputs : types)".into(),
         _ => return "generic only".into(),
     };
     let words: Vec<&str> = std::iter::once(def.name).chain(rest.split_whitespace()).collect();

@@ -62,7 +62,4 @@ pub enum Shape {
     Region(&'static str),
     /// `%index -> i32 case 1 {…} default {…}`, with `cases`. The default is the first region.
     IndexSwitch,
-    /// `indexing_maps = […] {…} ins(%a : T) outs(%b : T)`, over two operand slots. Its one region
-    /// is not written: the declaration's `complete` builds it.
-    Structured,
 }

@@ -107,6 +107,7 @@ impl Printer<'_> {
                 None if !prop.required => {}
                 _ => return None,
             },
+            // A format may take a dictionary in two places; the first prints it.
             Piece::Dict if std::mem::replace(&mut subject.has_printed_dict, true) => {}
             Piece::Dict if subject.attrs.is_empty() => {}
             Piece::Dict => self.other_attrs("", subject.op, &subject.format.spelt),

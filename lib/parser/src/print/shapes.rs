@@ -16,7 +16,7 @@ impl Printer<'_> {
         let format = self.formats.get(def).ok().filter(|_| has_its_regions)?;
         self.text(self.short_name(op, def));
         match def.shape {
-            Shape::Format(_) | Shape::Structured => self.formatted(op, def, &format),
+            Shape::Format(_) => self.formatted(op, def, &format),
             Shape::Constant => self.constant(op),
             Shape::TypedConstant => self.typed_constant(op),
             Shape::Module => self.module(op),

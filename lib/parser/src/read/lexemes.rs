@@ -1,4 +1,4 @@
-//! The context-free lexemes of MLIR's syntax. `tokens` refines them for the grammar.
+//! The context-free lexemes of MLIR's syntax. `lexer` refines them for the grammar.
 
 use logos::Logos;
 

@@ -8,6 +8,7 @@ mod attrs;
 mod cursor;
 mod formatted;
 mod lexemes;
+mod lexer;
 mod locations;
 
 mod plans;
@@ -15,7 +16,7 @@ mod scopes;
 mod shapes;
 mod shortcuts;
 mod syntax_error;
-mod tokens;
+mod token;
 mod types;
 
 lalrpop_util::lalrpop_mod!(
@@ -27,6 +28,7 @@ lalrpop_util::lalrpop_mod!(
 use crate::Source;
 use crate::format::Formats;
 use attrs::Number;
+use lexer::Lexer;
 use oxide_ir::{
     AffineExpr, Attr, Diagnostic, Ir, Loc, LocKind, MAX_NESTING, Module, Op, Registry, Type,
     builtin,
@@ -37,7 +39,7 @@ use scopes::{Name, Scopes};
 use shortcuts::Shortcuts;
 use std::cell::RefCell;
 use std::rc::Rc;
-use tokens::{Token, Tokens};
+use token::Token;
 
 const MOST_ERRORS: usize = 20;
 
@@ -71,7 +73,7 @@ pub fn parse(
     let mut start = Some(0);
     while let Some(from) = start.filter(|_| errors.len() < MOST_ERRORS) {
         let tokens =
-            Tokens::new(reader.text, from, registry).with_shortcuts(Rc::clone(&reader.shortcuts));
+            Lexer::new(reader.text, from, registry).with_shortcuts(Rc::clone(&reader.shortcuts));
         let Err(error) = grammar::FileParser::new().parse(&mut reader, tokens) else { break };
         let is_recovering = from > 0;
         let (fault, stopped_at) = syntax_error::explain(&reader, error, from, is_recovering);
@@ -184,7 +186,7 @@ impl<'s> Reader<'s> {
         line_start.into_iter().chain(later_starts).find(|&start| {
             let line = self.text[start..].lines().next().unwrap_or("");
             let mut tokens =
-                Tokens::new(line, 0, self.registry).map(|token| token.map(|token| token.1));
+                Lexer::new(line, 0, self.registry).map(|token| token.map(|token| token.1));
             match tokens.next() {
                 Some(Ok(Token::Results(_))) => !matches!(tokens.next(), Some(Ok(Token::Value(_)))),
                 Some(Ok(Token::Op(..) | Token::GenericName(_))) => true,

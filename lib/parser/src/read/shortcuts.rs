@@ -5,7 +5,7 @@ use super::formatted::Item;
 use super::lexemes::{Lexeme, body_len};
 use super::plans::Items;
 use super::scopes::Name;
-use super::tokens::Token;
+use super::token::Token;
 use oxide_ir::Type;
 use rustc_hash::FxHashMap;
 

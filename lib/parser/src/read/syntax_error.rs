@@ -1,7 +1,8 @@
 //! Turns the parser's complaints into messages, on the line that MLIR would name.
 
 use super::lexemes::Lexeme;
-use super::tokens::{Token, Tokens};
+use super::lexer::Lexer;
+use super::token::Token;
 use super::{Fault, Reader, unknown_op};
 use lalrpop_util::ParseError;
 
@@ -42,7 +43,7 @@ pub(super) fn explain(
         }
         _ => {
             // What is missing at the end of a line is reported there, not on the next.
-            let before = Tokens::new(reader.text, from, reader.registry).map_while(Result::ok);
+            let before = Lexer::new(reader.text, from, reader.registry).map_while(Result::ok);
             let previous_end = before.map(|token| token.2).take_while(|&end| end <= at).last();
             let is_missing = !op_may_start && starts_line(reader.text, at);
             let place = previous_end.filter(|_| is_missing).unwrap_or(at);

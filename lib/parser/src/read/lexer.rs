@@ -1,10 +1,11 @@
-//! The grammar's tokens. MLIR's ops have no terminator and its keywords are not reserved, so this
+//! Lexemes to tokens. MLIR's ops have no terminator and its keywords are not reserved, so this
 //! layer looks around each lexeme to keep the grammar LR(1): it marks result lists, block labels
 //! and alias definitions, and maps an op's name to its shape.
 
 use super::lexemes::{Lexeme, body_len, dimensions_len, skip_trivia};
 use super::scopes::Name;
 use super::shortcuts::Shortcuts;
+use super::token::{Keyword, Shaped, Start, Token};
 use super::{Fault, unknown_op};
 use logos::Logos;
 use oxide_ir::{
@@ -14,92 +15,7 @@ use oxide_ir::{
 use std::cell::RefCell;
 use std::rc::Rc;
 
-#[derive(Clone, Copy)]
-pub(super) enum Token<'s> {
-    Punctuation(Lexeme),
-    Word(&'s str),
-    Value(&'s str),
-    /// `%a, %b:2`, with the `=` consumed.
-    Results(&'s str),
-    Successor(&'s str),
-    Label(&'s str),
-    Symbol(&'s str),
-    String(&'s str),
-    Integer(&'s str),
-    Float(&'s str),
-    GenericName(&'s str),
-    Op(Start, &'static OpDef),
-    Keyword(Keyword),
-    /// A keyword and its `<`, with the dimensions that follow.
-    Shaped(Shaped, &'s str),
-    /// A scalar, or a type that has been read before.
-    Type(Type),
-    DefineType(&'s str),
-    DefineAttr(&'s str),
-    TypeAlias(&'s str),
-    AttrAlias(&'s str),
-    DialectType(&'static ParamDef),
-    DialectAttr(&'static ParamDef),
-    /// `#dialect<name`
-    EnclosedAttr(&'static ParamDef),
-    OpaqueType(&'s str),
-    OpaqueAttr(&'s str),
-}
-
-/// lalrpop asks for this. Messages quote the text instead.
-impl std::fmt::Debug for Token<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("token")
-    }
-}
-
-/// The production that reads an op.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Start {
-    Format,
-    Constant,
-    TypedConstant,
-    Module,
-    Function,
-    Global,
-    MemRefGlobal,
-    Transpose,
-    For,
-    If,
-    While,
-    Region,
-    IndexSwitch,
-}
-
-/// Words that are keywords only before a bracket, and LLVM's types.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Keyword {
-    Loc,
-    At,
-    /// A `<` that begins an item rather than a name's parameters.
-    LoneLess,
-    Dense,
-    Array,
-    Strided,
-    AffineMap,
-    Complex,
-    Tuple,
-    Pointer,
-    Struct,
-    Function,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shaped {
-    MemRef,
-    Vector,
-    Tensor,
-    LlvmArray,
-    /// The `<16x16x` after a dialect type's name.
-    Dialect,
-}
-
-pub(super) struct Tokens<'s> {
+pub(super) struct Lexer<'s> {
     shortcuts: Option<Rc<RefCell<Shortcuts<'s>>>>,
     lexer: logos::Lexer<'s, Lexeme>,
     registry: &'s Registry,
@@ -110,7 +26,7 @@ pub(super) struct Tokens<'s> {
     open_call_sites: usize,
 }
 
-impl<'s> Iterator for Tokens<'s> {
+impl<'s> Iterator for Lexer<'s> {
     type Item = Result<(usize, Token<'s>, usize), Fault>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -133,7 +49,7 @@ impl<'s> Iterator for Tokens<'s> {
     }
 }
 
-impl<'s> Tokens<'s> {
+impl<'s> Lexer<'s> {
     pub fn new(text: &'s str, start: usize, registry: &'s Registry) -> Self {
         let mut lexer = Lexeme::lexer(text);
         lexer.bump(start);
@@ -350,7 +266,7 @@ impl<'s> Tokens<'s> {
         }
         let def = def.ok_or_else(|| unknown_op(self.registry, word))?;
         let start = match def.shape {
-            Shape::Format(_) | Shape::Structured => Start::Format,
+            Shape::Format(_) => Start::Format,
             Shape::Constant => Start::Constant,
             Shape::TypedConstant => Start::TypedConstant,
             Shape::Module => Start::Module,
