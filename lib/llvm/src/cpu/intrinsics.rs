@@ -62,6 +62,9 @@ pub(super) fn lookup(name: &str, call: Value) -> Meaning {
         ["ex2", "approx", .., "f32"] => {
             Some(Meaning::plain("%r = call float @llvm.exp2(float %a0)\nret float %r"))
         }
+        ["rcp", "approx", "ftz", "f"] => {
+            Some(Meaning::plain("%r = fdiv float 1.0, %a0\nret float %r"))
+        }
         _ => None,
     };
     meaning.unwrap_or_else(|| {

@@ -55,7 +55,7 @@ pub enum MathLibrary {
     /// libdevice if [`find_libdevice`] finds it, and otherwise the built-in library.
     #[default]
     Auto,
-    /// The `libm` crate, but for `exp`, `exp2`, `sin`, `cos` and `tan` of `f32`, which are smaller.
+    /// The `libm` crate, with smaller versions of the commonest functions of `f32`.
     BuiltIn,
     /// NVIDIA's `libdevice.10.bc` at this path.
     Libdevice(PathBuf),
@@ -86,7 +86,7 @@ pub(crate) fn link(module: &mut Module, library: &MathLibrary) -> Result<()> {
         let callee = match (function.as_str(), &libdevice) {
             (intrinsic, _) if intrinsic.starts_with("llvm.") => function.clone(),
             ("powi", _) => format!("__oxide_powi{suffix}"),
-            ("exp" | "exp2", None) if single => format!("__oxide_{function}f"),
+            ("exp" | "exp2" | "log" | "tanh", None) if single => format!("__oxide_{function}f"),
             (_, libdevice) => {
                 let prefix = if libdevice.is_some() { "__nv_" } else { LIBM_PREFIX };
                 let name = format!("{prefix}{function}{suffix}");
