@@ -105,7 +105,7 @@ impl Source<Vec<u8>> {
     }
 
     /// What [`read_text`] would have given.
-    pub fn into_text(self) -> Result<Source> {
+    fn into_text(self) -> Result<Source> {
         if let Some(cause) = binary_format(&self.content) {
             return Err(Error::input(format!("{} is {cause}", self.name)));
         }
@@ -126,7 +126,7 @@ impl Source<Vec<u8>> {
     }
 
     /// What [`read_ir`] would have given.
-    pub fn into_ir(self) -> Result<Source> {
+    fn into_ir(self) -> Result<Source> {
         let source = self.into_text()?;
         let start = source.content.trim_start();
         match FOREIGN_TEXTS.iter().find(|(opening, _)| start.starts_with(opening)) {

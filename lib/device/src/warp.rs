@@ -1,7 +1,8 @@
 //! What the 32 threads of a warp, its lanes, do together.
 //!
 //! A function whose name has `sync` takes a `mask` of the lanes that take part. The caller must be
-//! among them, and all of them must make the same call. The others involve the whole warp.
+//! among them, and all of them that have not returned must make the same call. The others involve
+//! the whole warp.
 
 use crate::thread;
 

@@ -207,7 +207,7 @@ impl Module {
     }
 
     /// Sets the target triple and the data layout.
-    pub fn set_target(&mut self, triple: &str, data_layout: &str) {
+    pub(crate) fn set_target(&mut self, triple: &str, data_layout: &str) {
         // SAFETY: the module is live, and LLVM copies the strings.
         unsafe {
             LLVMSetTarget(self.raw(), c_string(triple).as_ptr());
@@ -216,7 +216,7 @@ impl Module {
     }
 
     /// Runs a pipeline in the syntax of `opt -passes=`, with no target's cost model.
-    pub fn run_passes(&mut self, pipeline: &str) -> Result<()> {
+    pub(crate) fn run_passes(&mut self, pipeline: &str) -> Result<()> {
         self.run_passes_for(pipeline, TargetMachineRef::NULL)
     }
 

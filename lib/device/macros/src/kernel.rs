@@ -144,6 +144,10 @@ impl<'a> Function<'a> {
         let (at, parameters) = (signature.iter().enumerate().filter(|&(at, _)| depths[at] == 0))
             .find_map(|(at, token)| Some((at, as_group(token, Delimiter::Parenthesis)?)))
             .ok_or_else(not_a_function)?;
+        let mut list = split_list(parameters.stream(), List::Types).into_iter();
+        if let Some(optional) = list.find(|parameter| find_attribute(parameter, "cfg").is_some()) {
+            return Err(Error::at(&optional, "put #[cfg] on a whole kernel, not on a parameter"));
+        }
         let tail = &signature[at + 1..];
         let clause = tail.iter().position(|token| is_word(token, "where"));
         let (result, where_clause) = tail.split_at(clause.unwrap_or(tail.len()));

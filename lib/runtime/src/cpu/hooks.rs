@@ -207,6 +207,9 @@ unsafe fn bytes<'a>(start: *const u8, len: usize) -> &'a [u8] {
 }
 
 /// Notes a panic's place, lets `write` hand over its message, and ends the thread.
+///
+/// # Safety
+/// There are `len` bytes at `file`.
 unsafe fn panic_at(file: *const u8, len: usize, line: u32, column: u32, write: impl FnOnce()) -> ! {
     // SAFETY: the compiler passes a string.
     let file = String::from_utf8_lossy(unsafe { bytes(file, len) }).into_owned();

@@ -49,6 +49,9 @@ fn take<'a>(format: &mut &'a [u8], allowed: &[u8]) -> &'a str {
 }
 
 /// Reads one conversion, after its `%`, and has C's library format it.
+///
+/// # Safety
+/// `arguments` holds what the conversion names.
 unsafe fn convert(format: &mut &[u8], arguments: &mut Arguments) -> Option<Vec<u8>> {
     let mut number = |format: &mut &[u8]| match take(format, b"*0123456789") {
         "" => 0,
