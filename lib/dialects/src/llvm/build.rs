@@ -162,8 +162,10 @@ pub fn fastmath(words: &[&str]) -> Attr {
 
 /// The `#llvm.constant_range` from `low` up to but without `end`.
 pub fn range(ty: Type, low: impl Into<BigInt>, end: impl Into<BigInt>) -> Attr {
-    let wide = if ty.int_width() > Some(64) { ty } else { Type::i64() };
-    let bound = |value| Attr::int(wide, Attr::int(ty, value).as_int().cloned().unwrap_or_default());
+    let bound = |value| {
+        let exact = Attr::int(ty, value);
+        exact.as_i64().map_or(exact, Attr::i64)
+    };
     Attr::dialect("llvm.constant_range", [ty.into(), bound(low.into()), bound(end.into())])
 }
 
