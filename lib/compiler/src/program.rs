@@ -66,13 +66,13 @@ impl Program {
 
     /// The PTX of all kernels.
     pub fn to_ptx(&self, options: &ptx::Options) -> Result<String> {
-        let module = self.after_gpu_passes(options)?;
+        let module = self.after_gpu_passes(options, None)?;
         ptx::generate(module, options).map_err(|error| report(&self.input, error))
     }
 
     /// What still costs time in the PTX, by source line: checks in loops, and locals in memory.
     pub fn remarks(&self, options: &ptx::Options) -> Result<String> {
-        let stages = ptx::preview(self.after_gpu_passes(options)?, options);
+        let stages = ptx::preview(self.after_gpu_passes(options, None)?, options);
         let [before, after] = stages.map_err(|error| report(&self.input, error))?.map(|module| {
             oxide_llvm::import(&module)
                 .and_then(|mut imported| oxide_passes::run(&mut imported, "remark-costs"))
@@ -97,7 +97,7 @@ impl Program {
     /// As on a GPU, a panic is then a trap with no message.
     pub fn cpu_kernel_after_gpu_passes(&self, name: &str) -> Result<Kernel> {
         let signature = self.kernel_signature(name)?;
-        self.for_cpu(self.after_gpu_passes(&ptx::Options::default())?, signature)
+        self.for_cpu(self.after_gpu_passes(&ptx::Options::default(), Some(name))?, signature)
     }
 
     /// Compiles a function that is not a kernel, such as `main`, to be launched as one thread.
@@ -126,8 +126,15 @@ impl Program {
     }
 
     /// What both the PTX and its check on the CPU start from.
-    fn after_gpu_passes(&self, options: &ptx::Options) -> Result<oxide_llvm::Module> {
+    fn after_gpu_passes(
+        &self,
+        options: &ptx::Options,
+        only: Option<&str>,
+    ) -> Result<oxide_llvm::Module> {
         let mut module = self.llvm.detached_copy()?;
+        if let Some(name) = only {
+            ptx::keep_only_kernel(&mut module, name);
+        }
         ptx::prepare(&mut module, options).map_err(|error| report(&self.input, error))?;
         let mut imported = match oxide_llvm::import(&module) {
             Ok(imported) => imported,

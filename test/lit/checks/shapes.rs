@@ -1,6 +1,6 @@
 // Loops and runs of checks of many shapes, each at the edge of its input and just beyond it.
 // RUN: source %S/Inputs/compare.sh; program=%t.mir
-// RUN: oxide-translate --from-rustc %s -o %t.mir
+// RUN: oxide-translate --from-rustc %s | oxide-opt -passes=sroa,mem2reg,lower-to-llvm,dce -o %t.mir
 
 use oxide_device::{SharedArray, kernel, thread};
 
@@ -140,4 +140,24 @@ pub fn meets(n: usize, a: &[u32], out: &mut [u32]) {
         thread::sync_threads();
     }
     out[own] = total;
+}
+
+// RUN: works constants 1 8 'u32[5]=iota' 'u32[8]'
+// RUN: for n in 1 3 4; do traps constants 1 8 "u32[$n]=iota" 'u32[8]'; done
+// RUN: traps constants 1 9 'u32[5]=iota' 'u32[9]'
+#[kernel]
+pub fn constants(weights: &[u32], out: &mut [u32]) {
+    static TABLE: [u32; 12] = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8];
+    let own = thread::threadIdx_x() as usize;
+    out[own] = (0..5).fold(0, |total, i| mix(total, weights[i] * TABLE[own + i]));
+}
+
+// The counter fits in 32 bits, and its last step would not.
+// RUN: works near_the_top 1 1 u32:4294967280 u32:4294967295 u32:7 'u32[15]=iota' 'u32[1]'
+// RUN: traps near_the_top 1 1 u32:4294967280 u32:4294967295 u32:7 'u32[14]=iota' 'u32[1]'
+#[kernel]
+pub fn near_the_top(start: u32, end: u32, step: u32, a: &[u32], out: &mut u32) {
+    for i in (start as usize..end as usize).step_by(step as usize) {
+        *out = mix(*out, a[i - start as usize]);
+    }
 }

@@ -56,6 +56,12 @@ impl Default for Options {
     }
 }
 
+/// Makes every other kernel a plain function, which [`prepare`] then drops.
+pub fn keep_only_kernel(module: &mut Module, name: &str) {
+    let others = module.functions().into_iter().filter(|it| it.is_kernel() && it.name() != name);
+    others.for_each(Value::demote_kernel);
+}
+
 /// The first stage: turns panics into traps, drops what no kernel reaches, and cleans up.
 pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
     let mut kernels = module.functions();
