@@ -6,7 +6,9 @@ Each figure is the least of several runs. CPU time is user plus system, children
 
 import argparse
 import os
+import resource
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -29,8 +31,27 @@ MLIR_LOWER = [
     "--convert-to-llvm",
     "--reconcile-unrealized-casts",
 ]
-# A peer's run that takes longer than this is not repeated.
-LONG_RUN_SECONDS = 10.0
+# The passes on checks work on the llvm dialect alone, so they are timed after the lowering.
+PIPELINES = [
+    "sroa",
+    "mem2reg",
+    "dce",
+    "count-and-dce",
+    "canonicalize",
+    "cse",
+    "sccp",
+    "simplify-cfg",
+    "inline",
+    "convert-linalg-to-loops",
+    "convert-scf-to-cf",
+    "expand-strided-metadata",
+    "lower-affine",
+    "lower-to-llvm",
+    "mem2reg,lower-to-llvm,cheap-checks",
+]
+# A run is not repeated past the first of these, and is stopped at the second.
+LONG_RUN_SECONDS = 3
+MOST_CPU_SECONDS = 15
 
 Command = Sequence[str | Path]
 
@@ -40,21 +61,25 @@ class Cost:
     cpu: float
     wall: float
     megabytes: float
+    was_stopped: bool = False
 
 
 def run_once(command: Command) -> Cost:
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    resource.prlimit(child.pid, resource.RLIMIT_CPU, (MOST_CPU_SECONDS, MOST_CPU_SECONDS))
     _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
+    was_stopped = os.waitstatus_to_exitcode(status) == -signal.SIGKILL
+    if status != 0 and not was_stopped:
         sys.exit(f"failed: {' '.join(map(str, command))}")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024, was_stopped)
 
 
 def measure(command: Command, runs: int = 3) -> Cost:
     costs = [run_once(command)]
-    if costs[0].wall < LONG_RUN_SECONDS:
-        costs += [run_once(command) for _ in range(runs - 1)]
+    if costs[0].cpu > LONG_RUN_SECONDS:
+        return costs[0]
+    costs += [run_once(command) for _ in range(runs - 1)]
     return Cost(min(c.cpu for c in costs), min(c.wall for c in costs), min(c.megabytes for c in costs))
 
 
@@ -81,6 +106,9 @@ class Bench:
         path = self.input(shape, 1.0)
         oxide = measure([self.opt, path, *ours])
         serial = measure([MLIR_OPT, path, *theirs, ONE_THREAD])
+        if serial.was_stopped:
+            cpu = [f"{oxide.cpu:.2f} / stopped at {serial.cpu:.0f}", f"over {serial.cpu // oxide.cpu:.0f}"]
+            return [shape, job, *cpu, f"{oxide.wall:.2f} /", f"{oxide.megabytes:.0f} / over {serial.megabytes:.0f}", ""]
         threaded = measure([MLIR_OPT, path, *theirs])
         return [
             shape,
@@ -112,14 +140,13 @@ class Bench:
 
     def growth_of(self, name: str, shape: str) -> str:
         flags = [f"-passes={name}"] if name else []
-        small, large = (measure([self.opt, self.input(shape, scale), *flags], 5) for scale in (0.1, 1.0))
+        small, large = (measure([self.opt, self.input(shape, scale), *flags]) for scale in (0.1, 1.0))
+        if large.was_stopped:
+            return "stopped"
         return f"{large.cpu / small.cpu:.1f} / {large.megabytes / small.megabytes:.1f}"
 
     def growth(self) -> None:
-        listing = subprocess.run([self.opt, "--list-passes"], capture_output=True, text=True, check=True)
-        passes = listing.stdout.split("Pipelines:")[0]
-        lines = (line for line in passes.splitlines() if line[:2] == "  " and line[2].isalpha())
-        names = ["", *(line.split()[0] for line in lines)]
+        names = ["", *PIPELINES]
         table(
             "Ten times the input: growth of CPU time / peak memory",
             ["Pass", *SHAPES],
