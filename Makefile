@@ -20,7 +20,7 @@ setup: build
 bench: setup
 	python3 -B bench/sass.py --bin $(BIN)
 	python3 -B bench/tools.py --bin $(BIN)
-	cargo run --release --locked --quiet --package oxide-bench-cpu
+	$(BIN)/oxide-bench-cpu
 
 dist: build
 	utils/dist.sh $(BIN)
