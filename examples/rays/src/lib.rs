@@ -8,7 +8,7 @@
 #![no_std]
 
 use glam::{Quat, Vec3};
-use oxide_device::{DisjointSlice, kernel, thread};
+use oxide_device::{DisjointSlice, kernel};
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 
