@@ -6,7 +6,7 @@
 // FOUND: linking {{.*}}libdevice.10.bc
 // BUILT-IN: linking the built-in math library
 func.func @k(%x: f32, %out: memref<f32>) attributes {nvvm.kernel} {
-  %log = math.log %x : f32
-  memref.store %log, %out[] : memref<f32>
+  %power = math.powf %x, %x : f32
+  memref.store %power, %out[] : memref<f32>
   return
 }
