@@ -140,7 +140,7 @@ class Bench:
 
     def growth_of(self, name: str, shape: str) -> str:
         flags = [f"-passes={name}"] if name else []
-        small, large = (measure([self.opt, self.input(shape, scale), *flags]) for scale in (0.1, 1.0))
+        small, large = (measure([self.opt, self.input(shape, scale), *flags], 5) for scale in (0.1, 1.0))
         if large.was_stopped:
             return "stopped"
         return f"{large.cpu / small.cpu:.1f} / {large.megabytes / small.megabytes:.1f}"
