@@ -46,7 +46,9 @@ if not (tools / "oxide-filecheck").exists():
 config.name = "Oxide"
 # Lit gives a whole folder of tests one working folder, where their files would collide.
 own_folder = 'mkdir -p "%t.work" && cd "%t.work"'
-config.test_format = ShTest(execute_external=True, preamble_commands=[own_folder])
+config.test_format = ShTest(preamble_commands=[own_folder])
+# RUN lines are bash. Lit 23 refuses this as an argument, but still follows it.
+config.test_format.execute_external = True
 config.suffixes = settings["suffixes"]
 config.excludes = settings["excludes"]
 config.test_source_root = str(suite)
