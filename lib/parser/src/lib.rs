@@ -13,6 +13,7 @@ mod format;
 mod print;
 mod read;
 mod render;
+mod short_names;
 mod source;
 
 pub use print::{PrintOptions, print, print_op_line};

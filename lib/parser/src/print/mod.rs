@@ -10,8 +10,7 @@ mod shapes;
 use crate::format::Formats;
 use names::Names;
 use oxide_ir::{
-    Attr, Block, Ir, Op, OpDef, Region, SEGMENTS, Shape, Speller, Traits, Type, Value, builtin,
-    write_string,
+    Attr, Block, Ir, Op, OpDef, Region, SEGMENTS, Shape, Speller, Traits, Type, Value, write_string,
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -168,20 +167,6 @@ impl<'a> Printer<'a> {
             self.text(" loc(");
             self.speller.location(&mut self.out, op.loc(ir));
             self.text(")");
-        }
-    }
-
-    /// As in MLIR, the commonest ops drop their dialect where it is the default one.
-    fn short_name(&self, op: Op, def: &OpDef) -> &'static str {
-        let parent = || op.parent(self.ir).map(|parent| parent.name(self.ir));
-        match def.name {
-            "func.return" | "func.call" if parent() == Some("func.func") => {
-                &def.name["func.".len()..]
-            }
-            "builtin.module" if parent().is_none_or(|name| name == builtin::MODULE.name) => {
-                "module"
-            }
-            name => name,
         }
     }
 

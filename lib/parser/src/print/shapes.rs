@@ -3,6 +3,7 @@
 
 use super::{Entry, Printer};
 use crate::format::Format;
+use crate::short_names;
 use oxide_ir::{Attr, AttrKind, Count, Op, OpDef, Shape, Type, TypeKind, Value, write_symbol};
 
 impl Printer<'_> {
@@ -14,7 +15,7 @@ impl Printer<'_> {
             Count::AtLeast(count) => op.num_regions(ir) >= count,
         };
         let format = self.formats.get(def).ok().filter(|_| has_its_regions)?;
-        self.text(self.short_name(op, def));
+        self.text(short_names::printed(ir, op, def.name));
         match def.shape {
             Shape::Format(_) => self.formatted(op, def, &format),
             Shape::Constant => self.constant(op),

@@ -1,7 +1,6 @@
 //! The names and rules of affine expressions.
 
-use super::scopes::Name;
-use super::{Fault, Read, Reader, within_nesting_limit};
+use super::{Fault, Name, Read, Reader, within_nesting_limit};
 use oxide_ir::{AffineExpr, AffineOp};
 
 impl<'s> Reader<'s> {

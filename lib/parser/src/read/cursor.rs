@@ -1,11 +1,9 @@
 //! A position among an op's items, and the small things that can be read there: words, values,
 //! types and properties. It remembers the furthest mismatch, which is the one worth reporting.
 
-use super::Fault;
-use super::attrs::Number;
-use super::formatted::Item;
-use super::plans::Items;
-use super::scopes::Name;
+use super::items::{Item, Items};
+use super::numbers::Number;
+use super::{Fault, Name};
 use oxide_ir::{
     Attr, AttrKind, Dict, MAX_NESTING, OpDef, Prop, PropKind, Registry, Type, TypeKind, Types,
 };
@@ -56,23 +54,15 @@ impl<'s, 'i> Cursor<'s, 'i> {
             self.furthest.take().filter(|(position, _)| !is_whole || *position > self.position);
         let place = |position: usize| self.items.names.get(position).map_or(end, |name| name.at);
         let Some((position, miss)) = furthest else {
-            return Fault::new(
-                place(self.position),
-                format!("'{}' op does not take this", def.name),
-            );
+            return Fault::of_op(def, place(self.position), "does not take this");
         };
         let wanted = match miss {
-            Miss::Rule(rule) => {
-                return Fault::new(
-                    place(position.saturating_sub(1)),
-                    format!("'{}' op {rule}", def.name),
-                );
-            }
+            Miss::Rule(rule) => return Fault::of_op(def, place(position.saturating_sub(1)), rule),
             Miss::Text(text) => format!("'{text}'"),
             Miss::Kind(kind) => kind.to_owned(),
             Miss::Prop(prop) => format!("its '{}' ({})", prop.name, prop.kind.description()),
         };
-        Fault::new(place(position), format!("'{}' op expected {wanted}", def.name))
+        Fault::of_op(def, place(position), format!("expected {wanted}"))
     }
 
     pub fn peek_placed(&self) -> Option<(usize, Item<'s>)> {

@@ -1,7 +1,6 @@
 //! `loc(…)`.
 
-use super::scopes::Name;
-use super::{Read, Reader, within_nesting_limit};
+use super::{Name, Read, Reader, within_nesting_limit};
 use oxide_ir::{AttrKind, Loc, LocKind};
 
 #[derive(Clone, Copy)]

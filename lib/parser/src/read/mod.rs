@@ -6,15 +6,20 @@
 mod affine;
 mod attrs;
 mod cursor;
-mod formatted;
+mod elements;
+mod fault;
+mod inference;
+mod items;
 mod lexemes;
 mod lexer;
 mod locations;
-
+mod matcher;
+mod numbers;
 mod plans;
 mod scopes;
 mod shapes;
 mod shortcuts;
+mod strings;
 mod syntax_error;
 mod token;
 mod types;
@@ -27,15 +32,16 @@ lalrpop_util::lalrpop_mod!(
 
 use crate::Source;
 use crate::format::Formats;
-use attrs::Number;
+use fault::{Fault, Name, Read, within_nesting_limit};
+use items::Items;
 use lexer::Lexer;
+use numbers::Number;
 use oxide_ir::{
-    AffineExpr, Attr, Diagnostic, Ir, Loc, LocKind, MAX_NESTING, Module, Op, Registry, Type,
-    builtin,
+    AffineExpr, Attr, Diagnostic, Ir, Loc, LocKind, Module, Op, Registry, Type, builtin,
 };
-use plans::{Items, Plans};
+use plans::Plans;
 use rustc_hash::FxHashMap;
-use scopes::{Name, Scopes};
+use scopes::Scopes;
 use shortcuts::Shortcuts;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -86,30 +92,6 @@ pub fn parse(
     errors.sort_by_key(|error| error.loc.position());
     Err(errors)
 }
-
-/// An error at a byte of the text. With no message, it is the consequence of an earlier one.
-///
-/// It is boxed because every token and every action's result has room for one.
-pub(crate) struct Fault(Box<FaultParts>);
-
-struct FaultParts {
-    at: usize,
-    message: String,
-    note: Option<(usize, &'static str)>,
-}
-
-impl Fault {
-    fn new(at: usize, message: impl Into<String>) -> Self {
-        Self(Box::new(FaultParts { at, message: message.into(), note: None }))
-    }
-
-    fn with_note(mut self, at: usize, note: &'static str) -> Self {
-        self.0.note = Some((at, note));
-        self
-    }
-}
-
-type Read<T> = Result<T, Fault>;
 
 /// The state that the grammar's actions share.
 struct Reader<'s> {
@@ -215,24 +197,5 @@ impl<'s> Reader<'s> {
             None => _ = region.add_block(&mut ir, &[]),
         }
         Ok(Module { ir, root })
-    }
-}
-
-fn within_nesting_limit(at: usize, depth: u32) -> Read<()> {
-    match depth <= MAX_NESTING {
-        true => Ok(()),
-        false => Err(Fault::new(at, format!("nesting is limited to {MAX_NESTING} levels"))),
-    }
-}
-
-fn unknown_op(registry: &Registry, name: &str) -> String {
-    const LONGEST_COMPARED: usize = 64;
-    let known = registry.dialects().iter().flat_map(|dialect| dialect.ops).map(|def| def.name);
-    let known =
-        known.chain(["return", "call", "module"]).filter(|_| name.len() <= LONGEST_COMPARED);
-    let nearest = known.map(|known| (strsim::damerau_levenshtein(known, name), known)).min();
-    match nearest.filter(|&(distance, _)| (1..=2).contains(&distance)) {
-        Some((_, known)) => format!("custom op '{name}' is unknown; did you mean '{known}'?"),
-        None => format!("custom op '{name}' is unknown"),
     }
 }

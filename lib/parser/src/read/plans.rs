@@ -3,9 +3,9 @@
 //! Everything but the names of its values and blocks follows from the op and the other items. Most
 //! lines of a file differ from an earlier one only in those names, so that work is done once, as a plan.
 
-use super::formatted::{Item, Matcher};
-use super::scopes::Name;
-use super::{Fault, Read, Reader};
+use super::items::Item;
+use super::matcher::Matcher;
+use super::{Fault, Name, Read, Reader};
 use oxide_ir::{Dict, NewOp, Op, OpDef, Type, Types, Values};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -21,28 +21,6 @@ pub(super) struct Plan {
     pub successors: Vec<usize>,
     pub results: Types,
     pub attrs: Dict,
-}
-
-/// The items of the op being read.
-#[derive(Default)]
-pub(super) struct Items<'s> {
-    /// Values and blocks have no names here.
-    pub kinds: Vec<Item<'s>>,
-    /// For each item, its place, and a value's or a block's name.
-    pub names: Vec<Name<'s>>,
-}
-
-impl<'s> Items<'s> {
-    #[inline]
-    pub fn push(&mut self, name: Name<'s>, item: Item<'s>) {
-        self.kinds.push(item);
-        self.names.push(name);
-    }
-
-    pub fn clear(&mut self) {
-        self.kinds.clear();
-        self.names.clear();
-    }
 }
 
 /// By the hash of the op and the items, which are kept to compare.
@@ -76,8 +54,7 @@ impl<'s> Reader<'s> {
             .at(self.loc(at))
             .create(&mut self.ir);
         if let Some(complete) = def.complete {
-            let fault = |message| Fault::new(at, format!("'{}' op {message}", def.name));
-            complete(&mut self.ir, op).map_err(fault)?;
+            complete(&mut self.ir, op).map_err(|message| Fault::of_op(def, at, message))?;
         }
         Ok(op)
     }

@@ -2,7 +2,7 @@
 
 use super::lexemes::Lexeme;
 use super::locations::WrittenLoc;
-use super::{Fault, Read, Reader, within_nesting_limit};
+use super::{Fault, Name, Read, Reader, within_nesting_limit};
 use logos::Logos;
 use oxide_ir::{Block, Op, Type, Value, builtin};
 use rustc_hash::FxHashMap;
@@ -11,26 +11,6 @@ use std::collections::hash_map::Entry;
 
 /// Room for this many names spares most functions the growing of their table.
 const USUAL_VALUES: usize = 56;
-
-/// A word or name as written, with its place.
-#[derive(Clone, Copy)]
-pub(super) struct Name<'s> {
-    pub text: &'s str,
-    pub at: usize,
-}
-
-impl Name<'_> {
-    pub fn expect(self, word: &str) -> Read<()> {
-        match self.text == word {
-            true => Ok(()),
-            false => Err(self.fault(format!("expected '{word}', but found '{}'", self.text))),
-        }
-    }
-
-    pub fn fault(self, message: impl Into<String>) -> Fault {
-        Fault::new(self.at, message)
-    }
-}
 
 pub(super) struct Scopes<'s> {
     /// One for the file, and one for each isolated region that is open.

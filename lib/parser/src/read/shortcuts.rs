@@ -1,10 +1,10 @@
 //! Two ways in which the tokens spare the parser work that a large file repeats on every line.
 //! The grammar reads the same text without them.
 
-use super::formatted::Item;
+use super::Name;
+use super::items::{Item, Items};
 use super::lexemes::{Lexeme, body_len};
-use super::plans::Items;
-use super::scopes::Name;
+use super::numbers::Number;
 use super::token::Token;
 use oxide_ir::Type;
 use rustc_hash::FxHashMap;
@@ -48,7 +48,7 @@ impl<'s> Shortcuts<'s> {
             Token::Successor(_) => Item::Successor,
             Token::Type(ty) => Item::Type(ty),
             Token::Word(word) if !ahead().starts_with('<') => Item::Word(word),
-            Token::Integer(digits) => Item::Number(super::attrs::Number::integer(false, digits)),
+            Token::Integer(digits) => Item::Number(Number::integer(false, digits)),
             Token::Punctuation(
                 Comma | Colon | OpenParen | CloseParen | OpenBracket | CloseBracket | Arrow,
             ) => Item::Punctuation(name.text.as_bytes()[0]),

@@ -3,8 +3,10 @@
 use super::lexemes::Lexeme;
 use super::lexer::Lexer;
 use super::token::Token;
-use super::{Fault, Reader, unknown_op};
+use super::{Fault, Reader};
+use crate::short_names;
 use lalrpop_util::ParseError;
+use oxide_ir::Registry;
 
 const MOST_ALTERNATIVES: usize = 5;
 const LONGEST_QUOTED: usize = 40;
@@ -53,6 +55,17 @@ pub(super) fn explain(
         }
     };
     (fault, at)
+}
+
+pub(super) fn unknown_op(registry: &Registry, name: &str) -> String {
+    const LONGEST_COMPARED: usize = 64;
+    let known = registry.dialects().iter().flat_map(|dialect| dialect.ops).map(|def| def.name);
+    let known = known.chain(short_names::COMMON).filter(|_| name.len() <= LONGEST_COMPARED);
+    let nearest = known.map(|known| (strsim::damerau_levenshtein(known, name), known)).min();
+    match nearest.filter(|&(distance, _)| (1..=2).contains(&distance)) {
+        Some((_, known)) => format!("custom op '{name}' is unknown; did you mean '{known}'?"),
+        None => format!("custom op '{name}' is unknown"),
+    }
 }
 
 pub(super) fn starts_line(text: &str, at: usize) -> bool {

@@ -1,7 +1,7 @@
 //! The grammar's terminals.
 
 use super::lexemes::Lexeme;
-use oxide_ir::{OpDef, ParamDef, Type};
+use oxide_ir::{OpDef, ParamDef, Shape, Type};
 
 #[derive(Clone, Copy)]
 pub(super) enum Token<'s> {
@@ -58,6 +58,28 @@ pub(super) enum Start {
     While,
     Region,
     IndexSwitch,
+}
+
+impl Start {
+    /// `None` if the shape has no custom form.
+    pub fn of(shape: Shape) -> Option<Self> {
+        Some(match shape {
+            Shape::Format(_) => Self::Format,
+            Shape::Constant => Self::Constant,
+            Shape::TypedConstant => Self::TypedConstant,
+            Shape::Module => Self::Module,
+            Shape::Function(_) | Shape::LlvmFunction(_) => Self::Function,
+            Shape::Global(_) => Self::Global,
+            Shape::MemRefGlobal(_) => Self::MemRefGlobal,
+            Shape::Transpose => Self::Transpose,
+            Shape::For => Self::For,
+            Shape::If => Self::If,
+            Shape::While => Self::While,
+            Shape::Region(_) => Self::Region,
+            Shape::IndexSwitch => Self::IndexSwitch,
+            _ => return None,
+        })
+    }
 }
 
 /// Words that are keywords only before a bracket, and LLVM's types.

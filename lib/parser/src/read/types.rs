@@ -1,8 +1,7 @@
 //! Checks each type as it is read.
 
 use super::lexemes::skip_trivia;
-use super::scopes::Name;
-use super::{Fault, Read, Reader, within_nesting_limit};
+use super::{Fault, Name, Read, Reader, within_nesting_limit};
 use oxide_ir::{Attr, AttrKind, DYNAMIC, MemRefType, ParamDef, StructType, Type, TypeKind, intern};
 
 impl<'s> Reader<'s> {

@@ -1,46 +1,31 @@
-//! Matches an op's items against its format, then works out the types that the format leaves unwritten.
+//! Matches an op's items against its format.
 
-use super::attrs::Number;
 use super::cursor::Cursor;
-use super::plans::Plan;
-use super::syntax_error::starts_line;
-use super::{Fault, Read, Reader, unknown_op};
+use super::items::Item;
+use super::numbers::Number;
+use super::syntax_error::{starts_line, unknown_op};
+use super::{Fault, Read, Reader};
 use crate::format::{Format, Piece, SlotIndex, dynamic_marker};
-use oxide_ir::{
-    Arity, Attr, CASE_SEGMENTS, Count, Dense, Dict, Known, OpDef, Prop, Rule, SEGMENTS, Type, Types,
-};
-use smallvec::{SmallVec, smallvec};
+use oxide_ir::{Arity, Attr, CASE_SEGMENTS, Dict, OpDef, Prop, Type, Types};
+use smallvec::smallvec;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Item<'s> {
-    Value,
-    Successor,
-    Word(&'s str),
-    /// Its first byte, so `-` for `->`.
-    Punctuation(u8),
-    Number(Number<'s>),
-    Type(Type),
-    Attr(Attr),
-    Dict(Dict),
-}
-
-struct Operand {
-    slot: SlotIndex,
+pub(super) struct Operand {
+    pub slot: SlotIndex,
     /// The position of its name among the items.
-    item: usize,
-    ty: Option<Type>,
+    pub item: usize,
+    pub ty: Option<Type>,
 }
 
 /// What the items have said so far. It only grows, so an optional part is undone by truncating.
 pub(super) struct Matcher<'s, 'i> {
-    def: &'static OpDef,
+    pub def: &'static OpDef,
     cursor: Cursor<'s, 'i>,
-    operands: Vec<Operand>,
+    pub operands: Vec<Operand>,
     /// Each with its slot, or `None` when all results were written together.
-    results: Vec<(Option<SlotIndex>, Type)>,
+    pub results: Vec<(Option<SlotIndex>, Type)>,
     pub attrs: Vec<(&'static str, Attr)>,
-    successors: Vec<usize>,
-    case_values: Vec<(usize, Number<'s>)>,
+    pub successors: Vec<usize>,
+    pub case_values: Vec<(usize, Number<'s>)>,
 }
 
 impl<'s, 'i> Matcher<'s, 'i> {
@@ -70,113 +55,9 @@ impl<'s, 'i> Matcher<'s, 'i> {
         }
     }
 
-    pub fn into_plan(mut self, at: usize) -> Read<Plan> {
-        let def = self.def;
-        self.operands.sort_by_key(|operand| operand.slot);
-        if def.has_segments() {
-            let sizes = (0..def.operands.len()).map(|slot| self.count(slot) as i64);
-            self.attrs.push((SEGMENTS, Attr::int_array(Type::i32(), sizes)));
-        }
-        if matches!(def.successors, Count::AtLeast(_)) {
-            self.attrs.insert(0, (CASE_SEGMENTS, Attr::int_array(Type::i32(), [])));
-        }
-        let attrs: Dict = self.attrs.iter().copied().chain(self.cases_attr(at)?).collect();
-        let mut slots = self.written_types();
-        infer_types(def, attrs, &mut slots);
-        let typed =
-            |operand: &Operand| (operand.item, operand.ty.or(slots[operand.slot].first().copied()));
-        let operands = self.operands.iter().map(typed).collect();
-        let results = self.result_types(&slots[def.operands.len()..], at)?;
-        Ok(Plan { operands, results, attrs, successors: self.successors })
-    }
-}
-
-/// Gives each slot without a written type the one that the rules imply, in either direction.
-fn infer_types(def: &OpDef, attrs: Dict, slots: &mut [Types]) {
-    let mut has_learnt = true;
-    while std::mem::take(&mut has_learnt) {
-        for (position, slot) in def.slots().enumerate() {
-            let same_as = |name: &str| def.slots().position(|other| other.name == name);
-            let (target, ty) = match (slots[position].first(), slot.rule) {
-                (_, Rule::Meets(_)) => continue,
-                (Some(&ty), Rule::Same(other)) => (same_as(other).unwrap_or(position), Some(ty)),
-                (Some(_), _) => continue,
-                (None, _) => {
-                    let view: SmallVec<[&[Type]; 8]> =
-                        slots.iter().map(|types| &types[..]).collect();
-                    (position, Known::new(def, attrs, &view).infer(slot))
-                }
-            };
-            if let Some(ty) = ty.filter(|_| slots[target].is_empty()) {
-                slots[target].push(ty);
-                has_learnt = true;
-            }
-        }
-    }
-}
-
-/// After matching.
-impl Matcher<'_, '_> {
-    fn count(&self, slot: SlotIndex) -> usize {
+    /// How many operands `slot` has so far.
+    pub fn count(&self, slot: SlotIndex) -> usize {
         self.operands.iter().filter(|operand| operand.slot == slot).count()
-    }
-
-    fn written_types(&self) -> SmallVec<[Types; 6]> {
-        let first_result = self.def.operands.len();
-        let mut slots: SmallVec<[Types; 6]> = self.def.slots().map(|_| Types::new()).collect();
-        for operand in &self.operands {
-            slots[operand.slot].extend(operand.ty);
-        }
-        for (position, &(slot, ty)) in self.results.iter().enumerate() {
-            let in_order = (first_result + position).min(slots.len().saturating_sub(1));
-            if let Some(types) =
-                slots.get_mut(slot.unwrap_or(in_order)).filter(|_| !self.def.results.is_empty())
-            {
-                types.push(ty);
-            }
-        }
-        slots
-    }
-
-    fn result_types(&self, slots: &[Types], at: usize) -> Read<Types> {
-        if self.results.iter().any(|result| result.0.is_none()) {
-            return Ok(self.results.iter().map(|result| result.1).collect());
-        }
-        let mut types = Types::new();
-        for (position, (slot, known)) in
-            (self.def.operands.len()..).zip(self.def.results.iter().zip(slots))
-        {
-            if slot.arity == Arity::One && known.is_empty() {
-                let (op, name) = (self.def.name, slot.name);
-                return Err(Fault::new(
-                    at,
-                    format!(
-                        "'{op}' op result '{name}' can have no type with these operands and attributes"
-                    ),
-                ));
-            }
-            if slot.arity == Arity::One
-                || self.results.iter().any(|result| result.0 == Some(position))
-            {
-                types.extend_from_slice(known);
-            }
-        }
-        Ok(types)
-    }
-
-    fn cases_attr(&self, at: usize) -> Read<Option<(&'static str, Attr)>> {
-        let flag = self.operands.first().and_then(|flag| flag.ty);
-        let Some(flag) = flag.filter(|_| !self.case_values.is_empty()) else { return Ok(None) };
-        let numbers = self.case_values.iter().map(|&(at, number)| match number.big(at)? {
-            // MLIR prints cases as unsigned and reads them as signed, so both must be taken.
-            value if value.bits() <= flag.bit_width().unwrap_or(0).into() => {
-                Ok(Attr::int(flag, value))
-            }
-            _ => Err(Fault::new(at, format!("case value out of range for '{flag}'"))),
-        });
-        let numbers = numbers.collect::<Read<Vec<Attr>>>()?;
-        let dense = Dense::from_numbers(Type::vector([numbers.len() as i64], flag), numbers);
-        Ok(Some(("case_values", dense.map_err(|message| Fault::new(at, message))?.into())))
     }
 }
 

@@ -1,0 +1,60 @@
+//! What goes wrong while reading, and where.
+
+use oxide_ir::{MAX_NESTING, OpDef};
+use std::fmt::Display;
+
+pub(super) type Read<T> = Result<T, Fault>;
+
+/// An error at a byte of the text. With no message, it is the consequence of an earlier one.
+///
+/// It is boxed because every token and every action's result has room for one.
+pub(crate) struct Fault(pub(super) Box<FaultParts>);
+
+pub(super) struct FaultParts {
+    pub at: usize,
+    pub message: String,
+    pub note: Option<(usize, &'static str)>,
+}
+
+impl Fault {
+    pub(super) fn new(at: usize, message: impl Into<String>) -> Self {
+        Self(Box::new(FaultParts { at, message: message.into(), note: None }))
+    }
+
+    /// `message` completes "'dialect.name' op …".
+    pub(super) fn of_op(def: &OpDef, at: usize, message: impl Display) -> Self {
+        Self::new(at, format!("'{}' op {message}", def.name))
+    }
+
+    pub(super) fn with_note(mut self, at: usize, note: &'static str) -> Self {
+        self.0.note = Some((at, note));
+        self
+    }
+}
+
+/// A word or name as written, with its place.
+#[derive(Clone, Copy)]
+pub(super) struct Name<'s> {
+    pub text: &'s str,
+    pub at: usize,
+}
+
+impl Name<'_> {
+    pub fn expect(self, word: &str) -> Read<()> {
+        match self.text == word {
+            true => Ok(()),
+            false => Err(self.fault(format!("expected '{word}', but found '{}'", self.text))),
+        }
+    }
+
+    pub fn fault(self, message: impl Into<String>) -> Fault {
+        Fault::new(self.at, message)
+    }
+}
+
+pub(super) fn within_nesting_limit(at: usize, depth: u32) -> Read<()> {
+    match depth <= MAX_NESTING {
+        true => Ok(()),
+        false => Err(Fault::new(at, format!("nesting is limited to {MAX_NESTING} levels"))),
+    }
+}

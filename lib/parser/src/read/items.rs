@@ -1,0 +1,40 @@
+//! The text of an op without regions, as the grammar gathers it for the op's format to take apart.
+
+use super::Name;
+use super::numbers::Number;
+use oxide_ir::{Attr, Dict, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Item<'s> {
+    Value,
+    Successor,
+    Word(&'s str),
+    /// Its first byte, so `-` for `->`.
+    Punctuation(u8),
+    Number(Number<'s>),
+    Type(Type),
+    Attr(Attr),
+    Dict(Dict),
+}
+
+/// The items of the op being read.
+#[derive(Default)]
+pub(super) struct Items<'s> {
+    /// Values and blocks have no names here.
+    pub kinds: Vec<Item<'s>>,
+    /// For each item, its place, and a value's or a block's name.
+    pub names: Vec<Name<'s>>,
+}
+
+impl<'s> Items<'s> {
+    #[inline]
+    pub fn push(&mut self, name: Name<'s>, item: Item<'s>) {
+        self.kinds.push(item);
+        self.names.push(name);
+    }
+
+    pub fn clear(&mut self) {
+        self.kinds.clear();
+        self.names.clear();
+    }
+}

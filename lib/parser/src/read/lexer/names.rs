@@ -1,0 +1,179 @@
+//! What a word, a `#name` or a `!name` is. MLIR reserves none, so that depends on the text around
+//! it and on the dialects.
+
+use super::Lexer;
+use crate::read::lexemes::{Lexeme, body_len, dimensions_len};
+use crate::read::syntax_error::unknown_op;
+use crate::read::token::{Keyword, Shaped, Start, Token};
+use crate::short_names;
+use oxide_ir::{
+    FloatKind, MAX_INTEGER_WIDTH, OpDef, ParamDef, Shape, Signedness, Traits, Type, TypeKind,
+};
+
+impl<'s> Lexer<'s> {
+    pub(super) fn word(&mut self, word: &'s str) -> Result<Token<'s>, String> {
+        let next = self.ahead().bytes().next().unwrap_or(0);
+        let may_be_key = self.follows(&[Lexeme::OpenBrace, Lexeme::Comma, Lexeme::Less]);
+        if may_be_key && next == b'=' {
+            return Ok(Token::Word(word));
+        }
+        if let Some(ty) = scalar_type(word)? {
+            return Ok(Token::Type(ty));
+        }
+        if self.llvm_depth > 0
+            && let Some(token) = self.llvm_type(word)
+        {
+            return Ok(token);
+        }
+        Ok(match (word, next) {
+            ("loc", b'(') => Token::Keyword(Keyword::Loc),
+            ("callsite", b'(') => {
+                self.open_call_sites += 1;
+                Token::Word(word)
+            }
+            ("at", _) if self.open_call_sites > 0 => {
+                self.open_call_sites -= 1;
+                Token::Keyword(Keyword::At)
+            }
+            ("memref", b'<') => self.shaped(Shaped::MemRef),
+            ("vector", b'<') => {
+                let opening = self.shaped(Shaped::Vector);
+                if self.ahead().starts_with('[') {
+                    return Err("scalable vectors are not supported".into());
+                }
+                opening
+            }
+            ("tensor", b'<') => self.shaped(Shaped::Tensor),
+            ("dense", b'<') => Token::Keyword(Keyword::Dense),
+            ("array", b'<') => Token::Keyword(Keyword::Array),
+            ("strided", b'<') => Token::Keyword(Keyword::Strided),
+            ("affine_map", b'<') => Token::Keyword(Keyword::AffineMap),
+            ("complex", b'<') => Token::Keyword(Keyword::Complex),
+            ("tuple", b'<') => Token::Keyword(Keyword::Tuple),
+            ("affine_set", b'<') | ("distinct", b'[') => Token::OpaqueAttr(self.with_body()?),
+            ("dense_resource" | "sparse", b'<') => {
+                return Err(format!("'{word}' attributes are not supported"));
+            }
+            _ => self.op_or_word(word, next)?,
+        })
+    }
+
+    fn op_or_word(&self, word: &'s str, next: u8) -> Result<Token<'s>, String> {
+        use Lexeme::{Comma, Equals, Less, OpenBrace, OpenBracket, OpenParen};
+        if self.follows(&[Comma, Equals, Less, OpenBracket, OpenParen]) {
+            return Ok(Token::Word(word));
+        }
+        let has_results = matches!(self.previous, Some(Token::Results(_)));
+        let name = match short_names::expand(word, has_results) {
+            Some(name) => name,
+            None if has_results || word.contains('.') => word,
+            None => return Ok(Token::Word(word)),
+        };
+        let def = self.registry.op(name);
+        // `{return}` and `{nvvm.barrier0}` are regions, but `{llvm.noalias}` and `{call, …}` are dictionaries.
+        let stands_alone =
+            |def: &OpDef| def.has(Traits::TERMINATOR) || matches!(def.shape, Shape::Format("{}"));
+        let ends_region = next == b'}' && def.is_some_and(stands_alone);
+        if self.follows(&[OpenBrace]) && matches!(next, b',' | b'}') && !ends_region {
+            return Ok(Token::Word(word));
+        }
+        let def = def.ok_or_else(|| unknown_op(self.registry, word))?;
+        let start = Start::of(def.shape).ok_or_else(|| {
+            format!("'{name}' has no custom form; write \"{name}\"(…) : (…) -> (…)")
+        })?;
+        Ok(Token::Op(start, def))
+    }
+
+    /// Consumes the `<` that is ahead, and the dimensions after it.
+    fn shaped(&mut self, kind: Shaped) -> Token<'s> {
+        let rest = &self.ahead()[1..];
+        let (dimensions, after) = rest.split_at(dimensions_len(rest));
+        self.skip_to(after);
+        if self.llvm_depth > 0 || kind == Shaped::LlvmArray {
+            self.llvm_depth += 1;
+        }
+        Token::Shaped(kind, dimensions)
+    }
+
+    fn llvm_type(&mut self, name: &str) -> Option<Token<'s>> {
+        Some(match name {
+            "ptr" => Token::Keyword(Keyword::Pointer),
+            "void" => Token::Type(Type::new(TypeKind::Void)),
+            "struct" => Token::Keyword(Keyword::Struct),
+            "func" => Token::Keyword(Keyword::Function),
+            "array" if self.ahead().starts_with('<') => self.shaped(Shaped::LlvmArray),
+            _ => return None,
+        })
+    }
+
+    /// `#name` or `!name`: an alias, its definition, or a dialect's attribute or type.
+    pub(super) fn sigil_name(&mut self, text: &'s str, is_type: bool) -> Result<Token<'s>, String> {
+        let name = &text[1..];
+        if !name.contains('.') && !self.lexer.remainder().starts_with('<') {
+            let defines = self.ahead().starts_with('=') && !self.follows(&[Lexeme::Colon]);
+            return Ok(match (is_type, defines) {
+                (true, true) => Token::DefineType(text),
+                (true, false) => Token::TypeAlias(text),
+                (false, true) => Token::DefineAttr(text),
+                (false, false) => Token::AttrAlias(text),
+            });
+        }
+        if let Some(token) = text.strip_prefix("!llvm.").and_then(|name| self.llvm_type(name)) {
+            return Ok(token);
+        }
+        let dialect = self.registry.dialect(name);
+        let defs =
+            dialect.map_or(&[][..], |dialect| if is_type { dialect.types } else { dialect.attrs });
+        let rest = self.lexer.remainder();
+        let enclosed = |def: &'static ParamDef| {
+            let after = rest.strip_prefix('<')?.strip_prefix(def.name.split_once(' ')?.1)?;
+            after.starts_with(' ').then_some((def, after))
+        };
+        if let Some((def, after)) = defs.iter().copied().find_map(enclosed).filter(|_| !is_type) {
+            self.skip_to(after);
+            return Ok(Token::EnclosedAttr(def));
+        }
+        Ok(match (defs.iter().find(|def| def.name == name), is_type) {
+            (Some(def), true) => Token::DialectType(def),
+            (Some(def), false) => Token::DialectAttr(def),
+            (None, true) => Token::OpaqueType(self.with_body()?),
+            (None, false) => Token::OpaqueAttr(self.with_body()?),
+        })
+    }
+
+    /// The name just read, with any `[…]` and `<…>` that touch it.
+    fn with_body(&mut self) -> Result<&'s str, String> {
+        let openers: &[char] = if self.lexer.slice() == "distinct" { &['[', '<'] } else { &['<'] };
+        for &opener in openers {
+            if self.lexer.remainder().starts_with(opener) {
+                let len = body_len(self.lexer.remainder());
+                self.lexer
+                    .bump(len.ok_or_else(|| format!("unbalanced '{opener}' after this name"))?);
+            }
+        }
+        Ok(self.lexer.slice())
+    }
+}
+
+fn scalar_type(word: &str) -> Result<Option<Type>, String> {
+    let (sign, digits) = match word.as_bytes() {
+        b"i32" => return Ok(Some(Type::i32())),
+        b"f32" => return Ok(Some(Type::f32())),
+        b"index" => return Ok(Some(Type::index())),
+        b"none" => return Ok(Some(Type::new(TypeKind::None))),
+        [b'i', b'0'..=b'9', ..] => (Signedness::Signless, &word[1..]),
+        [b's', b'i', b'0'..=b'9', ..] => (Signedness::Signed, &word[2..]),
+        [b'u', b'i', b'0'..=b'9', ..] => (Signedness::Unsigned, &word[2..]),
+        _ => return Ok(FloatKind::from_name(word).map(|kind| Type::new(TypeKind::Float(kind)))),
+    };
+    if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Ok(None);
+    }
+    match digits.parse() {
+        Ok(width @ 0..=MAX_INTEGER_WIDTH) if sign == Signedness::Signless => {
+            Ok(Some(Type::int(width)))
+        }
+        Ok(width @ 0..=MAX_INTEGER_WIDTH) => Ok(Some(Type::integer(width, sign))),
+        _ => Err(format!("integer bitwidth is limited to {MAX_INTEGER_WIDTH} bits")),
+    }
+}

@@ -1,0 +1,169 @@
+//! Modules, functions and globals.
+
+use super::Header;
+use crate::read::elements::Literal;
+use crate::read::{Name, Read, Reader};
+use oxide_ir::{Attr, AttrKind, Block, Dict, Op, OpDef, Shape, Type, TypeKind};
+
+pub(in crate::read) enum Argument<'s> {
+    Named(Name<'s>, Type, Dict),
+    Unnamed(Type, Dict),
+    Ellipsis,
+}
+
+impl<'s> Reader<'s> {
+    /// The header of `words @name`.
+    fn symbol_header(
+        &mut self,
+        def: &'static OpDef,
+        at: usize,
+        name: Option<&str>,
+        attrs: Dict,
+    ) -> Read<Header<'s>> {
+        let words = self.leading_words(def, at)?;
+        let name = name.map(|name| ("sym_name", Attr::string(name)));
+        Ok(Header::new(def, at, Vec::new(), Vec::new())
+            .with(attrs.iter().chain(words.iter()).chain(name)))
+    }
+
+    pub(in crate::read) fn module_header(
+        &mut self,
+        def: &'static OpDef,
+        at: usize,
+        name: Option<&str>,
+        attrs: Dict,
+    ) -> Read<Header<'s>> {
+        self.scopes.expect_region(Vec::new(), true);
+        self.symbol_header(def, at, name, attrs)
+    }
+
+    pub(in crate::read) fn symbol_op(&mut self, header: Header<'s>, body: Vec<Block>) -> Read<Op> {
+        self.create(header, Vec::new(), vec![body])
+    }
+
+    pub(in crate::read) fn function_header(
+        &mut self,
+        def: &'static OpDef,
+        at: usize,
+        name: &str,
+        mut arguments: Vec<Argument<'s>>,
+        results: &[(Type, Dict)],
+        attrs: Dict,
+    ) -> Read<Header<'s>> {
+        let header = self.symbol_header(def, at, Some(name), attrs)?;
+        let is_llvm = matches!(def.shape, Shape::LlvmFunction(_));
+        let variadic =
+            arguments.pop_if(|last| is_llvm && matches!(last, Argument::Ellipsis)).is_some();
+        let (mut named, mut typed) = (Vec::new(), Vec::new());
+        for argument in arguments {
+            match argument {
+                Argument::Named(name, ty, attrs) => {
+                    named.push((name, ty));
+                    typed.push((ty, attrs));
+                }
+                Argument::Unnamed(ty, attrs) => typed.push((ty, attrs)),
+                Argument::Ellipsis => return Err(header.fault("cannot take '...' here")),
+            }
+        }
+        if !named.is_empty() && named.len() != typed.len() {
+            return Err(header.fault("must name all of its arguments, or none"));
+        }
+        let inputs = typed.iter().map(|input| input.0).collect();
+        let result_types: Vec<Type> = results.iter().map(|result| result.0).collect();
+        let kind = match result_types[..] {
+            _ if !is_llvm => TypeKind::Function { inputs, results: result_types },
+            [_, _, ..] => return Err(header.fault("expected zero or one function result")),
+            _ => {
+                let result =
+                    result_types.first().copied().filter(|ty| *ty.kind() != TypeKind::Void);
+                TypeKind::LlvmFunction { inputs, result, variadic }
+            }
+        };
+        self.scopes.expect_region(named, true);
+        let ty = ("function_type", self.ty(at, kind)?.into());
+        Ok(header.with(signature_attrs(&typed, results).into_iter().chain([ty])))
+    }
+
+    pub(in crate::read) fn function_op(
+        &mut self,
+        header: Header<'s>,
+        body: Option<Vec<Block>>,
+    ) -> Read<Op> {
+        self.scopes.expect_region(Vec::new(), false);
+        if body.as_ref().is_some_and(Vec::is_empty) {
+            return Err(header.fault("expected non-empty function body"));
+        }
+        self.symbol_op(header, body.unwrap_or_default())
+    }
+
+    pub(in crate::read) fn global_header(
+        &mut self,
+        def: &'static OpDef,
+        at: usize,
+        name: &str,
+        value: Option<Attr>,
+        attrs: Dict,
+    ) -> Read<Header<'s>> {
+        Ok(self
+            .symbol_header(def, at, Some(name), attrs)?
+            .with(value.map(|value| ("value", value))))
+    }
+
+    pub(in crate::read) fn global_op(
+        &mut self,
+        header: Header<'s>,
+        ty: Option<Type>,
+        body: Vec<Block>,
+    ) -> Read<Op> {
+        let of_string =
+            || Some(Type::array(header.attrs.get("value")?.as_bytes()?.len() as u64, Type::i8()));
+        let ty = ty
+            .or_else(of_string)
+            .ok_or_else(|| header.fault("needs a type, unless it is a string"))?;
+        self.symbol_op(header.with([("global_type", ty.into())]), body)
+    }
+
+    /// A `value` of `Some(None)` is `uninitialized`.
+    pub(in crate::read) fn memref_global_op(
+        &mut self,
+        def: &'static OpDef,
+        at: usize,
+        name: &str,
+        ty: Type,
+        value: Option<Option<Literal>>,
+        attrs: Dict,
+    ) -> Read<Op> {
+        let header = self.symbol_header(def, at, Some(name), attrs)?;
+        let memref =
+            ty.as_memref().ok_or_else(|| header.fault("type should be a static shaped memref"))?;
+        let tensor =
+            Type::new(TypeKind::Tensor { shape: memref.shape.clone(), element: memref.element });
+        let value = value.map(|literal| {
+            literal.map_or(Ok(Attr::unit()), |literal| self.dense_attr(literal, tensor))
+        });
+        let value = value.transpose()?.map(|value| ("initial_value", value));
+        self.create(
+            header.with(value.into_iter().chain([("type", ty.into())])),
+            Vec::new(),
+            Vec::new(),
+        )
+    }
+}
+
+/// `arg_attrs` and `res_attrs`, each only if it says anything.
+pub(in crate::read) fn signature_attrs(
+    inputs: &[(Type, Dict)],
+    results: &[(Type, Dict)],
+) -> Vec<(&'static str, Attr)> {
+    let lists = [("arg_attrs", inputs), ("res_attrs", results)].into_iter();
+    let lists = lists.filter(|(_, typed)| typed.iter().any(|(_, attrs)| !attrs.is_empty()));
+    lists
+        .map(|(name, typed)| (name, Attr::array(typed.iter().map(|&(_, attrs)| attrs.into()))))
+        .collect()
+}
+
+/// The one clause that MLIR writes after a function's results. It is carried as its attribute.
+pub(in crate::read) fn with_vscale_range(attrs: Dict, least: u32, most: u32) -> Dict {
+    let body = vec![Attr::keyword(&format!("<minRange = {least} : i32, maxRange = {most} : i32>"))];
+    attrs.with("vscale_range", Attr::new(AttrKind::Opaque { name: "#llvm.vscale_range", body }))
+}
