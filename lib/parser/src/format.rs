@@ -17,6 +17,7 @@ pub(crate) enum Piece {
     Dict,
     Optional(Vec<Piece>),
     Types(SlotIndex),
+    ArrowTypes(SlotIndex),
     OneType(SlotIndex),
     Mask(SlotIndex),
     OperandTypes,
@@ -29,7 +30,11 @@ pub(crate) enum Piece {
     Successor(Option<SlotIndex>),
     Cases(SlotIndex),
     Mixed(SlotIndex, &'static Prop),
-    Affine(SlotIndex, &'static Prop),
+    Affine {
+        slot: SlotIndex,
+        map: &'static Prop,
+        is_exact: bool,
+    },
 }
 
 pub(crate) struct Format {
@@ -109,6 +114,13 @@ impl Compiler {
             .ok_or("takes a result for an operand".into())
     }
 
+    fn result_slot(&mut self) -> Result<SlotIndex, String> {
+        let slot = self.slot()?;
+        (slot >= self.def.operands.len())
+            .then_some(slot)
+            .ok_or("takes an operand for a result".into())
+    }
+
     fn prop(&mut self) -> Result<&'static Prop, String> {
         self.expect("$")?;
         let name = self.name();
@@ -150,7 +162,7 @@ impl Compiler {
                 ..,
                 Piece::Operands(_) | Piece::Prop(_),
                 Piece::Space,
-                Piece::Mixed(..) | Piece::Affine(..),
+                Piece::Mixed(..) | Piece::Affine { .. },
             ] = pieces[..]
             {
                 pieces.remove(pieces.len() - 2);
@@ -169,8 +181,8 @@ impl Compiler {
     }
 
     fn word_or_directive(&mut self) -> Result<Piece, String> {
-        const DIRECTIVES: &str =
-            "type one_type mask types signature call_signature callee bundles cases mixed affine";
+        const DIRECTIVES: &str = "type one_type arrow_types mask types signature call_signature callee bundles cases mixed \
+             affine exact_affine";
         let word = self.name();
         if !DIRECTIVES.split(' ').any(|directive| directive == word) || !self.eat("(") {
             return Ok(Piece::Word(word));
@@ -185,6 +197,7 @@ impl Compiler {
         self.closed(|own| {
             Ok(match word {
                 "type" => Piece::Types(own.slot()?),
+                "arrow_types" => Piece::ArrowTypes(own.result_slot()?),
                 "one_type" => Piece::OneType(own.operand_slot()?),
                 "mask" => Piece::Mask(own.operand_slot()?),
                 "bundles" => Piece::Bundles(own.operand_slot()?),
@@ -196,7 +209,10 @@ impl Compiler {
                 "callee" => Piece::Callee(own.operand_slot()?),
                 "cases" => Piece::Cases(own.operand_slot()?),
                 "mixed" => own.slot_and_prop().map(|(slot, prop)| Piece::Mixed(slot, prop))?,
-                _ => own.slot_and_prop().map(|(slot, prop)| Piece::Affine(slot, prop))?,
+                _ => {
+                    let (slot, map) = own.slot_and_prop()?;
+                    Piece::Affine { slot, map, is_exact: word == "exact_affine" }
+                }
             })
         })
     }

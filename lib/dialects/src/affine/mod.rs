@@ -21,7 +21,8 @@ ops! {
     Dialect::new("affine", "Index arithmetic as maps.", OPS)
         .implements(&[&crate::arith::CONSTANTS]);
 
-    APPLY = mapping("affine.apply", "The one result of a map.");
+    APPLY = mapping("affine.apply", "The one result of a map.")
+        .format("$map exact_affine(%operands, $map) {}");
     MIN = mapping("affine.min", "The least result of a map.");
     MAX = mapping("affine.max", "The greatest result of a map.");
 }

@@ -36,13 +36,13 @@ ops! {
             Prop::optional("cast", PropKind::DialectEnum { attr: "linalg.type_fn", cases: CASTS }),
         ])
         .format("?{indexing_maps = $indexing_maps} {} ?{ins(%inputs : type(%inputs))} \
-                 ?{outs(%outputs : type(%outputs))} {} ?{-> type(%results)}")
+                 ?{outs(%outputs : type(%outputs))} {} ?{-> arrow_types(%results)}")
         .effects(Effects::READ.and(Effects::WRITE))
         .complete(body::matmul)
         .verify(verify_matmul);
 
     FILL = structured("linalg.fill", "Writes one value to every element.")
-        .format("{} ?{ins(%inputs : type(%inputs))} ?{outs(%outputs : type(%outputs))} {} ?{-> type(%results)}")
+        .format("{} ?{ins(%inputs : type(%inputs))} ?{outs(%outputs : type(%outputs))} {} ?{-> arrow_types(%results)}")
         .effects(Effects::WRITE)
         .complete(body::fill)
         .verify(verify_fill);

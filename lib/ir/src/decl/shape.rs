@@ -14,6 +14,7 @@
 /// | `?{…}` | an optional part, printed when a slot or property in it is not empty |
 /// | `type(%lhs)` | the types in that operand or result slot |
 /// | `one_type(%args)` | the one type of all the operands in that slot |
+/// | `arrow_types(%results)` | the types in that result slot, as after a function's `->`: `i32`, `(i32, f32)` or `()` |
 /// | `mask(%condition)` | that operand's type and a comma, unless it is `i1` |
 /// | `types(operands)`, `types(results)` | the types of all operands, or of all results |
 /// | `signature(operands)`, `signature(%args)` | `(those types) -> results` |
@@ -23,7 +24,8 @@
 /// | `^(%args)` | the next successor, `^bb1(%a : i32)`, with that slot's operands; plain `^` has none |
 /// | `cases(%args)` | the other successors, `1: ^bb1(%a : i32), 2: ^bb2`, with `case_values` and `case_operand_segments` |
 /// | `mixed(%sizes, $static_sizes)` | `[4, %n]`, where the property's least integer marks an operand |
-/// | `affine(%operands, $map)` | `(%dims)[%symbols]`, split as that map says |
+/// | `affine(%operands, $map)` | `(%dims)[%symbols]`, printed as that map splits them and read however they are split |
+/// | `exact_affine(%operands, $map)` | the same, but no other split is read |
 ///
 /// A type that the format leaves out must follow from a slot's [`Rule`](crate::Rule).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

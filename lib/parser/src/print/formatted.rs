@@ -30,7 +30,9 @@ impl Subject<'_> {
 
     fn is_present(&self, piece: &Piece) -> bool {
         match *piece {
-            Piece::Operands(slot) | Piece::Types(slot) => !self.ranges[slot].is_empty(),
+            Piece::Operands(slot) | Piece::Types(slot) | Piece::ArrowTypes(slot) => {
+                !self.ranges[slot].is_empty()
+            }
             Piece::Prop(prop) | Piece::Mixed(_, prop) => self.attrs.get(prop.name).is_some(),
             Piece::Optional(ref pieces) => pieces.iter().any(|piece| self.is_present(piece)),
             Piece::OperandTypes => !self.operands.is_empty(),
@@ -119,6 +121,10 @@ impl Printer<'_> {
                 self.types_of(subject.slot(slot))
             }
             Piece::Types(slot) => self.types(&subject.results[subject.ranges[slot].clone()]),
+            Piece::ArrowTypes(slot) => {
+                let types = &subject.results[subject.ranges[slot].clone()];
+                self.speller.result_types(&mut self.out, types);
+            }
             Piece::OneType(slot) => {
                 let ty = subject.slot(slot).first()?.ty(self.ir);
                 subject
@@ -163,8 +169,8 @@ impl Printer<'_> {
                     subject.slot(slot),
                 )?;
             }
-            Piece::Affine(slot, prop) => {
-                let dims = subject.attrs.get(prop.name)?.as_map()?.dims;
+            Piece::Affine { slot, map, .. } => {
+                let dims = subject.attrs.get(map.name)?.as_map()?.dims;
                 let (dims, symbols) = subject.slot(slot).split_at_checked(dims as usize)?;
                 self.bracketed(["(", ")"], dims);
                 if !symbols.is_empty() {

@@ -186,11 +186,15 @@ impl Cursor<'_, '_> {
         }
         let inputs = self.list(["(", ")"], Self::ty)?;
         self.expect("->")?;
-        let results = match self.peek() {
-            Some(Item::Punctuation(b'(')) => self.list(["(", ")"], Self::ty)?,
-            _ => vec![self.plain_type()?],
-        };
-        Some(Type::function(inputs, results))
+        Some(Type::function(inputs, self.arrow_types()?))
+    }
+
+    /// What follows a function's `->`: one type, or any number in parentheses.
+    pub fn arrow_types(&mut self) -> Option<Vec<Type>> {
+        match self.peek() {
+            Some(Item::Punctuation(b'(')) => self.list(["(", ")"], Self::ty),
+            _ => Some(vec![self.plain_type()?]),
+        }
     }
 
     /// As many types as there are, between commas.

@@ -85,6 +85,9 @@ impl<'s> Matcher<'s, '_> {
                 };
                 self.results.extend(types.into_iter().map(|ty| (Some(slot), ty)));
             }
+            Piece::ArrowTypes(slot) => self
+                .results
+                .extend(self.cursor.arrow_types()?.into_iter().map(|ty| (Some(slot), ty))),
             Piece::OneType(slot) => {
                 let ty = self.cursor.ty()?;
                 self.assign_types(Some(slot), &vec![ty; self.count(slot)])?;
@@ -118,7 +121,7 @@ impl<'s> Matcher<'s, '_> {
             Piece::Successor(slot) => _ = self.successor(slot)?,
             Piece::Cases(slot) => self.cases(slot)?,
             Piece::Mixed(slot, prop) => self.mixed(slot, prop)?,
-            Piece::Affine(slot, prop) => self.affine(slot, prop)?,
+            Piece::Affine { slot, map, is_exact } => self.affine(slot, map, is_exact)?,
         }
         Some(())
     }
@@ -286,18 +289,16 @@ impl<'s> Matcher<'s, '_> {
         Some(())
     }
 
-    fn affine(&mut self, slot: SlotIndex, prop: &'static Prop) -> Option<()> {
+    fn affine(&mut self, slot: SlotIndex, map: &Prop, is_exact: bool) -> Option<()> {
         let dims = self.bracketed_values(slot, ["(", ")"])?;
         if matches!(self.cursor.peek(), Some(Item::Punctuation(b'['))) {
             self.bracketed_values(slot, ["[", "]"])?;
         }
-        let map =
-            self.attrs.iter().find(|attr| attr.0 == prop.name).and_then(|attr| attr.1.as_map());
-        match map {
-            // MLIR holds only `apply` to the split; `min` and `max` need just the right total.
-            Some(map) if map.dims as usize != dims && self.def.name.ends_with(".apply") => self
+        let map = self.attrs.iter().find(|attr| attr.0 == map.name);
+        match map.and_then(|attr| attr.1.as_map()).map(|map| map.dims) {
+            Some(wanted) if is_exact && wanted as usize != dims => self
                 .cursor
-                .fail(format!("has {dims} dimension operands, but its map takes {}", map.dims)),
+                .fail(format!("has {dims} dimension operands, but its map takes {wanted}")),
             _ => Some(()),
         }
     }
