@@ -24,6 +24,41 @@ func.func @missing_at_the_end_of_a_line(%x: i32) {
 
 // -----
 
+func.func @wrong_token_on_a_later_line(%x: i32) {
+  // expected-error @+1 {{'arith.addi' op expected ':'}}
+  %y = arith.addi %x, %x // A comment is not the end.
+
+  // expected-note @+1 {{the text goes on here}}
+    i32
+  return
+}
+
+// -----
+
+// expected-error @+1 {{expected an operation, but found '}'}}
+func.func private @brace_too_many()
+}
+
+// -----
+
+func.func @wrong_keyword_on_a_later_line(%x: i32) {
+  %y = arith.extsi %x : i32
+  // expected-error @+1 {{'arith.extsi' op expected 'to'}}
+    -> i64
+  return
+}
+
+// -----
+
+func.func @split_of_affine_operands(%i: index) {
+  %least = affine.min affine_map<(d)[s] -> (d, s)>(%i, %i)
+  // expected-error @+1 {{has 2 dimension operands, but its map takes 1}}
+  %sum = affine.apply affine_map<(d)[s] -> (d + s)>(%i, %i)
+  return
+}
+
+// -----
+
 func.func @too_much(%x: i32) {
   // expected-error @+1 {{'arith.addi' op does not take this}}
   %y = arith.addi %x, %x : i32, i32

@@ -44,6 +44,19 @@ func.func @loop_to_entry() {
 
 // -----
 
+func.func @terminator_that_must_be_written(%c: i1) {
+  // expected-error @+1 {{'scf.while' op has a block with no terminator}}
+  scf.while : () -> () {
+    scf.condition(%c)
+  } do {
+    // expected-note @+1 {{the block ends here}}
+    %last = arith.constant 1
+  }
+  return
+}
+
+// -----
+
 func.func @counts(%x: i32) {
   // expected-error @+1 {{'arith.addi' op expected 2 operands, but found 1}}
   %y = "arith.addi"(%x) : (i32) -> i32

@@ -88,6 +88,7 @@ const fn structured(name: &'static str, summary: &'static str) -> OpDef {
         .results(const { &[Slot::any("results").many()] })
         .regions(Count::Exactly(1))
         .traits(Traits::SINGLE_BLOCK)
+        .implicit_terminator(&YIELD)
 }
 
 fn plain_matmul_maps() -> Attr {

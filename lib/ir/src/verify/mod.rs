@@ -76,13 +76,7 @@ impl Verifier<'_> {
             self.scopes.begin_block(block);
             self.block(owner, block)?;
             if !may_be_graph && block.terminator(ir).is_none() {
-                return Err(self.report(match block.last(ir) {
-                    Some(last) => Diagnostic::error(last.loc(ir), "block with no terminator"),
-                    None => Diagnostic::error(
-                        owner.loc(ir),
-                        "empty block: expect at least a terminator",
-                    ),
-                }));
+                return Err(self.report(missing_terminator(ir, owner, block)));
             }
         }
         Ok(())
@@ -123,4 +117,17 @@ impl Verifier<'_> {
         }
         Ok(())
     }
+}
+
+/// As in MLIR, an op of single blocks whose terminators must be written answers for them itself.
+fn missing_terminator(ir: &Ir, owner: Op, block: Block) -> Diagnostic {
+    let Some(last) = block.last(ir) else {
+        return Diagnostic::error(owner.loc(ir), "empty block: expect at least a terminator");
+    };
+    let def = owner.def(ir);
+    if def.has(Traits::SINGLE_BLOCK) && def.implicit_terminator.is_none() {
+        let error = owner.error(ir, "has a block with no terminator");
+        return error.with_note(last.loc(ir), "the block ends here");
+    }
+    Diagnostic::error(last.loc(ir), "block with no terminator")
 }

@@ -49,20 +49,28 @@ impl<'s, 'i> Cursor<'s, 'i> {
     }
 
     /// The error for an op that ends at `end`. If `is_whole`, the format matched and items are left over.
-    pub fn fault(&mut self, def: &OpDef, is_whole: bool, end: usize) -> Fault {
+    pub fn fault(&mut self, def: &OpDef, is_whole: bool, text: &str, end: usize) -> Fault {
         let furthest =
             self.furthest.take().filter(|(position, _)| !is_whole || *position > self.position);
         let place = |position: usize| self.items.names.get(position).map_or(end, |name| name.at);
         let Some((position, miss)) = furthest else {
-            return Fault::of_op(def, place(self.position), "does not take this");
+            return Fault::of_op(def, place(self.position), "does not take this")
+                .before_statement(text);
         };
-        let wanted = match miss {
-            Miss::Rule(rule) => return Fault::of_op(def, place(position.saturating_sub(1)), rule),
-            Miss::Text(text) => format!("'{text}'"),
-            Miss::Kind(kind) => kind.to_owned(),
-            Miss::Prop(prop) => format!("its '{}' ({})", prop.name, prop.kind.description()),
-        };
-        Fault::of_op(def, place(position), format!("expected {wanted}"))
+        let expected = |what: &str| Fault::of_op(def, place(position), format!("expected {what}"));
+        match miss {
+            Miss::Rule(rule) => Fault::of_op(def, place(position.saturating_sub(1)), rule),
+            // MLIR blames whatever stands in a keyword's place.
+            Miss::Text(word) if word.starts_with(char::is_alphabetic) => {
+                expected(&format!("'{word}'"))
+            }
+            Miss::Text(mark) => expected(&format!("'{mark}'")).after_previous_token(text),
+            Miss::Kind(kind) => expected(kind).after_previous_token(text),
+            Miss::Prop(Prop { name, kind, .. }) => {
+                expected(&format!("its '{name}' ({})", kind.description()))
+                    .after_previous_token(text)
+            }
+        }
     }
 
     pub fn peek_placed(&self) -> Option<(usize, Item<'s>)> {

@@ -30,6 +30,44 @@ impl Fault {
         self.0.note = Some((at, note));
         self
     }
+
+    /// A wrong token that starts a line most often follows one that is missing, so, as in MLIR,
+    /// the fault moves to the end of the line before.
+    pub(super) fn after_previous_token(mut self, text: &str) -> Self {
+        let at = self.0.at;
+        if !starts_line(text, at) {
+            return self;
+        }
+        let mut line_start = at;
+        for line in text[..at].split_inclusive('\n').rev() {
+            line_start -= line.len();
+            if let len @ 1.. = code_len(line) {
+                self.0.at = line_start + len;
+                return self.with_note(at, "the text goes on here");
+            }
+        }
+        self
+    }
+
+    /// For a wrong token where an op may begin. One that could begin an op or a label is itself at fault.
+    pub(super) fn before_statement(self, text: &str) -> Self {
+        match text[self.0.at..]
+            .starts_with(|c: char| c.is_ascii_alphabetic() || "%^\"_".contains(c))
+        {
+            true => self,
+            false => self.after_previous_token(text),
+        }
+    }
+}
+
+pub(super) fn starts_line(text: &str, at: usize) -> bool {
+    let before = text[..at].trim_end_matches([' ', '\t']);
+    before.is_empty() || before.ends_with('\n')
+}
+
+/// The length of `line` without its comment and trailing space.
+pub(super) fn code_len(line: &str) -> usize {
+    line.split("//").next().unwrap_or(line).trim_end().len()
 }
 
 /// A word or name as written, with its place.

@@ -1,9 +1,10 @@
 //! Matches an op's items against its format.
 
 use super::cursor::Cursor;
+use super::fault::{code_len, starts_line};
 use super::items::Item;
 use super::numbers::Number;
-use super::syntax_error::{starts_line, unknown_op};
+use super::syntax_error::unknown_op;
 use super::{Fault, Read, Reader};
 use crate::format::{Format, Piece, SlotIndex, dynamic_marker};
 use oxide_ir::{Arity, Attr, CASE_SEGMENTS, Dict, OpDef, Prop, Type, Types};
@@ -48,9 +49,8 @@ impl<'s, 'i> Matcher<'s, 'i> {
             _ => {
                 // What is missing at the end is reported after the last item.
                 let last = reader.items.names.last().map_or(at, |name| name.at);
-                let line = reader.text[last..].lines().next().unwrap_or("");
-                let end = last + line.split("//").next().unwrap_or(line).trim_end().len();
-                Err(matcher.cursor.fault(def, is_whole, end))
+                let end = last + reader.text[last..].lines().next().map_or(0, code_len);
+                Err(matcher.cursor.fault(def, is_whole, reader.text, end))
             }
         }
     }

@@ -82,7 +82,7 @@ pub fn parse(
             Lexer::new(reader.text, from, registry).with_shortcuts(Rc::clone(&reader.shortcuts));
         let Err(error) = grammar::FileParser::new().parse(&mut reader, tokens) else { break };
         let is_recovering = from > 0;
-        let (fault, stopped_at) = syntax_error::explain(&reader, error, from, is_recovering);
+        let (fault, stopped_at) = syntax_error::explain(&reader, error, is_recovering);
         errors.extend(reader.report(fault));
         start = reader.restart(stopped_at.max(from + 1));
     }

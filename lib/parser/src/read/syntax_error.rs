@@ -1,7 +1,7 @@
 //! Turns the parser's complaints into messages, on the line that MLIR would name.
 
+use super::fault::starts_line;
 use super::lexemes::Lexeme;
-use super::lexer::Lexer;
 use super::token::Token;
 use super::{Fault, Reader};
 use crate::short_names;
@@ -11,11 +11,10 @@ use oxide_ir::Registry;
 const MOST_ALTERNATIVES: usize = 5;
 const LONGEST_QUOTED: usize = 40;
 
-/// The fault, and the place from which to look for more. The parser began at `from`.
+/// The fault, and the place from which to look for more.
 pub(super) fn explain(
     reader: &Reader,
     error: ParseError<usize, Token, Fault>,
-    from: usize,
     is_recovering: bool,
 ) -> (Fault, usize) {
     let (at, token, end, expected) = match error {
@@ -24,7 +23,7 @@ pub(super) fn explain(
             return (error, stopped_at);
         }
         ParseError::UnrecognizedEof { location, expected } => {
-            let message = format!("expected {}, but the text ends", describe(&expected));
+            let message = format!("expected {}, but the text ends", describe(&unquoted(&expected)));
             return (Fault::new(location, message), reader.text.len());
         }
         ParseError::InvalidToken { location } => {
@@ -35,7 +34,9 @@ pub(super) fn explain(
         }
         ParseError::ExtraToken { token: (at, token, end) } => (at, token, end, Vec::new()),
     };
-    let op_may_start = expected.iter().any(|name| name.contains("format op"));
+    let expected = unquoted(&expected);
+    let has = |name: &str| expected.contains(&name);
+    let op_may_start = has("format op");
     let ends_lost_region =
         matches!(token, Token::Label(_) | Token::Punctuation(Lexeme::CloseBrace));
     let fault = match token {
@@ -44,14 +45,17 @@ pub(super) fn explain(
             Fault::new(at, unknown_op(reader.registry, word))
         }
         _ => {
-            // What is missing at the end of a line is reported there, not on the next.
-            let before = Lexer::new(reader.text, from, reader.registry).map_while(Result::ok);
-            let previous_end = before.map(|token| token.2).take_while(|&end| end <= at).last();
-            let is_missing = !op_may_start && starts_line(reader.text, at);
-            let place = previous_end.filter(|_| is_missing).unwrap_or(at);
             let found =
                 &reader.text[at..reader.text.floor_char_boundary(end.min(at + LONGEST_QUOTED))];
-            Fault::new(place, format!("expected {}, but found '{found}'", describe(&expected)))
+            let fault =
+                Fault::new(at, format!("expected {}, but found '{found}'", describe(&expected)));
+            let wants_name = expected == ["word"] || (has("@symbol") && !has("memref<"));
+            let is_next_op = matches!(token, Token::Results(_) | Token::Op(..));
+            match op_may_start {
+                true => fault.before_statement(reader.text),
+                false if wants_name && !is_next_op => fault,
+                false => fault.after_previous_token(reader.text),
+            }
         }
     };
     (fault, at)
@@ -68,14 +72,13 @@ pub(super) fn unknown_op(registry: &Registry, name: &str) -> String {
     }
 }
 
-pub(super) fn starts_line(text: &str, at: usize) -> bool {
-    let before = text[..at].trim_end_matches([' ', '\t']);
-    before.is_empty() || before.ends_with('\n')
+/// lalrpop puts the names of terminals in quotes.
+fn unquoted(terminals: &[String]) -> Vec<&str> {
+    terminals.iter().map(|name| name.trim_matches('"')).collect()
 }
 
-/// Sums up the grammar's terminals, which come quoted.
-fn describe(expected: &[String]) -> String {
-    let names: Vec<&str> = expected.iter().map(|name| name.trim_matches('"')).collect();
+/// Sums up the grammar's terminals.
+fn describe(names: &[&str]) -> String {
     let has = |name: &str| names.contains(&name);
     if has("format op") {
         return if has("}") { "an operation or '}'" } else { "an operation" }.to_owned();
