@@ -125,8 +125,10 @@ func.func @block_twice() {
 !j = memref<2x2xf32, strided<[1]>>
 // expected-error @+1 {{vector types must have positive constant sizes}}
 !k = vector<?xf32>
-// expected-error @+1 {{scalable vectors are not supported}}
-!l = vector<2x[4]xf32>
+// expected-error @+1 {{only a vector can have a size in brackets}}
+!l = memref<2x[4]xf32>
+// expected-error @+1 {{the elements of the scalable 'vector<[2]xi8>' must all be equal}}
+#m = dense<[1, 2]> : vector<[2]xi8>
 
 // -----
 

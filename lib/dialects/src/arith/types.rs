@@ -27,8 +27,8 @@ pub(crate) fn is_int_or_index(ty: Type) -> bool {
 /// The element of a vector or tensor, and any other type itself.
 fn number_of(ty: Type) -> Type {
     match ty.kind() {
-        TypeKind::Vector { element, .. } | TypeKind::Tensor { element, .. } => *element,
-        _ => ty,
+        TypeKind::Tensor { element, .. } => *element,
+        _ => ty.scalar(),
     }
 }
 
@@ -53,6 +53,7 @@ pub(crate) fn shapes_agree(left: &[i64], right: &[i64]) -> bool {
 pub(super) fn verify_cast(ir: &Ir, op: Op, allows: fn(Type, Type) -> bool) -> Result<(), String> {
     let (from, to) = (op.operand(ir, 0).ty(ir), op.result_type(ir, 0));
     let keeps_shape = match (from.shape(), to.shape()) {
+        _ if from.scalar() != from => from.with_scalar(to.scalar()) == to,
         (Some(left), Some(right)) => {
             std::mem::discriminant(from.kind()) == std::mem::discriminant(to.kind())
                 && shapes_agree(left, right)

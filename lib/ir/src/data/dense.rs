@@ -22,6 +22,9 @@ impl Dense {
             data.clear();
         } else if data.chunks(size).all(|element| element == &data[..size]) {
             data.truncate(size);
+            data.shrink_to_fit();
+        } else if matches!(ty.kind(), TypeKind::ScalableVector { .. }) {
+            return Err(format!("the elements of the scalable '{ty}' must all be equal"));
         }
         Ok(Self { ty, data })
     }
@@ -48,7 +51,10 @@ impl Dense {
 
     /// The number of elements, and the bytes in each.
     fn measure(ty: Type) -> Result<(u64, usize), String> {
-        let shape = ty.shape().filter(|shape| !shape.contains(&DYNAMIC));
+        let shape = match ty.kind() {
+            TypeKind::ScalableVector { least, .. } => Some(&least[..]),
+            _ => ty.shape().filter(|shape| !shape.contains(&DYNAMIC)),
+        };
         let shape = shape.ok_or_else(|| format!("elements need a static shape, not '{ty}'"))?;
         let count = shape.iter().try_fold(1u64, |count, &size| count.checked_mul(size as u64));
         let count = count.ok_or_else(|| format!("'{ty}' has too many elements"))?;
@@ -63,6 +69,7 @@ impl Dense {
         self.ty
     }
 
+    /// The number of elements; for a scalable vector, the least.
     pub fn len(&self) -> u64 {
         Self::measure(self.ty).map_or(0, |(count, _)| count)
     }

@@ -30,7 +30,14 @@ pub enum TypeKind {
         shape: Vec<i64>,
         element: Type,
     },
-    /// No op takes a tensor, but `dense<…>` attributes have this type.
+    /// `vector<2x[4]xf32>`. The machine multiplies each size in brackets, so it is [`DYNAMIC`] in
+    /// `shape`; `least` has the sizes as written.
+    ScalableVector {
+        shape: Vec<i64>,
+        least: Vec<i64>,
+        element: Type,
+    },
+    /// Ranked, and without an encoding.
     Tensor {
         shape: Vec<i64>,
         element: Type,
@@ -106,6 +113,7 @@ impl TypeKind {
             Self::Pointer { .. } | Self::Void => 0,
             Self::Function { inputs, results } => types(inputs).max(types(results)),
             Self::Vector { element, .. }
+            | Self::ScalableVector { element, .. }
             | Self::Tensor { element, .. }
             | Self::Array { element, .. }
             | Self::Complex(element) => element.depth(),
@@ -298,6 +306,7 @@ impl Type {
     pub fn shape(self) -> Option<&'static [i64]> {
         match self.kind() {
             TypeKind::Vector { shape, .. }
+            | TypeKind::ScalableVector { shape, .. }
             | TypeKind::Tensor { shape, .. }
             | TypeKind::MemRef(MemRefType { shape, .. }) => Some(shape),
             _ => None,
@@ -308,6 +317,7 @@ impl Type {
     pub fn element(self) -> Option<Type> {
         match self.kind() {
             TypeKind::Vector { element, .. }
+            | TypeKind::ScalableVector { element, .. }
             | TypeKind::Tensor { element, .. }
             | TypeKind::UnrankedMemRef { element, .. }
             | TypeKind::Array { element, .. }
@@ -319,7 +329,7 @@ impl Type {
     /// A vector's element, and any other type itself.
     pub fn scalar(self) -> Type {
         match self.kind() {
-            TypeKind::Vector { element, .. } => *element,
+            TypeKind::Vector { element, .. } | TypeKind::ScalableVector { element, .. } => *element,
             _ => self,
         }
     }
@@ -328,6 +338,10 @@ impl Type {
     pub fn with_scalar(self, scalar: Type) -> Type {
         match self.kind() {
             TypeKind::Vector { shape, .. } => Self::vector(shape.clone(), scalar),
+            TypeKind::ScalableVector { shape, least, .. } => {
+                let (shape, least) = (shape.clone(), least.clone());
+                Self::intern(TypeKind::ScalableVector { shape, least, element: scalar })
+            }
             _ => scalar,
         }
     }

@@ -29,6 +29,10 @@ impl Reader<'_> {
         let Some((shape, element)) = ty.shape().zip(ty.element()) else {
             return Err(Fault::new(at, format!("elements need a shaped type, not '{ty}'")));
         };
+        let shape = match ty.kind() {
+            TypeKind::ScalableVector { least, .. } => least,
+            _ => shape,
+        };
         let dense = match literal {
             Literal::Empty(_) => Dense::from_bytes(ty, Vec::new()),
             Literal::Hex(_, text) => {

@@ -81,14 +81,23 @@ pub(super) fn skip_trivia(mut text: &str) -> &str {
     }
 }
 
-/// The length of `4x?x` or `*x` at the start of `text`. Lexemes cannot split `4x8xf32`.
+#[inline]
+pub(super) fn skip_digits(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_ascii_digit())
+}
+
+/// The length of `4x?x`, `[4]x` or `*x` at the start of `text`. Lexemes cannot split `4x8xf32`.
 pub(super) fn dimensions_len(text: &str) -> usize {
     let mut rest = text;
     loop {
         let size = skip_trivia(rest);
-        let after = match size.strip_prefix(['?', '*']) {
-            Some(after) => after,
-            None => size.trim_start_matches(|c: char| c.is_ascii_digit()),
+        let after = match size.as_bytes().first() {
+            Some(b'?' | b'*') => &size[1..],
+            Some(b'[') => {
+                let inside = skip_digits(skip_trivia(&size[1..]));
+                skip_trivia(inside).strip_prefix(']').unwrap_or(size)
+            }
+            _ => skip_digits(size),
         };
         match skip_trivia(after).strip_prefix('x') {
             Some(next) if after.len() < size.len() => rest = next,

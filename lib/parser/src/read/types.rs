@@ -1,5 +1,6 @@
 //! Checks each type as it is read.
 
+use super::fault::code_len;
 use super::lexemes::skip_trivia;
 use super::{Fault, Name, Read, Reader, within_nesting_limit};
 use oxide_ir::{Attr, AttrKind, DYNAMIC, MemRefType, ParamDef, StructType, Type, TypeKind, intern};
@@ -48,7 +49,14 @@ impl<'s> Reader<'s> {
     }
 
     pub(super) fn vector_type(&self, shape: Name, element: Type) -> Read<Type> {
-        self.ty(shape.at, TypeKind::Vector { shape: sizes(shape)?, element })
+        let (at, sizes) = (shape.at, scalable_sizes(shape)?);
+        let least: Vec<i64> = sizes.iter().map(|size| size.0).collect();
+        let fixed = self.ty(at, TypeKind::Vector { shape: least.clone(), element })?;
+        let known = |&(size, is_scalable)| if is_scalable { DYNAMIC } else { size };
+        match sizes.iter().map(known).collect::<Vec<i64>>() {
+            shape if shape == least => Ok(fixed),
+            shape => self.ty(at, TypeKind::ScalableVector { shape, least, element }),
+        }
     }
 
     pub(super) fn tensor_type(&self, shape: Name, element: Type) -> Read<Type> {
@@ -132,15 +140,23 @@ impl<'s> Reader<'s> {
 
 /// Reads `4x?x`.
 fn sizes(dimensions: Name) -> Read<Vec<i64>> {
-    let mut sizes = Vec::new();
-    let mut rest = skip_trivia(dimensions.text);
-    while !rest.is_empty() {
-        let (size, after) =
-            rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(0).max(1));
-        let size = if size == "?" { Ok(DYNAMIC) } else { size.parse() };
-        sizes.push(size.map_err(|_| dimensions.fault("invalid dimension"))?);
-        rest = skip_trivia(&skip_trivia(after)[1..]);
-    }
+    let plain = |(size, is_scalable): (i64, bool)| match is_scalable {
+        true => Err(dimensions.fault("only a vector can have a size in brackets")),
+        false => Ok(size),
+    };
+    scalable_sizes(dimensions)?.into_iter().map(plain).collect()
+}
+
+/// Reads `4x?x[4]x`, and tells of each size whether it is in brackets.
+fn scalable_sizes(dimensions: Name) -> Read<Vec<(i64, bool)>> {
+    let code = dimensions.text.lines().flat_map(|line| line[..code_len(line)].chars());
+    let text: String = code.filter(|c| !c.is_whitespace()).collect();
+    let size = |written: &str| match written.trim_matches(['[', ']']) {
+        "?" => Ok((DYNAMIC, false)),
+        digits => digits.parse().map(|size| (size, digits != written)),
+    };
+    let sizes: Result<Vec<_>, _> = text.split_terminator('x').map(size).collect();
+    let sizes = sizes.map_err(|_| dimensions.fault("invalid dimension"))?;
     within_nesting_limit(dimensions.at, sizes.len().try_into().unwrap_or(u32::MAX)).map(|()| sizes)
 }
 
@@ -153,9 +169,11 @@ fn broken_rule(kind: &TypeKind) -> Option<String> {
         )
     };
     let fits_memref = |ty: &Type| {
-        use TypeKind::{Complex, MemRef, UnrankedMemRef, Vector};
-        let is_composite =
-            matches!(ty.kind(), Vector { .. } | Complex(_) | MemRef(_) | UnrankedMemRef { .. });
+        use TypeKind::{Complex, MemRef, ScalableVector, UnrankedMemRef, Vector};
+        let is_composite = matches!(
+            ty.kind(),
+            Vector { .. } | ScalableVector { .. } | Complex(_) | MemRef(_) | UnrankedMemRef { .. }
+        );
         is_number(ty) || is_foreign(ty) || is_composite
     };
     let has_no_size =

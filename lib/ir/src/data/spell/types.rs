@@ -24,6 +24,14 @@ impl Speller {
                 self.result_types(out, results);
             }
             TypeKind::Vector { shape, element } => self.shaped(out, "vector<", shape, *element, []),
+            TypeKind::ScalableVector { shape, least, element } => {
+                let size = |(&size, least)| match size {
+                    DYNAMIC => format!("[{least}]x"),
+                    _ => format!("{least}x"),
+                };
+                let sizes: String = shape.iter().zip(least).map(size).collect();
+                self.shaped(out, &format!("vector<{sizes}"), &[], *element, []);
+            }
             TypeKind::Tensor { shape, element } => self.shaped(out, "tensor<", shape, *element, []),
             TypeKind::MemRef(memref) => {
                 let extras = [memref.layout, memref.space];

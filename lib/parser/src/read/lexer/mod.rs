@@ -3,7 +3,7 @@
 
 mod names;
 
-use super::lexemes::{Lexeme, dimensions_len, skip_trivia};
+use super::lexemes::{Lexeme, dimensions_len, skip_digits, skip_trivia};
 use super::shortcuts::Shortcuts;
 use super::token::{Keyword, Shaped, Start, Token};
 use super::{Fault, Name};
@@ -148,7 +148,7 @@ impl<'s> Lexer<'s> {
         let mut rest = self.ahead();
         loop {
             if let Some(count) = rest.strip_prefix(':').map(skip_trivia) {
-                rest = skip_trivia(count.trim_start_matches(|c: char| c.is_ascii_digit()));
+                rest = skip_trivia(skip_digits(count));
             }
             if let Some(after) = rest.strip_prefix('=') {
                 let source = self.lexer.source();

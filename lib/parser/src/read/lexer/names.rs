@@ -36,13 +36,7 @@ impl<'s> Lexer<'s> {
                 Token::Keyword(Keyword::At)
             }
             ("memref", b'<') => self.shaped(Shaped::MemRef),
-            ("vector", b'<') => {
-                let opening = self.shaped(Shaped::Vector);
-                if self.ahead().starts_with('[') {
-                    return Err("scalable vectors are not supported".into());
-                }
-                opening
-            }
+            ("vector", b'<') => self.shaped(Shaped::Vector),
             ("tensor", b'<') => self.shaped(Shaped::Tensor),
             ("dense", b'<') => Token::Keyword(Keyword::Dense),
             ("array", b'<') => Token::Keyword(Keyword::Array),
