@@ -132,6 +132,25 @@ func.func @block_twice() {
 
 // -----
 
+// expected-error @+1 {{sparse index #1 is outside 'tensor<2x2xi8>'}}
+#a = sparse<[[0, 0], [0, 2]], 1> : tensor<2x2xi8>
+// expected-error @+1 {{for each a row of 2 indices}}
+#b = sparse<[0, 1], [1, 2]> : tensor<2x2xi8>
+// expected-error @+1 {{sparse elements of more than 64 MiB are not supported}}
+#c = sparse<> : tensor<100000x100000xf32>
+// expected-error @+1 {{'__elided__' has no data in this file}}
+#d = dense_resource<__elided__> : tensor<2xi8>
+// expected-error @+1 {{the 1 bytes of the resource 'short' do not fill 'tensor<2xi8>'}}
+#e = dense_resource<short> : tensor<2xi8>
+{-# dialect_resources: {builtin: {short: "0x0100000007"}} #-}
+
+// -----
+
+// expected-error @+1 {{'dialect_resources: toy' is not supported}}
+{-# dialect_resources: {toy: {}} #-}
+
+// -----
+
 !a = !llvm.struct<"name", (i8)>
 // expected-error @+1 {{identified type already used with a different body}}
 !b = !llvm.struct<"name", (i16)>

@@ -42,7 +42,8 @@ fn graph(ir: &Ir, function: Op, options: PrintOptions) -> String {
 /// names values as the printed IR does.
 fn labels(text: &str) -> Vec<String> {
     let mut labels = vec![String::new()];
-    for line in text.lines().filter(|line| !line.starts_with(['}', '#', '!'])) {
+    let lines = text.lines().take_while(|&line| line != "{-#");
+    for line in lines.filter(|line| !line.starts_with(['}', '#', '!'])) {
         if line.starts_with('^') && !line.starts_with("^bb0") {
             labels.push(String::new());
         }

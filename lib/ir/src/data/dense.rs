@@ -1,13 +1,27 @@
-//! `dense<…>`: the elements of a vector or tensor, as little-endian bytes.
+//! The elements of a vector or tensor, as little-endian bytes.
+//!
+//! `sparse<…>` and `dense_resource<…>` hold all their elements as `dense<…>` does, so that only
+//! the printer tells them apart.
 
-use crate::{Attr, AttrKind, DYNAMIC, Type, TypeKind};
+use crate::{Attr, AttrKind, DYNAMIC, Type, TypeKind, ensure, intern};
 use num_bigint::{BigInt, Sign};
+
+/// A short `sparse<…>` can stand for any number of elements, and each takes room here.
+const MOST_SPARSE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dense {
     ty: Type,
     /// One element when all are equal. Each number takes whole bytes.
     data: Vec<u8>,
+    spelling: Option<Box<Spelling>>,
+}
+
+/// How elements were written, if not as `dense<…>`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Spelling {
+    Sparse { indices: Dense, values: Dense },
+    Resource { name: &'static str, alignment: u32 },
 }
 
 impl Dense {
@@ -26,7 +40,7 @@ impl Dense {
         } else if matches!(ty.kind(), TypeKind::ScalableVector { .. }) {
             return Err(format!("the elements of the scalable '{ty}' must all be equal"));
         }
-        Ok(Self { ty, data })
+        Ok(Self { ty, data, spelling: None })
     }
 
     /// Takes every number, or one element's for all of them. A complex element is two numbers.
@@ -49,6 +63,60 @@ impl Dense {
         Self::from_bytes(ty, data)
     }
 
+    /// `sparse<indices, values>`: zeros, but for each of `values` at its row of `indices`.
+    pub fn sparse(ty: Type, indices: Self, values: Self) -> Result<Self, String> {
+        let (count, size) = Self::measure(ty)?;
+        let shape = ty.shape().unwrap_or_default();
+        let fits = match (indices.ty.shape(), values.ty.shape()) {
+            (Some(&[rows]), Some(&[len])) => rows == len && shape.len() == 1,
+            (Some(&[rows, rank]), Some(&[len])) => rows == len && rank == shape.len() as i64,
+            _ => false,
+        };
+        ensure!(
+            fits && values.ty.element() == ty.element(),
+            "expected a list of values, and for each a row of {} indices",
+            shape.len()
+        );
+        ensure!(
+            count.saturating_mul(size as u64) <= MOST_SPARSE_BYTES,
+            "sparse elements of more than {} MiB are not supported",
+            MOST_SPARSE_BYTES >> 20
+        );
+        let mut offsets = Vec::new();
+        let mut coordinates = indices.numbers().map(Attr::as_i64);
+        for row in 0..values.len() {
+            let offset = shape.iter().try_fold(0, |offset, &extent| {
+                let index = coordinates.next()?.filter(|index| (0..extent).contains(index))?;
+                Some(offset * extent as usize + index as usize)
+            });
+            offsets.push(offset.ok_or_else(|| format!("sparse index #{row} is outside '{ty}'"))?);
+        }
+        drop(coordinates);
+        let mut data = vec![0; count as usize * size];
+        // As in MLIR, the first of two values for one place holds.
+        for (offset, value) in offsets.iter().rev().zip(values.data.chunks(size).rev().cycle()) {
+            data[offset * size..][..size].copy_from_slice(value);
+        }
+        let spelling = Some(Box::new(Spelling::Sparse { indices, values }));
+        Ok(Self { spelling, ..Self::from_bytes(ty, data)? })
+    }
+
+    /// `dense_resource<name>`, whose `blob` is an alignment of four bytes and then every element.
+    pub fn resource(ty: Type, name: &str, blob: &[u8]) -> Result<Self, String> {
+        let (count, size) = Self::measure(ty)?;
+        let parts = blob.split_first_chunk().map(|(head, data)| (u32::from_le_bytes(*head), data));
+        let Some((alignment, data)) = parts.filter(|parts| parts.0.is_power_of_two()) else {
+            return Err(format!("the resource '{name}' must begin with an alignment"));
+        };
+        ensure!(
+            count.checked_mul(size as u64) == Some(data.len() as u64),
+            "the {} bytes of the resource '{name}' do not fill '{ty}'",
+            data.len()
+        );
+        let spelling = Some(Box::new(Spelling::Resource { name: intern(name), alignment }));
+        Ok(Self { spelling, ..Self::from_bytes(ty, data.to_vec())? })
+    }
+
     /// The number of elements, and the bytes in each.
     fn measure(ty: Type) -> Result<(u64, usize), String> {
         let shape = match ty.kind() {
@@ -60,9 +128,13 @@ impl Dense {
         let count = count.ok_or_else(|| format!("'{ty}' has too many elements"))?;
         let (scalar, size) = number_type(ty);
         if scalar.bit_width().is_none() {
-            return Err(format!("elements must be numbers, not '{scalar}'"));
+            return Err(format!("elements of type '{scalar}' are not supported, only numbers"));
         }
         Ok((count, if ty.element() == Some(scalar) { size } else { 2 * size }))
+    }
+
+    pub(crate) fn spelling(&self) -> Option<&Spelling> {
+        self.spelling.as_deref()
     }
 
     pub fn ty(&self) -> Type {

@@ -33,12 +33,13 @@ impl PrintOptions {
     }
 }
 
-/// The text of `op` and all that it holds, after the aliases that it uses.
+/// The text of `op` and all that it holds, between the aliases and the resources that it uses.
 pub fn print(ir: &Ir, op: Op, options: PrintOptions) -> String {
     let mut printer = Printer::new(ir, options, Speller::with_aliases());
     printer.names.number_root(ir, op);
     printer.op(op);
     printer.out.push('\n');
+    printer.out.push_str(&printer.speller.resource_section());
     printer.out.insert_str(0, printer.speller.alias_definitions());
     printer.out
 }

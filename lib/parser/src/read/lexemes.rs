@@ -66,7 +66,9 @@ pub(super) enum Lexeme {
     #[token("...")]
     Ellipsis,
     #[token("{-#")]
-    FileMetadata,
+    OpenMetadata,
+    #[token("#-}")]
+    CloseMetadata,
 }
 
 /// `text` without its leading white space and comments.

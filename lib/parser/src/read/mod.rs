@@ -16,6 +16,7 @@ mod locations;
 mod matcher;
 mod numbers;
 mod plans;
+mod resources;
 mod scopes;
 mod shapes;
 mod shortcuts;
@@ -40,6 +41,7 @@ use oxide_ir::{
     AffineExpr, Attr, Diagnostic, Ir, Loc, LocKind, Module, Op, Registry, Type, builtin,
 };
 use plans::Plans;
+use resources::Resources;
 use rustc_hash::FxHashMap;
 use scopes::Scopes;
 use shortcuts::Shortcuts;
@@ -115,6 +117,7 @@ struct Reader<'s> {
     plans: Plans<'s>,
     /// The numbers of the `dense<…>` being read.
     elements: Vec<Number<'s>>,
+    resources: Option<Resources>,
 }
 
 impl<'s> Reader<'s> {
@@ -137,6 +140,7 @@ impl<'s> Reader<'s> {
             items: Items::default(),
             plans: Plans::default(),
             elements: Vec::new(),
+            resources: None,
         }
     }
 

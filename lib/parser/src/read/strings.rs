@@ -1,7 +1,7 @@
 //! Quoted strings and names.
 
 use super::{Name, Read};
-use oxide_ir::{Attr, intern};
+use oxide_ir::intern;
 
 /// The bytes of a quoted string.
 pub(super) fn unescape(quoted: Name) -> Read<Vec<u8>> {
@@ -41,9 +41,8 @@ pub(super) fn symbol_name(symbol: Name) -> Read<&'static str> {
 }
 
 /// The bytes that a string such as `"0x01FF"` spells.
-pub(super) fn hex_bytes(text: Attr) -> Option<Vec<u8>> {
-    let digits = text.as_bytes()?.strip_prefix(b"0x")?;
-    digits.chunks(2).map(hex_pair).collect()
+pub(super) fn hex_bytes(text: &[u8]) -> Option<Vec<u8>> {
+    text.strip_prefix(b"0x")?.chunks(2).map(hex_pair).collect()
 }
 
 fn hex_pair(digits: &[u8]) -> Option<u8> {

@@ -90,6 +90,10 @@ pub(super) enum Keyword {
     /// A `<` that begins an item rather than a name's parameters.
     LoneLess,
     Dense,
+    Sparse,
+    Resource,
+    /// A whole `{-# … #-}`.
+    Metadata,
     Array,
     Strided,
     AffineMap,

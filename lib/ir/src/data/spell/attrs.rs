@@ -1,11 +1,8 @@
 //! The text of each kind of attribute and location.
 
 use super::types::{write_dimensions, write_size};
-use super::{Speller, is_bare_name, write_string, write_symbol};
-use crate::{Attr, AttrKind, Dense, FloatKind, Loc, LocKind, Type, TypeKind};
-
-/// Larger `dense<…>` attributes are written as one hexadecimal string, as in MLIR.
-const MOST_LISTED_ELEMENTS: u64 = 100;
+use super::{Speller, write_name, write_string, write_symbol};
+use crate::{Attr, AttrKind, FloatKind, Loc, LocKind, Type};
 
 impl Speller {
     pub(super) fn spell_attr(&mut self, out: &mut String, attr: Attr) {
@@ -89,11 +86,7 @@ impl Speller {
     pub fn dict(&mut self, out: &mut String, entries: impl Iterator<Item = (&'static str, Attr)>) {
         out.push('{');
         self.list(out, entries, |speller, out, (name, value)| {
-            if is_bare_name(name) {
-                out.push_str(name)
-            } else {
-                write_string(out, name.as_bytes())
-            }
+            write_name(out, name);
             if !matches!(value.kind(), AttrKind::Unit) {
                 out.push_str(" = ");
                 speller.attr(out, value);
@@ -136,26 +129,6 @@ impl Speller {
             None if element == Type::i1() => put!(out, "{}", value != 0),
             None => put!(out, "{value}"),
         });
-        out.push('>');
-    }
-
-    /// Writes `dense<…>` without its type.
-    pub fn untyped_dense(&mut self, out: &mut String, dense: &Dense) {
-        out.push_str("dense<");
-        let element = dense.ty().element();
-        let is_complex = element.is_some_and(|ty| matches!(ty.kind(), TypeKind::Complex(_)));
-        // MLIR packs hexadecimal i1 elements into bits, so those are always listed.
-        let is_bit = element.and_then(Type::bit_width) == Some(1);
-        if dense.is_splat() {
-            write_elements(out, &[], is_complex, &mut dense.stored());
-        } else if dense.len() > MOST_LISTED_ELEMENTS && !is_bit {
-            out.push_str("\"0x");
-            dense.bytes().iter().for_each(|byte| put!(out, "{byte:02X}"));
-            out.push('"');
-        } else if !dense.is_empty() {
-            let shape = dense.ty().shape().unwrap_or_default();
-            write_elements(out, shape, is_complex, &mut dense.stored());
-        }
         out.push('>');
     }
 
@@ -213,7 +186,7 @@ impl Speller {
     }
 }
 
-fn write_number(out: &mut String, number: Attr) {
+pub(super) fn write_number(out: &mut String, number: Attr) {
     match (number.kind(), number.as_bool(), number.as_i64()) {
         (_, Some(truth), _) => out.push_str(if truth { "true" } else { "false" }),
         (_, _, Some(small)) => out.push_str(itoa::Buffer::new().format(small)),
@@ -226,25 +199,4 @@ fn write_number(out: &mut String, number: Attr) {
         }
         _ => {}
     }
-}
-
-fn write_elements(
-    out: &mut String,
-    shape: &[i64],
-    is_complex: bool,
-    numbers: &mut impl Iterator<Item = Attr>,
-) {
-    let (count, brackets, inner) = match shape.split_first() {
-        Some((&size, inner)) => (size, ['[', ']'], inner),
-        None if is_complex => (2, ['(', ')'], shape),
-        None => return numbers.next().into_iter().for_each(|number| write_number(out, number)),
-    };
-    out.push(brackets[0]);
-    for position in 0..count {
-        if position > 0 {
-            out.push_str(", ");
-        }
-        write_elements(out, inner, is_complex && !shape.is_empty(), numbers);
-    }
-    out.push(brackets[1]);
 }

@@ -13,10 +13,12 @@ macro_rules! put {
 }
 
 mod attrs;
+mod elements;
 mod types;
 
 use crate::{Attr, AttrKind, Dict, Type, TypeKind};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
@@ -38,6 +40,8 @@ pub struct Speller {
 struct Aliases {
     definitions: String,
     uses_of_stem: FxHashMap<String, u32>,
+    /// The text of each resource's data.
+    resources: BTreeMap<&'static str, String>,
 }
 
 impl Speller {
@@ -168,6 +172,10 @@ pub fn write_string(out: &mut String, bytes: &[u8]) {
 /// Writes `@name`, quoted where it must be.
 pub fn write_symbol(out: &mut String, name: &str) {
     out.push('@');
+    write_name(out, name);
+}
+
+fn write_name(out: &mut String, name: &str) {
     if is_bare_name(name) { out.push_str(name) } else { write_string(out, name.as_bytes()) }
 }
 

@@ -106,7 +106,10 @@ impl<'s> Lexer<'s> {
             Lexeme::String => Token::String(text),
             Lexeme::Integer => Token::Integer(text),
             Lexeme::Float => Token::Float(text),
-            Lexeme::FileMetadata => return Err("resources in '{-# … #-}' are not supported".into()),
+            Lexeme::OpenMetadata => {
+                _ = self.lexer.any(|lexeme| lexeme == Ok(Lexeme::CloseMetadata));
+                Token::Keyword(Keyword::Metadata)
+            }
             Lexeme::Less => self.less(),
             Lexeme::Greater => {
                 self.llvm_depth = self.llvm_depth.saturating_sub(1);

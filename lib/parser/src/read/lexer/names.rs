@@ -39,15 +39,14 @@ impl<'s> Lexer<'s> {
             ("vector", b'<') => self.shaped(Shaped::Vector),
             ("tensor", b'<') => self.shaped(Shaped::Tensor),
             ("dense", b'<') => Token::Keyword(Keyword::Dense),
+            ("sparse", b'<') => Token::Keyword(Keyword::Sparse),
+            ("dense_resource", b'<') => Token::Keyword(Keyword::Resource),
             ("array", b'<') => Token::Keyword(Keyword::Array),
             ("strided", b'<') => Token::Keyword(Keyword::Strided),
             ("affine_map", b'<') => Token::Keyword(Keyword::AffineMap),
             ("complex", b'<') => Token::Keyword(Keyword::Complex),
             ("tuple", b'<') => Token::Keyword(Keyword::Tuple),
             ("affine_set", b'<') | ("distinct", b'[') => Token::OpaqueAttr(self.with_body()?),
-            ("dense_resource" | "sparse", b'<') => {
-                return Err(format!("'{word}' attributes are not supported"));
-            }
             _ => self.op_or_word(word, next)?,
         })
     }

@@ -6,7 +6,7 @@ mod symbols;
 
 pub(super) use control::{Carried, SwitchCase};
 pub(super) use generic::Generic;
-pub(super) use symbols::{Argument, signature_attrs, with_vscale_range};
+pub(super) use symbols::{Argument, InitialValue, signature_attrs, with_vscale_range};
 
 use super::{Fault, Name, Read, Reader};
 use oxide_ir::{Attr, Block, Dict, NewOp, Op, OpDef, Type, Values};

@@ -1,7 +1,7 @@
 //! Modules, functions and globals.
 
 use super::Header;
-use crate::read::elements::Literal;
+use crate::read::elements::Elements;
 use crate::read::{Name, Read, Reader};
 use oxide_ir::{Attr, AttrKind, Block, Dict, Op, OpDef, Shape, Type, TypeKind};
 
@@ -9,6 +9,13 @@ pub(in crate::read) enum Argument<'s> {
     Named(Name<'s>, Type, Dict),
     Unnamed(Type, Dict),
     Ellipsis,
+}
+
+/// What follows the `=` of a memref's global.
+pub(in crate::read) enum InitialValue<'s> {
+    Typed(Attr),
+    /// With their place. They take their type from the memref.
+    Untyped(usize, Box<Elements<'s>>),
 }
 
 impl<'s> Reader<'s> {
@@ -123,14 +130,13 @@ impl<'s> Reader<'s> {
         self.symbol_op(header.with([("global_type", ty.into())]), body)
     }
 
-    /// A `value` of `Some(None)` is `uninitialized`.
     pub(in crate::read) fn memref_global_op(
         &mut self,
         def: &'static OpDef,
         at: usize,
         name: &str,
         ty: Type,
-        value: Option<Option<Literal>>,
+        value: Option<InitialValue>,
         attrs: Dict,
     ) -> Read<Op> {
         let header = self.symbol_header(def, at, Some(name), attrs)?;
@@ -138,8 +144,9 @@ impl<'s> Reader<'s> {
             ty.as_memref().ok_or_else(|| header.fault("type should be a static shaped memref"))?;
         let tensor =
             Type::new(TypeKind::Tensor { shape: memref.shape.clone(), element: memref.element });
-        let value = value.map(|literal| {
-            literal.map_or(Ok(Attr::unit()), |literal| self.dense_attr(literal, tensor))
+        let value = value.map(|value| match value {
+            InitialValue::Typed(value) => Ok(value),
+            InitialValue::Untyped(at, elements) => self.elements_attr(at, *elements, tensor),
         });
         let value = value.transpose()?.map(|value| ("initial_value", value));
         self.create(
