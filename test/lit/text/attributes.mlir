@@ -13,6 +13,15 @@ func.func private @integers() attributes {
 func.func private @floats_keep_every_bit() attributes {
   a = 0.1 : f32, b = 1.23456789, c = 0x7FC00001 : f32, d = -0.0 : f16, e = 16777217.0 : f32, f = 1.0e40 : bf16}
 
+// Ties go to even, and what is too large becomes infinity, NaN or the largest number.
+// CHECK-LABEL: @narrow_floats_are_rounded
+// CHECK-SAME: a = dense<[2.000000e+00, 4.000000e+00, -6.000000e+00]> : vector<3xf4E2M1FN>,
+// CHECK-SAME: b = dense<[0.000000e+00, 2.400000e+02, 0x80]> : vector<3xf8E4M3FNUZ>,
+// CHECK-SAME: c = 0xF8 : f8E4M3, d = 4.000000e+00 : f8E8M0FNU, e = 9.997559e-02 : tf32
+func.func private @narrow_floats_are_rounded() attributes {
+  a = dense<[2.5, 3.5, -100.0]> : vector<3xf4E2M1FN>, b = dense<[-0.0, 247.0, 248.0]> : vector<3xf8E4M3FNUZ>,
+  c = -1000.0 : f8E4M3, d = 3.0 : f8E8M0FNU, e = 0.1 : tf32}
+
 // CHECK-LABEL: @"names and strings \22are\22 escaped"
 // CHECK-SAME: {"a key" = "tab\09quote\22slash\\\C3\A9", b = @outer::@"in ner"}
 func.func private @"names and strings \"are\" escaped"() attributes {"a key" = "tab\tquote\"slash\\é", b = @outer::@"in ner"}

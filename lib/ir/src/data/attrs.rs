@@ -23,7 +23,7 @@ pub enum AttrKind {
         ty: Type,
         bits: u128,
     },
-    /// A decimal constant, held as an `f64`'s bits, in a format that `FloatKind` cannot encode.
+    /// A decimal constant, held as an `f64`'s bits, that its type cannot encode.
     UnencodedFloat {
         ty: Type,
         double: u64,

@@ -1,12 +1,14 @@
 //! Floating-point formats, and exact conversions between their bits and `f64`.
 
+use super::small_float::SmallFloat;
+use super::small_float::Specials::{Finite, Ieee, PowersOfTwo, UnsignedZero};
 use rustc_apfloat::ieee::{
     BFloat, Double, Float8E4M3FN, Float8E5M2, Half, Quad, Single, X87DoubleExtended,
 };
 use rustc_apfloat::{Float, FloatConvert};
 
 macro_rules! float_kinds {
-    ($($kind:ident $name:literal $width:literal $(: $format:ty)?,)*) => {
+    ($($kind:ident $name:literal $width:literal $(: $format:ty)? $(= $small:expr)?,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum FloatKind { $($kind),* }
@@ -24,19 +26,21 @@ macro_rules! float_kinds {
                 match self { $(Self::$kind => $width),* }
             }
 
-            /// The bits of `value`, rounded to nearest; `None` for a format with no arithmetic here.
+            /// The bits of `value`, rounded to nearest; `None` if the format lacks its sign, or NaN.
             pub fn encode(self, value: f64) -> Option<u128> {
-                let value = Double::from_bits(value.to_bits().into());
-                match self { $($(Self::$kind => Some(convert::<_, $format>(value)),)?)* _ => None }
+                let double = Double::from_bits(value.to_bits().into());
+                match self {$(
+                    $(Self::$kind => Some(convert::<_, $format>(double)),)?
+                    $(Self::$kind => $small.encode(value).map(u128::from),)?
+                )*}
             }
 
             /// The `f64` nearest to the number with these bits.
             pub fn decode(self, bits: u128) -> Option<f64> {
-                let double = match self {
-                    $($(Self::$kind => convert::<_, Double>(<$format>::from_bits(bits)),)?)*
-                    _ => return None,
-                };
-                Some(f64::from_bits(double as u64))
+                Some(match self {$(
+                    $(Self::$kind => f64::from_bits(convert::<_, Double>(<$format>::from_bits(bits)) as u64),)?
+                    $(Self::$kind => $small.decode(bits as u32),)?
+                )*})
             }
         }
     };
@@ -51,16 +55,16 @@ float_kinds! {
     F128 "f128" 128: Quad,
     F8E5M2 "f8E5M2" 8: Float8E5M2,
     F8E4M3FN "f8E4M3FN" 8: Float8E4M3FN,
-    TF32 "tf32" 19,
-    F8E4M3 "f8E4M3" 8,
-    F8E5M2FNUZ "f8E5M2FNUZ" 8,
-    F8E4M3FNUZ "f8E4M3FNUZ" 8,
-    F8E4M3B11FNUZ "f8E4M3B11FNUZ" 8,
-    F8E3M4 "f8E3M4" 8,
-    F8E8M0FNU "f8E8M0FNU" 8,
-    F6E2M3FN "f6E2M3FN" 6,
-    F6E3M2FN "f6E3M2FN" 6,
-    F4E2M1FN "f4E2M1FN" 4,
+    TF32 "tf32" 19 = SmallFloat::new(8, 10, 127, Ieee),
+    F8E4M3 "f8E4M3" 8 = SmallFloat::new(4, 3, 7, Ieee),
+    F8E5M2FNUZ "f8E5M2FNUZ" 8 = SmallFloat::new(5, 2, 16, UnsignedZero),
+    F8E4M3FNUZ "f8E4M3FNUZ" 8 = SmallFloat::new(4, 3, 8, UnsignedZero),
+    F8E4M3B11FNUZ "f8E4M3B11FNUZ" 8 = SmallFloat::new(4, 3, 11, UnsignedZero),
+    F8E3M4 "f8E3M4" 8 = SmallFloat::new(3, 4, 3, Ieee),
+    F8E8M0FNU "f8E8M0FNU" 8 = SmallFloat::new(8, 0, 127, PowersOfTwo),
+    F6E2M3FN "f6E2M3FN" 6 = SmallFloat::new(2, 3, 1, Finite),
+    F6E3M2FN "f6E3M2FN" 6 = SmallFloat::new(3, 2, 3, Finite),
+    F4E2M1FN "f4E2M1FN" 4 = SmallFloat::new(2, 1, 1, Finite),
 }
 
 fn convert<From: FloatConvert<To>, To: Float>(value: From) -> u128 {

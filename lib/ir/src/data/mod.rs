@@ -7,5 +7,6 @@ pub(crate) mod dict;
 pub(crate) mod float;
 pub(crate) mod intern;
 pub(crate) mod location;
+mod small_float;
 pub(crate) mod spell;
 pub(crate) mod types;
