@@ -30,9 +30,13 @@ func.func private @"names and strings \"are\" escaped"() attributes {"a key" = "
 // CHECK-SAME: {call, dense = 1 : i64, i32, index = 2 : i64, llvm.return = 3 : i64, loc}
 func.func private @keywords_are_not_reserved() attributes {call, index = 2, i32, dense = 1, llvm.return = 3, loc}
 
+// CHECK-LABEL: @keys_are_not_types
+// CHECK-SAME: {i032, i32}
+func.func private @keys_are_not_types() attributes {i32, i032}
+
 // CHECK-LABEL: @arrays
-// CHECK-SAME: {a = [1, 2 : i32, [unit, f32]], b = array<i1: true, false>, c = array<f32: 1.500000e+00>, d = array<i64>}
-func.func private @arrays() attributes {a = [1, 2 : i32, [unit, f32]], b = array<i1: true, false>, c = array<f32: 1.5>, d = array<i64>}
+// CHECK-SAME: {a = [1, 2 : i32, [unit, f32]], b = array<i1: true, false>, c = array<f32: 1.500000e+00>, d = array<i64>, e = array<ui1: true>}
+func.func private @arrays() attributes {a = [1, 2 : i32, [unit, f32]], b = array<i1: true, false>, c = array<f32: 1.5>, d = array<i64>, e = array<ui1: true>}
 
 // CHECK-LABEL: @elements
 // CHECK-SAME{LITERAL}: a = dense<[[1, 2], [3, -1]]> : tensor<2x2xi8>, b = dense<7> : vector<2xi4>,
@@ -48,6 +52,10 @@ func.func private @elements() attributes {
 func.func private @maps_keep_their_grouping() attributes {
   a = affine_map<(i0, i1)[n] -> (i0 - (i1 - n), -i0 floordiv 2, -(i0 floordiv 2), i0 + -3)>,
   b = affine_map<(x)[n] -> (((x + 1) * n) mod (n * 2))>}
+
+// CHECK-LABEL: @sets_are_carried
+// CHECK-SAME: {a = affine_set<(i) : (i >= 0, i <= 5)>}
+func.func private @sets_are_carried() attributes {a = affine_set <(i) : (i >= 0, i <= 5)>}
 
 // CHECK-LABEL: @attributes_of_gpu_and_dlti_are_carried
 // CHECK-SAME: memref<4xf32, #gpu.address_space<workgroup>>) attributes {spec = #dlti.dl_spec<"dlti.endianness" = "big">}

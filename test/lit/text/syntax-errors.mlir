@@ -157,6 +157,24 @@ func.func @block_twice() {
 
 // -----
 
+// What MLIR reads and Oxide does not is named.
+// expected-error @+1 {{a struct that holds itself is not supported}}
+!a = !llvm.struct<"list", (i8, struct<"list">)>
+// expected-error @+1 {{unranked tensors are not supported}}
+!b = tensor<*xf32>
+// expected-error @+1 {{a tensor's encoding is not supported}}
+!c = tensor<2xf32, "packed">
+// expected-error @+1 {{strings as elements are not supported}}
+#d = dense<["a", "b"]> : tensor<2x!llvm.ptr>
+// expected-error @+1 {{elements of type '!llvm.ptr' are not supported}}
+#e = dense<"a"> : tensor<2x!llvm.ptr>
+// expected-error @+1 {{a type after this attribute is not supported}}
+#f = "text" : i32
+// expected-error @+1 {{an array of 'i24' is not supported}}
+#g = array<i24: 1>
+
+// -----
+
 // Reading goes on after an error, and what follows from it is not reported.
 func.func @several(%x: i32) -> i32 {
   // expected-error @+1 {{expected a value}}

@@ -27,6 +27,10 @@ func.func private @functions((i32) -> (i32), () -> (), () -> (() -> i1)) -> ((i8
 func.func private @nested_llvm_types_drop_their_prefix(
   !llvm.struct<"a b", packed (!llvm.array<2x!llvm.ptr<3>>, struct<()>)>, !llvm.struct<"hidden", opaque>)
 
+// CHECK-LABEL: @nested_carried_types_need_no_prefix
+// CHECK-SAME: (!llvm.array<2 x !llvm.target<"a", i32, 1>>, !llvm.func<!llvm.token (!llvm.ppc_fp128)>)
+func.func private @nested_carried_types_need_no_prefix(!llvm.array<2 x target<"a", i32, 1>>, !llvm.func<token (ppc_fp128)>)
+
 !pair = tuple<complex<f32>, i1>
 // CHECK-LABEL: @aliases_are_resolved(tuple<complex<f32>, i1>)
 func.func private @aliases_are_resolved(!pair)

@@ -16,3 +16,8 @@ func.func @carried() {
   }) {how = #toy.mode<a   -> b, [#size]>} : () -> !toy.thing<"x>", 2x?>
   "toy.return"(%r) : (!toy.thing<"x>", 2x?>) -> ()
 }
+
+// CHECK-LABEL: @only_a_comment_is_dropped
+// CHECK-SAME: {a = #toy.link<file://a>, b = #toy.pair<1, 2>, c = #toy.number<1> : i8}
+func.func private @only_a_comment_is_dropped() attributes {a = #toy.link<file://a>, b = #toy.pair<1, // first
+  2>, c = #toy.number<1> : i8}

@@ -47,6 +47,13 @@ func.func @older_segment_spellings(%c: i1) {
   return
 }
 
+// CHECK-LABEL: @property_outranks_attribute
+// CHECK: arith.cmpi slt
+func.func @property_outranks_attribute(%x: i32) {
+  %less = "arith.cmpi"(%x, %x) <{predicate = 2}> {predicate = 0} : (i32, i32) -> i1
+  return
+}
+
 // MLIR 22 cannot read a result number on a switch's edge in the custom form.
 // CHECK-LABEL: @switch_on_numbered_results
 // CHECK: "cf.switch"(%{{.*}}#1, %{{.*}}#0)

@@ -114,6 +114,7 @@ pub(super) fn body_len(text: &str) -> Option<usize> {
     let (mut depth, mut at) = (0usize, 0);
     loop {
         match *bytes.get(at)? {
+            b'<' if bytes[at..].starts_with(b"<=") && depth > 1 => {}
             b'<' | b'(' | b'[' | b'{' => depth += 1,
             b'-' if bytes.get(at + 1) == Some(&b'>') => at += 1,
             b'>' | b')' | b']' | b'}' if bytes[at..].starts_with(b">=") && depth > 1 => {}

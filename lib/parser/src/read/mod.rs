@@ -15,6 +15,7 @@ mod lexer;
 mod locations;
 mod matcher;
 mod numbers;
+mod opaque;
 mod plans;
 mod resources;
 mod scopes;

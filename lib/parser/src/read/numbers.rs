@@ -108,7 +108,7 @@ fn fits(value: &BigInt, ty: Type, width: u64) -> bool {
 /// `array<element: numbers>`
 pub(super) fn int_array(at: usize, element: Type, numbers: &[Number]) -> Read<Attr> {
     if !matches!(element.bit_width(), Some(1 | 8 | 16 | 32 | 64)) {
-        return Err(Fault::new(at, format!("'{element}' cannot be the element of an array")));
+        return Err(Fault::new(at, format!("an array of '{element}' is not supported")));
     }
     let value = |number: &Number| {
         // Unlike a lone attribute, an array's float may be written as an integer.
@@ -118,7 +118,9 @@ pub(super) fn int_array(at: usize, element: Type, numbers: &[Number]) -> Read<At
         let attr = number.typed(at, Some(element))?;
         match attr.kind() {
             AttrKind::Float { bits, .. } => Ok(*bits as i64),
-            _ => attr.as_i64().ok_or_else(|| Fault::new(at, "array element out of range")),
+            _ => attr
+                .as_i64()
+                .ok_or_else(|| Fault::new(at, "an element of 2^63 or more is not supported")),
         }
     };
     Ok(Attr::int_array(element, numbers.iter().map(value).collect::<Read<Vec<i64>>>()?))

@@ -23,11 +23,6 @@ impl<'s> Reader<'s> {
         self.alias(name)?.as_type().ok_or_else(|| name.fault("expected a type"))
     }
 
-    pub(super) fn opaque_type(&self, text: Name) -> Read<Type> {
-        let (name, body) = self.opaque(text, "type")?;
-        self.ty(text.at, TypeKind::Opaque { name: &name[1..], body })
-    }
-
     pub(super) fn memref_type(&self, shape: Name, element: Type, extras: &[Attr]) -> Read<Type> {
         let is_layout =
             |attr: &Attr| matches!(attr.kind(), AttrKind::Map(_) | AttrKind::Strided { .. });

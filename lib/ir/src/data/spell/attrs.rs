@@ -126,7 +126,7 @@ impl Speller {
         }
         self.list(out, values, |_, out, &value| match element.as_float() {
             Some(kind) => out.push_str(&kind.literal((value as u64).into())),
-            None if element == Type::i1() => put!(out, "{}", value != 0),
+            None if element.int_width() == Some(1) => put!(out, "{}", value != 0),
             None => put!(out, "{value}"),
         });
         out.push('>');

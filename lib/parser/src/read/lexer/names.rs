@@ -10,6 +10,10 @@ use oxide_ir::{
     FloatKind, MAX_INTEGER_WIDTH, OpDef, ParamDef, Shape, Signedness, Traits, Type, TypeKind,
 };
 
+/// These are carried through unread, and like the others need no `!llvm.` inside an LLVM type.
+const CARRIED_LLVM_TYPES: [&str; 6] =
+    ["label", "metadata", "ppc_fp128", "target", "token", "x86_amx"];
+
 impl<'s> Lexer<'s> {
     pub(super) fn word(&mut self, word: &'s str) -> Result<Token<'s>, String> {
         let next = self.ahead().bytes().next().unwrap_or(0);
@@ -20,10 +24,13 @@ impl<'s> Lexer<'s> {
         if let Some(ty) = scalar_type(word)? {
             return Ok(Token::Type(ty));
         }
-        if self.llvm_depth > 0
-            && let Some(token) = self.llvm_type(word)
-        {
-            return Ok(token);
+        if self.llvm_depth > 0 {
+            if let Some(token) = self.llvm_type(word) {
+                return Ok(token);
+            }
+            if CARRIED_LLVM_TYPES.contains(&word) {
+                return self.with_body(&['<']).map(Token::OpaqueType);
+            }
         }
         Ok(match (word, next) {
             ("loc", b'(') => Token::Keyword(Keyword::Loc),
@@ -46,7 +53,8 @@ impl<'s> Lexer<'s> {
             ("affine_map", b'<') => Token::Keyword(Keyword::AffineMap),
             ("complex", b'<') => Token::Keyword(Keyword::Complex),
             ("tuple", b'<') => Token::Keyword(Keyword::Tuple),
-            ("affine_set", b'<') | ("distinct", b'[') => Token::OpaqueAttr(self.with_body()?),
+            ("affine_set", b'<') => Token::OpaqueAttr(self.with_body(&['<'])?),
+            ("distinct", b'[') => Token::OpaqueAttr(self.with_body(&['[', '<'])?),
             _ => self.op_or_word(word, next)?,
         })
     }
@@ -129,15 +137,17 @@ impl<'s> Lexer<'s> {
         Ok(match (defs.iter().find(|def| def.name == name), is_type) {
             (Some(def), true) => Token::DialectType(def),
             (Some(def), false) => Token::DialectAttr(def),
-            (None, true) => Token::OpaqueType(self.with_body()?),
-            (None, false) => Token::OpaqueAttr(self.with_body()?),
+            (None, true) => Token::OpaqueType(self.with_body(&['<'])?),
+            (None, false) => Token::OpaqueAttr(self.with_body(&['<'])?),
         })
     }
 
-    /// The name just read, with any `[…]` and `<…>` that touch it.
-    fn with_body(&mut self) -> Result<&'s str, String> {
-        let openers: &[char] = if self.lexer.slice() == "distinct" { &['[', '<'] } else { &['<'] };
+    /// The name just read, with each of these brackets that follows it. After a `#` or `!`, they must touch it.
+    fn with_body(&mut self, openers: &[char]) -> Result<&'s str, String> {
         for &opener in openers {
+            if !self.lexer.slice().starts_with(['#', '!']) && self.ahead().starts_with(opener) {
+                self.skip_to(self.ahead());
+            }
             if self.lexer.remainder().starts_with(opener) {
                 let len = body_len(self.lexer.remainder());
                 self.lexer

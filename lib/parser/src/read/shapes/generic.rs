@@ -71,7 +71,8 @@ impl<'s> Reader<'s> {
         header.operands = operands.into_iter().zip(inputs.iter().copied()).collect();
         header.results = results.clone();
         if !attrs.is_empty() {
-            header = header.with(attrs.iter());
+            // As in MLIR, a property outranks an attribute of the same name.
+            header.attrs = attrs.iter().chain(header.attrs.iter()).collect();
         }
         if header.def.has_segments() {
             header.attrs = with_current_segments(header.attrs);

@@ -97,7 +97,9 @@ impl<'s> Reader<'s> {
         body: Option<Vec<Block>>,
     ) -> Read<Op> {
         self.scopes.expect_region(Vec::new(), false);
-        if body.as_ref().is_some_and(Vec::is_empty) {
+        // In MLIR, an LLVM function with `{}` is a declaration.
+        let is_llvm = matches!(header.def.shape, Shape::LlvmFunction(_));
+        if !is_llvm && body.as_ref().is_some_and(Vec::is_empty) {
             return Err(header.fault("expected non-empty function body"));
         }
         self.symbol_op(header, body.unwrap_or_default())
