@@ -91,12 +91,19 @@ fn read_limited(reader: impl Read, expected_length: u64) -> io::Result<Vec<u8>> 
     Err(io::Error::other(format!("an input must be smaller than {} GiB", MAX_BYTES >> 30)))
 }
 
+impl<Content> Source<Content> {
+    /// `cause` completes "NAME is …".
+    fn refusal(&self, cause: &str) -> Error {
+        Error::input(format!("{} is {cause}", self.name))
+    }
+}
+
 impl Source<Vec<u8>> {
     /// The same bytes less a byte-order mark, for text that need not be valid UTF-8.
     /// UTF-16 and UTF-32 are refused.
     pub fn into_narrow_text(mut self) -> Result<Self> {
         if let Some(cause @ (UTF_16 | UTF_32)) = binary_format(&self.content) {
-            return Err(Error::input(format!("{} is {cause}", self.name)));
+            return Err(self.refusal(cause));
         }
         if self.content.starts_with(BYTE_ORDER_MARK) {
             self.content.drain(..BYTE_ORDER_MARK.len());
@@ -107,7 +114,7 @@ impl Source<Vec<u8>> {
     /// What [`read_text`] would have given.
     fn into_text(self) -> Result<Source> {
         if let Some(cause) = binary_format(&self.content) {
-            return Err(Error::input(format!("{} is {cause}", self.name)));
+            return Err(self.refusal(cause));
         }
         let Self { name, content } = self.into_narrow_text()?;
         match String::from_utf8(content) {
@@ -130,7 +137,7 @@ impl Source<Vec<u8>> {
         let source = self.into_text()?;
         let start = source.content.trim_start();
         match FOREIGN_TEXTS.iter().find(|(opening, _)| start.starts_with(opening)) {
-            Some((_, cause)) => Err(Error::input(format!("{} is {cause}", source.name))),
+            Some((_, cause)) => Err(source.refusal(cause)),
             None => Ok(source),
         }
     }

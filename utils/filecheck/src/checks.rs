@@ -3,10 +3,11 @@
 use std::mem;
 use std::rc::Rc;
 
+use crate::cursor::{Cursor, trim_blanks};
 use crate::directive::{Directive, Finding, Kind, Prefixes};
 use crate::pattern::Pattern;
 use crate::report::Reporter;
-use crate::text::{Cursor, Text, trim_blanks};
+use crate::text::Text;
 use crate::variables::{Declarations, Values};
 use crate::{Fault, Options};
 

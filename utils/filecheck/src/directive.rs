@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::text::{Cursor, is_blank, trim_blanks};
+use crate::cursor::{Cursor, is_blank, trim_blanks};
 use crate::{Fault, Options};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use num_bigint::BigInt;
 
+use crate::cursor::Cursor;
 use crate::format::{Format, MAX_DIGITS, WrittenFormat, read_digits};
-use crate::text::Cursor;
 use crate::variables::{Declarations, Values, read_name};
 
 const MAX_DEPTH: usize = 100;

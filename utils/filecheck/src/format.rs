@@ -4,7 +4,7 @@ use std::fmt;
 
 use num_bigint::{BigInt, Sign};
 
-use crate::text::{Cursor, trim_blanks};
+use crate::cursor::{Cursor, trim_blanks};
 
 /// The most digits in a number, so that arithmetic stays quick.
 pub(crate) const MAX_DIGITS: usize = 10_000;

@@ -9,6 +9,7 @@
 //! ```
 
 mod checks;
+mod cursor;
 mod directive;
 mod expression;
 mod format;

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::cursor::Cursor;
 use crate::expression::{Expression, NumericBlock};
 use crate::format::Format;
 use crate::regex::{Fragment, Haystack, Regex};
-use crate::text::Cursor;
 use crate::variables::{Declarations, Values, read_name};
 use crate::{Fault, Verdict};
 

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use num_bigint::BigInt;
 
 use crate::Fault;
+use crate::cursor::Cursor;
 use crate::expression::NumericBlock;
 use crate::format::Format;
-use crate::text::Cursor;
 
 type Result<T, E = String> = std::result::Result<T, E>;
 

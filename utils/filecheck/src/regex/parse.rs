@@ -1,6 +1,6 @@
 //! The syntax of POSIX extended regular expressions, as strict as LLVM's.
 
-use crate::text::Cursor;
+use crate::cursor::Cursor;
 
 const MAX_DEPTH: usize = 100;
 const MAX_REPEATS: usize = 255;
