@@ -31,5 +31,13 @@ func.func @cast_keeps_the_sizes(%x: vector<[4]xi8>) {
 
 // -----
 
+func.func @not_in_the_llvm_dialect(%x: vector<[4]xf32>) {
+  // expected-error @+1 {{operand 'lhs' is the scalable 'vector<[4]xf32>', which is not supported here}}
+  %y = llvm.fadd %x, %x : vector<[4]xf32>
+  return
+}
+
+// -----
+
 // expected-error @+1 {{LLVM has no type for 'vector<2x[4]xf32>'}}
 func.func private @not_lowered(vector<2x[4]xf32>)

@@ -2,7 +2,7 @@
 
 use crate::{
     Arity, Attr, CASE_SEGMENTS, Count, Dict, Ir, Known, Op, OpDef, Rule, SEGMENTS, Slot, Traits,
-    Type, Types, ensure,
+    Type, TypeKind, Types, ensure,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -108,6 +108,9 @@ fn misfit(known: &Known, slot: &Slot, ty: Type) -> Option<String> {
     Some(match (slot.rule, known.infer(slot)) {
         (_, Some(wanted)) if wanted == ty => return None,
         (Rule::Meets(constraint), _) if (constraint.accepts)(ty) => return None,
+        (Rule::Meets(constraint), _) if as_fixed_vector(ty).is_some_and(constraint.accepts) => {
+            format!("is the scalable '{ty}', which is not supported here")
+        }
         (Rule::Meets(constraint), _) => {
             format!("must be {}, but got '{ty}'", constraint.description)
         }
@@ -117,6 +120,12 @@ fn misfit(known: &Known, slot: &Slot, ty: Type) -> Option<String> {
         (_, Some(wanted)) => format!("must be '{wanted}', but got '{ty}'"),
         (_, None) => "can have no type with these operands and attributes".to_owned(),
     })
+}
+
+/// The vector of a scalable one's least sizes.
+fn as_fixed_vector(ty: Type) -> Option<Type> {
+    let TypeKind::ScalableVector { least, element, .. } = ty.kind() else { return None };
+    Some(Type::vector(least.clone(), *element))
 }
 
 fn terminator(ir: &Ir, op: Op, def: &OpDef) -> Verdict {

@@ -80,7 +80,7 @@ impl<'s> Scanner<'s, '_> {
                 self.resources.insert(name, blob);
                 Ok(())
             }
-            // These are other tools' settings, which mlir-opt drops too.
+            // These are other tools' settings, so they are dropped.
             ["external_resources", _, _] => match self.take(Lexeme::Word) {
                 Some(_) => Ok(()),
                 None => self.expect(Lexeme::String, "a string").map(drop),
