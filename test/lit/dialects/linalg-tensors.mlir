@@ -12,17 +12,6 @@ func.func @square(%a: tensor<2x2xf16>, %c: tensor<?x?xf32>, %zero: f32) -> tenso
 
 // -----
 
-// CHECK-LABEL: @results_in_parentheses
-// CHECK: outs(%arg0 : memref<2xf32>){{$}}
-// CHECK: outs(%arg1 : tensor<2xf32>) -> tensor<2xf32>
-func.func @results_in_parentheses(%m: memref<2xf32>, %t: tensor<2xf32>, %zero: f32) {
-  linalg.fill ins(%zero : f32) outs(%m : memref<2xf32>) -> ()
-  %zeros = linalg.fill ins(%zero : f32) outs(%t : tensor<2xf32>) -> (tensor<2xf32>)
-  return
-}
-
-// -----
-
 func.func @no_result(%c: tensor<2xf32>, %zero: f32) {
   // expected-error @below {{expects one result of its output's type}}
   linalg.fill ins(%zero : f32) outs(%c : tensor<2xf32>)

@@ -54,6 +54,15 @@ func.func @property_outranks_attribute(%x: i32) {
   return
 }
 
+// CHECK-LABEL: @results_in_parentheses
+// CHECK: outs(%arg0 : memref<2xf32>){{$}}
+// CHECK: outs(%arg1 : tensor<2xf32>) -> tensor<2xf32>
+func.func @results_in_parentheses(%m: memref<2xf32>, %t: tensor<2xf32>, %zero: f32) {
+  linalg.fill ins(%zero : f32) outs(%m : memref<2xf32>) -> ()
+  %zeros = linalg.fill ins(%zero : f32) outs(%t : tensor<2xf32>) -> (tensor<2xf32>)
+  return
+}
+
 // MLIR 22 cannot read a result number on a switch's edge in the custom form.
 // CHECK-LABEL: @switch_on_numbered_results
 // CHECK: "cf.switch"(%{{.*}}#1, %{{.*}}#0)

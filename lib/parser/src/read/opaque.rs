@@ -36,20 +36,14 @@ impl Reader<'_> {
 
     fn opaque_body(&self, mut text: &str) -> Vec<Attr> {
         let (mut body, mut raw) = (Vec::new(), String::new());
+        let last_line_len = text.lines().next_back().map_or(0, str::len);
         while !text.is_empty() {
-            if text.starts_with(|c: char| c.is_ascii_whitespace()) {
-                raw.push(' ');
-                // A comment cannot hold the closing bracket.
-                let after_comments = skip_trivia(text);
-                text = if after_comments.is_empty() {
-                    text.trim_ascii_start()
-                } else {
-                    after_comments
-                };
-                continue;
-            }
+            // A `//` on the last line begins no comment, which would hide the closing bracket.
+            let commented = text.len().saturating_sub(last_line_len);
+            let rest = text[commented - skip_trivia(&text[..commented]).len()..].trim_ascii_start();
+            raw.push_str(if rest.len() < text.len() { " " } else { "" });
             let piece;
-            (piece, text) = text.split_at(piece_len(text));
+            (piece, text) = rest.split_at(piece_len(rest));
             match self.aliases.get(piece).filter(|_| !text.starts_with('<')) {
                 Some(&value) => body.extend([Attr::keyword(&std::mem::take(&mut raw)), value]),
                 None => raw.push_str(piece),
