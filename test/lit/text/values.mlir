@@ -63,6 +63,13 @@ func.func @results_in_parentheses(%m: memref<2xf32>, %t: tensor<2xf32>, %zero: f
   return
 }
 
+// CHECK-LABEL: @bits_above_an_element_are_dropped
+// CHECK: arith.constant dense<1> : vector<2xi4>
+func.func @bits_above_an_element_are_dropped() {
+  %ones = arith.constant dense<"0x01F1"> : vector<2xi4>
+  return
+}
+
 // MLIR 22 cannot read a result number on a switch's edge in the custom form.
 // CHECK-LABEL: @switch_on_numbered_results
 // CHECK: "cf.switch"(%{{.*}}#1, %{{.*}}#0)

@@ -32,6 +32,7 @@ impl Dense {
         if !whole && data.len() != size {
             return Err(format!("{} bytes of elements do not fill '{ty}'", data.len()));
         }
+        clear_padding(ty, &mut data);
         if count == 0 {
             data.clear();
         } else if data.chunks(size).all(|element| element == &data[..size]) {
@@ -168,8 +169,7 @@ impl Dense {
                 return Attr::int(ty, BigInt::from_bytes_le(Sign::Plus, bytes));
             }
             let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-            let unused = 128 - ty.bit_width().unwrap_or(128);
-            Attr::new(AttrKind::Float { ty, bits: bits << unused >> unused })
+            Attr::new(AttrKind::Float { ty, bits })
         })
     }
 
@@ -188,6 +188,15 @@ fn number_type(shaped: Type) -> (Type, usize) {
         _ => element,
     };
     (scalar, scalar.bit_width().unwrap_or(8).div_ceil(8).max(1) as usize)
+}
+
+/// Zeroes the bits above each number's width, so that equal numbers have equal bytes.
+fn clear_padding(shaped: Type, data: &mut [u8]) {
+    let (scalar, size) = number_type(shaped);
+    if let padding @ 1.. = scalar.bit_width().map_or(0, |width| 8 * size as u32 - width) {
+        let mask = u8::MAX.unbounded_shr(padding);
+        data.chunks_mut(size).for_each(|number| number[size - 1] &= mask);
+    }
 }
 
 impl From<Dense> for Attr {
