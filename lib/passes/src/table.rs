@@ -13,6 +13,7 @@ static PASSES: &[&Pass] = &[
     &crate::checks::count::PASS,
     &crate::checks::version::PASS,
     &crate::checks::unroll::PASS,
+    &crate::checks::narrow::PASS,
     &crate::checks::prune::PASS,
     &crate::checks::join::PASS,
     &crate::checks::traps::PASS,
@@ -38,7 +39,7 @@ pub fn passes() -> &'static [&'static Pass] {
 pub static PRESETS: &[(&str, &str)] = &[
     (
         "cheap-checks",
-        "func(bound-thread-indices,fold-selects,dce,count-loops,dce),version-loops,func(dce),unroll-loops,join-checks,func(prune-checks,merge-traps,dce)",
+        "func(bound-thread-indices,fold-selects,dce,count-loops,dce),version-loops,func(dce),unroll-loops,join-checks,func(prune-checks,dce,narrow-integers,merge-traps,dce)",
     ),
     ("default<O0>", ""),
     ("default<O1>", "func(sroa,mem2reg,canonicalize)"),

@@ -62,7 +62,7 @@ llvm.func @step_by(%start: i64, %end: i64, %step: i64, %out: !llvm.ptr) {
 //--- unroll-loops
 // Each copy keeps its check, in 32 bits, and so does the loop for the rest.
 // CHECK-LABEL: @gather
-// CHECK-COUNT-16: llvm.icmp "ult" %{{.*}} : i32
+// CHECK-COUNT-8: llvm.icmp "ult" %{{.*}} : i32
 // CHECK: llvm.loop.unroll.disable
 // CHECK: llvm.icmp "ult" %{{.*}}, %arg1 : i64
 // CHECK: llvm.loop.unroll.disable

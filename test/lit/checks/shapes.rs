@@ -161,3 +161,43 @@ pub fn near_the_top(start: u32, end: u32, step: u32, a: &[u32], out: &mut u32) {
         *out = mix(*out, a[i - start as usize]);
     }
 }
+
+// An inclusive range may be empty, and may end at its type's greatest value.
+// RUN: for ends in 3:3 4:3 0:40 250:255 255:255; do works inclusive 1 1 u8:${ends%:*} u8:${ends#*:} 'u32[256]=iota' 'u32[1]'; done
+// RUN: traps inclusive 1 1 u8:200 u8:255 'u32[255]=iota' 'u32[1]'
+#[kernel]
+pub fn inclusive(start: u8, end: u8, a: &[u32], out: &mut u32) {
+    for i in start..=end {
+        *out = mix(*out, a[usize::from(i)]);
+    }
+}
+
+// The fast copy counts in 32 bits, and larger ends take the other.
+// RUN: for end in 50 2147483647 2147483648 4294967296 9000000000; do works bisects 1 1 u64:$end u64:$((end - 3)) 'u64[1]'; done
+#[kernel]
+pub fn bisects(end: usize, key: usize, out: &mut usize) {
+    let (mut low, mut high) = (0, end);
+    while low < high {
+        let middle = (low + high) / 2;
+        if middle as f64 >= key as f64 { high = middle } else { low = middle + 1 }
+    }
+    *out = low;
+}
+
+// RUN: works tree 1 16 'u32[16]'
+// RUN: traps tree 1 18 'u32[18]'
+#[kernel]
+pub fn tree(out: &mut [u32]) {
+    static mut SUMS: SharedArray<u32, 16> = SharedArray::UNINIT;
+    let own = thread::threadIdx_x() as usize;
+    unsafe { SUMS[own % 16] = own as u32 };
+    let mut half = thread::blockDim_x() as usize / 2;
+    while half > 0 {
+        thread::sync_threads();
+        if own < half {
+            unsafe { SUMS[own] = mix(SUMS[own], SUMS[own + half]) };
+        }
+        half /= 2;
+    }
+    out[own] = unsafe { SUMS[own % 16] };
+}

@@ -9,10 +9,11 @@
 // SUM: 135
 
 // CHECK-LABEL: @strided
+// CHECK: %[[N:.*]] = llvm.zext
 // CHECK: llvm.cond_br %{{.*}}, ^[[FAST:bb[0-9]+]](%{{.*}}), ^[[SLOW:bb[0-9]+]](
 // CHECK: ^[[FAST]](
 // CHECK-NOT: llvm.cond_br
-// CHECK: llvm.icmp "ult" %{{.*}}, %arg0
+// CHECK: llvm.icmp "ult" %{{.*}}, %[[N]]
 // CHECK: ^[[SLOW]](
 // CHECK: llvm.icmp "ult" %{{.*}}, %arg1
 // CHECK: oxide.loop.fallback

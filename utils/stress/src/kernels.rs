@@ -11,12 +11,12 @@ const PARAMETERS: &str = "a: &[u32], b: &[u32], huge: &[u8], count: usize, n: us
 /// A file of `count` kernels, `k0` and so on.
 pub fn random_kernels(rng: &mut Rng, count: usize) -> String {
     let mut text =
-        "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\nuse oxide_device::*;\n"
+        "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\nuse oxide_device::*;\nuse core::sync::atomic::{AtomicU32, Ordering::Relaxed};\n"
             .to_owned();
     for number in 0..count {
         let body = Maker { rng, counters: 0 }.block(2);
         text += &format!(
-            "#[kernel]\npub fn k{number}({PARAMETERS}) {{\nlet t = thread::index_1d().get();\nlet mut sum = 1u32;\n\
+            "#[kernel]\npub fn k{number}({PARAMETERS}) {{\nlet t = thread::index_1d().get();\nlet mut sum = 1u32;\nlet tally = AtomicU32::new(0);\n\
              {body}*out.get_mut(thread::index_1d()).unwrap() = sum;\n}}\n"
         );
     }
@@ -59,7 +59,8 @@ impl Maker<'_> {
         }
         let (x, y) = (self.number(depth - 1), self.number(depth - 1));
         let narrow = self.pick(&["u32", "u32", "i32", "u8"]);
-        match self.rng.u8(..14) {
+        match self.rng.u8(..15) {
+            14 => format!("(a[{x} & 3] as {narrow} as usize)"),
             0..=3 => format!("({x} + {y})"),
             4 | 5 => format!("({x} - {y})"),
             6 | 7 => format!("({x} * {y})"),
@@ -109,7 +110,21 @@ impl Maker<'_> {
         let (i, any, short) = (format!("i{}", self.counters), self.number(1), self.short());
         let step = self.pick(&["2", "4", "n", "p as usize", "t + 1"]);
         let narrow = self.pick(&["u32", "i32", "u8"]);
-        match self.rng.u8(..10) {
+        match self.rng.u8(..15) {
+            10 => format!(
+                "for {i} in {any} as {narrow}..=({any} as {narrow}).saturating_add({short} as {narrow}) {{ let {i} = {i} as usize;"
+            ),
+            11 => format!(
+                "for {i} in ({any} as {narrow}).max({narrow}::MAX - 9)..={narrow}::MAX {{ let {i} = {i} as usize & 15;"
+            ),
+            12 => format!("let mut half = {any}; while half > 0 {{ let {i} = half; half /= 2;"),
+            13 => format!(
+                "let (mut low, mut high) = ({any} / 2, {}); let mut most = 70; while low < high && most > 0 {{ let {i} = (low + high) / 2; most -= 1; if sum & 4 == 0 {{ low = {i} + 1 }} else {{ high = {i} }}",
+                self.pick(&["a.len()", "huge.len()", "n", "m"])
+            ),
+            14 => format!(
+                "for {i} in ({any}..{any}.saturating_add({short})).step_by({step}) {{ sum += tally.fetch_add({i} as u32, Relaxed);"
+            ),
             0 | 1 => format!("for {i} in 0..{short} {{"),
             2 => format!("for {i} in {any}..{any} + {short} {{"),
             3 => format!("for {i} in {any}..={short} {{"),

@@ -134,6 +134,8 @@ methods! {
     fn LLVMGetNextUse(usage: UseRef) -> UseRef;
     fn LLVMGetUser(usage: UseRef) -> Value;
     fn LLVMIsDeclaration(symbol: Value) -> Bool;
+    fn LLVMSetNUW(instruction: Value, is_set: Bool);
+    fn LLVMSetNSW(instruction: Value, is_set: Bool);
     fn LLVMIsNull(constant: Value) -> Bool;
     fn LLVMGetVolatile(access: Value) -> Bool;
     fn LLVMSetLinkage(symbol: Value, linkage: Linkage);
@@ -306,9 +308,19 @@ impl Value {
             .collect()
     }
 
+    pub(crate) fn is_in_block_of(self, other: Value) -> bool {
+        llvm!(LLVMGetInstructionParent(self)) == llvm!(LLVMGetInstructionParent(other))
+    }
+
     /// The function that holds this instruction.
     pub(crate) fn function(self) -> Value {
         llvm!(LLVMGetBasicBlockParent(LLVMGetInstructionParent(self)))
+    }
+
+    /// Says whether an addition or a truncation may wrap, signed and unsigned.
+    pub(crate) fn set_never_wraps(self, never_wraps: bool) {
+        llvm!(LLVMSetNUW(self, never_wraps.into()));
+        llvm!(LLVMSetNSW(self, never_wraps.into()));
     }
 
     /// Adds an attribute to a function or a call. `value` is for those that are strings.
@@ -442,6 +454,10 @@ impl Builder {
         ))
     }
 
+    pub(crate) fn binary(&self, opcode: c_int, left: Value, right: Value) -> Value {
+        llvm!(LLVMBuildBinOp(self.0, opcode, left, right, NO_NAME))
+    }
+
     pub(crate) fn fence(&self, ordering: Ordering, scope: u32) {
         llvm!(LLVMBuildFenceSyncScope(self.0, ordering, scope, NO_NAME));
     }
@@ -464,9 +480,7 @@ impl Builder {
         match *operands {
             [value] if value.ty() == ty => value,
             [value] => llvm!(LLVMBuildCast(self.0, opcode, value, ty, NO_NAME)),
-            [left, right] if ty.scalar().bits().is_some() => {
-                llvm!(LLVMBuildBinOp(self.0, opcode, left, right, NO_NAME))
-            }
+            [left, right] if ty.scalar().bits().is_some() => self.binary(opcode, left, right),
             _ => {
                 let (base, indices) = (operands[0], &operands[1..]);
                 let element = llvm!(LLVMGetGEPSourceElementType(constant));

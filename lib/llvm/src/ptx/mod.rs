@@ -6,8 +6,10 @@
 
 mod arch;
 mod atomics;
+mod clean_up;
 mod libcalls;
 mod local_atomics;
+mod read_only;
 mod shared;
 mod statics;
 mod symbols;
@@ -25,18 +27,6 @@ use crate::{Error, Module, Result};
 
 /// The functions that end a kernel with a message.
 const PANICS: [&str; 4] = ["__oxide_panic", "__oxide_panic_values", "__oxide_panic_fmt", "abort"];
-
-/// Inlines, and leaves loops rotated, with their counters in plain sight. No branch becomes a select
-/// until the tests of iterators' `Option`s have been threaded, and no counter is rewritten.
-const CLEAN_UP: &str = "globaldce,always-inline,function(lower-expect,sroa,early-cse,CFG),\
-    cgscc(inline,function-attrs,function(sroa,early-cse,jump-threading,CFG)),globaldce,\
-    function(COMBINE,jump-threading,correlated-propagation,CFG,loop-mssa(loop-rotate,licm),CFG,\
-    COMBINE,loop(loop-unroll-full),sroa,early-cse<memssa>,COMBINE,jump-threading,\
-    correlated-propagation,CFG,loop-mssa(loop-rotate,licm),CFG,\
-    loop(loop-unroll-full),sroa,early-cse,COMBINE,\
-    simplifycfg<switch-range-to-icmp>,loop-simplify,lcssa)";
-const CFG: &str = "simplifycfg<no-speculate-blocks;switch-range-to-icmp>";
-const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 
 /// How to generate PTX.
 #[derive(Clone, Debug)]
@@ -89,7 +79,7 @@ pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
         }
     }
     module.internalise(Value::is_kernel);
-    machine.run_passes(module, &CLEAN_UP.replace("CFG", CFG).replace("COMBINE", COMBINE))
+    clean_up::run(module, &machine)
 }
 
 /// The module before and after [`generate`] optimises it, with each instruction at a user's line.
@@ -122,8 +112,8 @@ fn optimise(module: &mut Module, options: &Options) -> Result<()> {
 /// The second stage, for a module that has been through [`prepare`].
 pub fn generate(mut module: Module, options: &Options) -> Result<String> {
     optimise(&mut module, options)?;
-    tuning::drop_opaque_copies(&module);
-    tuning::anchor_descriptors(&mut module)?;
+    read_only::mark_loads(&module);
+    tuning::run(&mut module)?;
     symbols::check_resolved(&module)?;
     options.arch.check_instructions(&module)?;
     check_shared(&module)?;

@@ -1,6 +1,6 @@
 //! What branches say about values: conditions split into comparisons, and where each is known.
 
-use super::Check;
+use super::{Check, linear};
 use oxide_dialects::llvm;
 use oxide_ir::{Attr, DomTree, Ir, Op, Value};
 use rustc_hash::FxHashMap;
@@ -73,7 +73,7 @@ impl Literal {
             _ => (Relation::AtMost, true),
         };
         let [lhs, rhs] = [swapped, !swapped].map(|second| op.operand(ir, second.into()));
-        super::linear::width(lhs.ty(ir))?;
+        linear::width(lhs.ty(ir))?;
         Some(Comparison { relation, signed: predicate.starts_with('s'), lhs, rhs })
     }
 }
@@ -92,6 +92,20 @@ pub(super) struct Comparison {
     pub signed: bool,
     pub lhs: Value,
     pub rhs: Value,
+}
+
+impl Comparison {
+    /// The predicate of an `llvm.icmp` that says the same.
+    pub(super) fn predicate(self) -> &'static str {
+        match (self.relation, self.signed) {
+            (Relation::Less, true) => "slt",
+            (Relation::Less, false) => "ult",
+            (Relation::AtMost, true) => "sle",
+            (Relation::AtMost, false) => "ule",
+            (Relation::Equal, _) => "eq",
+            (Relation::Unequal, _) => "ne",
+        }
+    }
 }
 
 /// A literal that holds in the blocks that `block` dominates.
@@ -142,5 +156,12 @@ impl<'a> Facts<'a> {
             .copied()
             .filter(|fact| self.dominators.dominates(fact.block, block))
             .collect()
+    }
+
+    pub(super) fn is_not_zero(&self, ir: &Ir, block: usize, value: Value) -> bool {
+        self.at(block, value).iter().filter_map(|fact| fact.literal.comparison(ir)).any(|known| {
+            (known.relation, known.lhs) == (Relation::Unequal, value)
+                && linear::constant(ir, known.rhs) == Some(0)
+        })
     }
 }

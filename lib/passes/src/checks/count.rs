@@ -1,9 +1,10 @@
-//! `count-loops`: makes `step_by` and `skip` loops plain counted ones.
+//! `count-loops`: makes `step_by`, `skip` and `..=` loops plain counted ones.
 //!
 //! On a range, `step_by` divides to count its trips, and a 64-bit division is a long subroutine on
 //! a GPU. Trip `t + 1` of `ceil(len / step)` exists just when `t * step < len - step`, so the loop
-//! compares its own index instead, in 32 bits where that is proved to fit. On a slice, `step_by` works out on every trip how many elements are
-//! left, and the loop compares its pointer instead.
+//! compares its own index instead, in 32 bits where that is proved to fit.
+//!
+//! The pass also mends [`step_by` on a slice](slice_steps) and [inclusive ranges](inclusive).
 
 use super::conditions::{Facts, Literal, Relation};
 use super::exact::Greatest;
@@ -11,13 +12,14 @@ use super::induction::{Control, Counter};
 use super::linear::{self, Linear};
 use super::math::Math;
 use super::natural_loop::{NaturalLoop, Nest};
+use super::{inclusive, operands_of, slice_steps};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm;
-use oxide_ir::{Attr, Ir, Op, OpDef, Type, Value};
+use oxide_ir::{Attr, Ir, Op, Type, Value};
 
 pub(crate) static PASS: Pass = Pass::function(
     "count-loops",
-    "Makes `step_by` and `skip` loops compare a counter, with no division.",
+    "Makes `step_by`, `skip` and `..=` loops compare a counter once, with no division.",
     &run,
 );
 
@@ -28,7 +30,8 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     for id in 0..nest.loops.all().len() {
         let Some(own) = NaturalLoop::new(ir, &nest, id) else { continue };
         let quotient = compare_the_index(ir, own, &facts);
-        counted += usize::from(quotient.is_some() || compare_the_pointer(ir, own).is_some());
+        let other = || slice_steps::count(ir, own).or_else(|| inclusive::count(ir, own));
+        counted += usize::from(quotient.map(drop).or_else(other).is_some());
         quotients.extend(quotient);
     }
     // Last, since the facts rest on these tests.
@@ -43,10 +46,6 @@ struct Quotient {
     value: Value,
     len: Value,
     step: Value,
-}
-
-fn operands_of(ir: &Ir, value: Value, def: &OpDef) -> Option<oxide_ir::Values> {
-    value.op().filter(|op| op.is(ir, def)).map(|op| op.operands(ir))
 }
 
 impl Quotient {
@@ -122,11 +121,7 @@ fn trips(ir: &Ir, own: NaturalLoop, control: &Control, facts: &Facts) -> Option<
     let candidates = [control.counter.start, comparison.lhs, comparison.rhs];
     let value =
         candidates.into_iter().find(|&value| Linear::of(ir, value).as_ref() == Some(&trips))?;
-    let is_not_zero = facts.at(own.nest.number(own.header)?, value).iter().any(|fact| {
-        fact.literal.comparison(ir).is_some_and(|known| {
-            known.relation == Relation::Unequal && linear::constant(ir, known.rhs) == Some(0)
-        })
-    });
+    let is_not_zero = facts.is_not_zero(ir, own.nest.number(own.header)?, value);
     let counts_from_one = || control.first(ir).and_then(|first| first.as_constant()) == Some(1);
     let meets_limit = match control.relation {
         Relation::Unequal => true,
@@ -178,39 +173,4 @@ fn compare_the_index(ir: &mut Ir, own: NaturalLoop, facts: &Facts) -> Option<Quo
     let more = Math::before(ir, control.branch).compare(predicate, index, limit);
     control.branch.set_operand(ir, 0, more);
     Some(quotient)
-}
-
-/// Finds an exit unless `skipped < (end - pointer) / size`, where neither the subtraction nor the
-/// division loses anything, and makes that `pointer < end - skipped * size`.
-fn compare_the_pointer(ir: &mut Ir, own: NaturalLoop) -> Option<()> {
-    let branch = own.header.last(ir).filter(|end| end.is(ir, &llvm::COND_BR))?;
-    let exit = (0..2).find(|&side| !own.holds(branch.successor(ir, side)))?;
-    let literal = *Literal::of_edge(ir, branch, 1 - exit).parts(ir).first()?;
-    let more = literal.comparison(ir)?;
-    let division = more.rhs.op().filter(|op| op.attr(ir, "isExact").is_some());
-    let size = match division.map(|op| (op.name(ir), linear::constant(ir, op.operand(ir, 1)))) {
-        None => 1,
-        Some(("llvm.lshr", Some(shift @ 0..32))) => 1 << shift,
-        Some(("llvm.udiv", Some(size @ 1..))) => size,
-        Some(_) => return None,
-    };
-    let left = division.map_or(more.rhs, |op| op.operand(ir, 0)).op()?;
-    let flags = left.attr(ir, "overflowFlags").and_then(Attr::as_i64)? as i32;
-    let [end, pointer] = operands_of(ir, left.result(ir, 0), &llvm::SUB)?[..] else { return None };
-    let is_fit = (more.relation, more.signed) == (Relation::Less, false)
-        && flags & llvm::NUW != 0
-        && own.defines(ir, pointer)
-        && own.defines(ir, literal.value)
-        && !own.defines(ir, end)
-        && !own.defines(ir, more.lhs);
-    let test = literal.value.op().filter(|_| is_fit)?;
-    let mut ahead = Math::before(ir, own.entry.0);
-    let size = ahead.like(end, size);
-    let skipped = ahead.saturating_mul(more.lhs, size);
-    let limit = ahead.saturating_sub(end, skipped);
-    test.set_operands(ir, &[pointer, limit]);
-    let predicate = if literal.holds { "ult" } else { "uge" };
-    let predicate = llvm::ICMP.prop("predicate")?.kind.attr_of_case(predicate)?;
-    test.set_attrs(ir, [("predicate", predicate)].into_iter().collect());
-    Some(())
 }

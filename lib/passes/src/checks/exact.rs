@@ -1,9 +1,9 @@
 //! What is known before a kernel runs: the greatest value of an integer, and integers that never
 //! wrap as polynomials.
 
-use super::linear;
+use super::{has_flag, linear};
 use oxide_dialects::llvm;
-use oxide_ir::{Attr, Ir, Op, Value};
+use oxide_ir::{Attr, Ir, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -20,10 +20,7 @@ impl Greatest {
     }
 
     fn within(&mut self, ir: &Ir, value: Value, depth: usize) -> u128 {
-        let Some(width) = value.ty(ir).int_width().filter(|&width| width <= 64) else {
-            return u64::MAX.into();
-        };
-        let all = (1 << width) - 1;
+        let Some(all) = all_ones(value.ty(ir)) else { return u64::MAX.into() };
         if let Some(&known) = self.0.get(&value) {
             return known;
         }
@@ -38,29 +35,8 @@ impl Greatest {
         bound
     }
 
-    /// A bound on the op's result if it had all the bits that it needs.
     fn unwrapped(&mut self, ir: &Ir, op: Op, depth: usize) -> Option<u128> {
-        if let Some(constant) = llvm::integer_constant(ir, op.result(ir, 0)) {
-            return constant.as_u64().map(u128::from);
-        }
-        let shift =
-            || linear::constant(ir, op.operand(ir, 1)).filter(|shift| (0..64).contains(shift));
-        let mut operand = |index| self.within(ir, op.operand(ir, index), depth);
-        if let Some(register) = op.name(ir).strip_prefix("nvvm.read.ptx.sreg.") {
-            return register_limit(register, op.attr(ir, "range"));
-        }
-        Some(match op.name(ir) {
-            "llvm.zext" => operand(0),
-            "llvm.trunc" if op.operand(ir, 0).ty(ir).int_width() <= Some(64) => operand(0),
-            "llvm.add" | "llvm.or" | "llvm.xor" => operand(0) + operand(1),
-            "llvm.mul" => operand(0) * operand(1),
-            "llvm.shl" => operand(0) << shift()?,
-            "llvm.lshr" => operand(0) >> shift().unwrap_or(0),
-            "llvm.udiv" => operand(0),
-            "llvm.and" | "llvm.urem" | "llvm.intr.umin" => operand(0).min(operand(1)),
-            "llvm.select" => operand(1).max(operand(2)),
-            _ => return None,
-        })
+        unwrapped(ir, op, |index| self.within(ir, op.operand(ir, index), depth))
     }
 
     /// The greatest input, leaving out those that only shrink the argument itself.
@@ -69,12 +45,46 @@ impl Greatest {
             value.argument_of().filter(|block| (1..=4).contains(&block.num_incoming(ir)))?;
         block.incoming(ir).into_iter().try_fold(0, |greatest, (branch, side)| {
             let input = *branch.edges(ir).get(side)?.operands.get(value.index(ir))?;
-            let shrinks = input.op().is_some_and(|op| {
-                (op.is(ir, &llvm::LSHR) || op.is(ir, &llvm::UDIV)) && op.operand(ir, 0) == value
-            });
+            let shrinks = shrinks(ir, value, input);
             Some(if shrinks { greatest } else { greatest.max(self.within(ir, input, depth)) })
         })
     }
+}
+
+/// Whether `next` is `value` divided by something.
+pub(super) fn shrinks(ir: &Ir, value: Value, next: Value) -> bool {
+    let is_division = |op: &Op| op.is(ir, &llvm::LSHR) || op.is(ir, &llvm::UDIV);
+    next.op().filter(is_division).is_some_and(|op| op.operand(ir, 0) == value)
+}
+
+/// The greatest integer of a type of up to 64 bits.
+pub(super) fn all_ones(ty: Type) -> Option<u128> {
+    ty.int_width().filter(|&width| width <= 64).map(|width| (1 << width) - 1)
+}
+
+/// A bound on the op's result if it had all the bits that it needs, from bounds on its operands.
+pub(super) fn unwrapped(ir: &Ir, op: Op, mut operand: impl FnMut(usize) -> u128) -> Option<u128> {
+    if let Some(constant) = llvm::integer_constant(ir, op.result(ir, 0)) {
+        return constant.as_u64().map(u128::from);
+    }
+    let shift = || linear::constant(ir, op.operand(ir, 1)).filter(|shift| (0..64).contains(shift));
+    if let Some(register) = op.name(ir).strip_prefix("nvvm.read.ptx.sreg.") {
+        return register_limit(register, op.attr(ir, "range"));
+    }
+    Some(match op.name(ir) {
+        "llvm.zext" => operand(0),
+        "llvm.trunc" if op.operand(ir, 0).ty(ir).int_width() <= Some(64) => operand(0),
+        "llvm.add" | "llvm.or" | "llvm.xor" => operand(0) + operand(1),
+        "llvm.mul" => operand(0) * operand(1),
+        "llvm.shl" => operand(0) << shift()?,
+        "llvm.lshr" => operand(0) >> shift().unwrap_or(0),
+        "llvm.udiv" | "llvm.intr.usub.sat" => operand(0),
+        "llvm.sub" if has_flag(ir, op, llvm::NUW) => operand(0),
+        "llvm.intr.umax" => operand(0).max(operand(1)),
+        "llvm.and" | "llvm.urem" | "llvm.intr.umin" => operand(0).min(operand(1)),
+        "llvm.select" => operand(1).max(operand(2)),
+        _ => return None,
+    })
 }
 
 /// The most that a special register holds, on any GPU and within its `range`.

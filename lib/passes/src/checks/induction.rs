@@ -5,7 +5,7 @@ use super::conditions::{Literal, Relation};
 use super::linear::Linear;
 use super::natural_loop::NaturalLoop;
 use oxide_dialects::llvm;
-use oxide_ir::{Ir, Op, Value};
+use oxide_ir::{Block, Ir, Op, Value};
 
 /// An argument of the header that grows by the same amount on each trip, perhaps wrapping.
 #[derive(Clone)]
@@ -75,6 +75,17 @@ impl NaturalLoop<'_> {
         })
     }
 
+    pub(super) fn constant_trips(&self, ir: &Ir) -> Option<u64> {
+        self.control(ir)?.constant_trips(ir)
+    }
+
+    /// The branch that ends `block`, if it can leave the loop, and what holds when it does not.
+    pub(super) fn stays(&self, ir: &Ir, block: Block) -> Option<(Op, Literal)> {
+        let branch = block.last(ir).filter(|end| end.is(ir, &llvm::COND_BR))?;
+        let exit = (0..2).find(|&side| !self.holds(branch.successor(ir, side)))?;
+        Some((branch, Literal::of_edge(ir, branch, 1 - exit)))
+    }
+
     /// The last control on the way round. A check is never one.
     pub(super) fn control(&self, ir: &Ir) -> Option<Control> {
         let nest = self.nest;
@@ -83,10 +94,9 @@ impl NaturalLoop<'_> {
         let own = (above.take_while(|&block| nest.loops.contains(self.id, block)))
             .filter(|&block| nest.loops.innermost(block) == Some(self.id));
         own.map(|block| nest.block(block)).find_map(|block| {
-            let branch = block.last(ir).filter(|end| end.is(ir, &llvm::COND_BR))?;
-            let exit = (0..2).find(|&side| !self.holds(branch.successor(ir, side)))?;
-            let parts = Literal::of_edge(ir, branch, 1 - exit).parts(ir);
-            let mut parts = parts.into_iter().filter(|_| Check::ending(ir, block).is_none());
+            let (branch, stays) = self.stays(ir, block)?;
+            let mut parts =
+                stays.parts(ir).into_iter().filter(|_| Check::ending(ir, block).is_none());
             parts.find_map(|literal| self.control_by(ir, branch, literal))
         })
     }

@@ -159,30 +159,27 @@ impl<'a> Math<'a> {
         self.xor(value, ones)
     }
 
+    /// The low half of an `i64`, which LLVM will not widen again.
+    pub(super) fn low_half(&mut self, value: Value) -> Value {
+        if let Some(constant) = linear::constant(self.ir(), value) {
+            return self.int(Type::i32(), constant);
+        }
+        if let Some(narrow) = extended_from(self.ir(), value) {
+            return build::resize(&mut self.builder, narrow, Type::i32(), false);
+        }
+        let (low, zero) = (self.cast(&llvm::TRUNC, value, Type::i32()), self.int(Type::i32(), 0));
+        self.opaque(low, zero)
+    }
+
     /// The low half of an `i64`, and whether its high half is 0.
     pub(super) fn halves(&mut self, value: Value) -> (Value, Value) {
-        let ir = self.ir();
-        if let Some(constant) = linear::constant(ir, value) {
-            return (
-                self.int(Type::i32(), constant),
-                self.int(Type::i1(), (constant >> 32 == 0).into()),
-            );
-        }
-        let narrow = value.op().filter(|op| op.is(ir, &llvm::ZEXT)).map(|op| op.operand(ir, 0));
-        if let Some(narrow) = narrow.filter(|narrow| narrow.ty(ir).int_width() <= Some(32)) {
-            let low = if narrow.ty(ir) == Type::i32() {
-                narrow
-            } else {
-                self.cast(&llvm::ZEXT, narrow, Type::i32())
-            };
+        let low = self.low_half(value);
+        if extended_from(self.ir(), value).is_some() {
             return (low, self.int(Type::i1(), 1));
         }
         let (zero, half) = (self.int(Type::i32(), 0), self.like(value, 32));
         let high = self.make(llvm::LSHR.with([value, half]));
-        let [low, high] = [value, high].map(|half| {
-            let half = self.cast(&llvm::TRUNC, half, Type::i32());
-            self.opaque(half, zero)
-        });
+        let high = self.low_half(high);
         (low, self.compare("eq", high, zero))
     }
 
@@ -242,6 +239,12 @@ impl<'a> Math<'a> {
         });
         self.offset(total, sum.constant)
     }
+}
+
+/// The integer of up to 32 bits that `value` extends with zeros.
+fn extended_from(ir: &Ir, value: Value) -> Option<Value> {
+    let narrow = value.op().filter(|op| op.is(ir, &llvm::ZEXT))?.operand(ir, 0);
+    (narrow.ty(ir).int_width() <= Some(32)).then_some(narrow)
 }
 
 fn may_be_poison(ir: &Ir, value: Value, depth: usize) -> bool {

@@ -6,14 +6,17 @@
 //! the threads of a block.
 
 mod bounds;
+mod ceilings;
 mod conditions;
 mod convergence;
 pub(crate) mod count;
 mod exact;
+mod inclusive;
 mod induction;
 pub(crate) mod join;
 mod linear;
 mod math;
+pub(crate) mod narrow;
 mod narrowing;
 mod natural_loop;
 mod pointers;
@@ -21,13 +24,15 @@ pub(crate) mod prune;
 pub(crate) mod ranges;
 pub(crate) mod remarks;
 pub(crate) mod selects;
+mod slice_steps;
+mod small_inputs;
 pub(crate) mod traps;
 pub(crate) mod unroll;
 pub(crate) mod version;
 
 use conditions::Literal;
 use oxide_dialects::llvm;
-use oxide_ir::{Block, Ir, Op};
+use oxide_ir::{Attr, Block, Ir, Op, OpDef, Value, Values};
 
 /// A branch that traps unless a condition holds.
 #[derive(Clone, Copy)]
@@ -74,6 +79,19 @@ fn only_traps(ir: &Ir, block: Block) -> bool {
     let is_quiet = |op: &Op| op.effects(ir).is_removable() || op.is(ir, &llvm::LIFETIME_END);
     let mut way = std::iter::successors(block.first(ir), next).take(LONGEST);
     way.find(|op| !is_quiet(op)).is_some_and(|op| op.is(ir, &llvm::TRAP))
+}
+
+fn operands_of(ir: &Ir, value: Value, def: &OpDef) -> Option<Values> {
+    value.op().filter(|op| op.is(ir, def)).map(|op| op.operands(ir))
+}
+
+/// An op's `llvm::NSW` and `llvm::NUW`.
+fn overflow_flags(ir: &Ir, op: Op) -> i32 {
+    op.attr(ir, "overflowFlags").and_then(Attr::as_i64).unwrap_or(0) as i32
+}
+
+fn has_flag(ir: &Ir, op: Op, flag: i32) -> bool {
+    overflow_flags(ir, op) & flag != 0
 }
 
 /// The module's `llvm.func`s that have bodies.

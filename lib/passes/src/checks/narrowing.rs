@@ -103,7 +103,7 @@ impl Narrowing {
                 let comparison = copy.value(comparison.result(ir, 0)).op()?;
                 let index = comparison.operand(ir, 1 - position);
                 if index.ty(ir) == Type::i64() {
-                    let index = Math::before(ir, comparison).halves(index).0;
+                    let index = Math::before(ir, comparison).low_half(index);
                     comparison.set_operand(ir, position, len);
                     comparison.set_operand(ir, 1 - position, index);
                     comparison.remove_attr(ir, llvm::FLAGS);

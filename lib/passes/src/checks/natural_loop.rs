@@ -30,6 +30,19 @@ impl Nest {
         self.dominators.cfg().blocks()[number]
     }
 
+    /// For each loop, whether it is a fallback or inside one.
+    pub(super) fn cold_loops(&self, ir: &Ir) -> Vec<bool> {
+        let all = self.loops.all();
+        let mut is_cold = vec![false; all.len()];
+        // Outer loops come last.
+        for (id, own) in all.iter().enumerate().rev() {
+            let mut latches = own.latches.iter().filter_map(|&latch| self.block(latch).last(ir));
+            is_cold[id] = own.parent.is_some_and(|outer| is_cold[outer])
+                || latches.any(|back| is_fallback(ir, back));
+        }
+        is_cold
+    }
+
     /// The loop that `header` heads.
     pub(super) fn headed_by(&self, header: Block) -> Option<usize> {
         let number = self.number(header)?;
@@ -201,7 +214,7 @@ pub(super) fn mark_fallback(ir: &mut Ir, back: Op) {
     add_hint(ir, back, FALLBACK);
 }
 
-pub(super) fn is_fallback(ir: &Ir, back: Op) -> bool {
+fn is_fallback(ir: &Ir, back: Op) -> bool {
     hint_names(ir, back).any(|name| name == FALLBACK)
 }
 

@@ -4,12 +4,13 @@
 //! 64-bit base for each copy of an unrolled body, and adds to each.
 
 use super::conditions::Relation;
+use super::has_flag;
 use super::induction::Control;
 use super::linear::{self, Linear};
 use super::math::Math;
 use super::natural_loop::NaturalLoop;
 use oxide_dialects::llvm::{self, Index, build};
-use oxide_ir::{Attr, Ir, Op, Type, Value};
+use oxide_ir::{Ir, Op, Type, Value};
 
 /// The most pointers that one loop gets, since each holds two registers.
 const MOST_POINTERS: usize = 6;
@@ -237,10 +238,7 @@ impl Affine<'_, '_> {
 }
 
 fn never_wraps(ir: &Ir, op: Op, extension: Extension) -> bool {
-    let flag = if extension == Extension::Sign { llvm::NSW } else { llvm::NUW };
-    op.attr(ir, "overflowFlags")
-        .and_then(Attr::as_i64)
-        .is_some_and(|flags| flags as i32 & flag != 0)
+    has_flag(ir, op, if extension == Extension::Sign { llvm::NSW } else { llvm::NUW })
 }
 
 /// The greatest common divisor, or 1 where that is too large to be an element's size.

@@ -185,7 +185,7 @@ fn narrow(ir: &mut Ir, literal: Literal, greatest: &mut Greatest) -> Option<()> 
         return None;
     }
     for (position, side) in sides.into_iter().enumerate() {
-        let low = Math::before(ir, op).halves(side).0;
+        let low = Math::before(ir, op).low_half(side);
         op.set_operand(ir, position, low);
     }
     op.remove_attr(ir, llvm::FLAGS);

@@ -1,7 +1,7 @@
 //! `remark-costs`: says which checks remain in loops, and which locals remain in memory.
 
 use super::Check;
-use super::natural_loop::{Nest, is_fallback};
+use super::natural_loop::Nest;
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, layout};
 use oxide_ir::{Diagnostic, Ir, Loc, Op, Severity, Value};
@@ -22,14 +22,7 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
             context.emit(Diagnostic::new(Severity::Remark, place.unwrap_or(loc), message));
         }
     };
-    // Outer loops come last, and what is inside a fallback is one too.
-    let all = nest.loops.all();
-    let mut is_cold = vec![false; all.len()];
-    for (id, own) in all.iter().enumerate().rev() {
-        let mut latches = own.latches.iter().filter_map(|&latch| nest.block(latch).last(ir));
-        is_cold[id] = own.parent.is_some_and(|outer| is_cold[outer])
-            || latches.any(|back| is_fallback(ir, back));
-    }
+    let is_cold = nest.cold_loops(ir);
     for (number, &block) in nest.dominators.cfg().blocks().iter().enumerate() {
         let is_hot = nest.loops.innermost(number).is_some_and(|id| !is_cold[id]);
         if let Some(check) = Check::ending(ir, block).filter(|_| is_hot) {

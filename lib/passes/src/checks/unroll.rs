@@ -9,11 +9,11 @@
 use super::conditions::Relation;
 use super::convergence::is_convergent;
 use super::exact::Greatest;
-use super::functions;
 use super::induction::Control;
 use super::math::Math;
 use super::narrowing::Narrowing;
 use super::natural_loop::{Arc, NaturalLoop, Nest, has_unroll_hint, keep_rolled};
+use super::{Check, functions};
 use crate::{Context, Pass, PassOption, PassResult, Preserved};
 use oxide_dialects::llvm;
 use oxide_ir::{Attr, Block, Builder, Edge, Ir, Mapping, Op, SymbolTable, Type, Value};
@@ -34,6 +34,8 @@ pub(crate) static PASS: Pass = Pass::module(
 ]);
 
 const MOST_COPIES: usize = 64;
+/// LLVM sinks the accesses below all the checks, and so holds an index for each copy.
+const MOST_CHECKED_COPIES: usize = 8;
 /// A constant loop with more trips is treated as any other.
 const LONGEST_WHOLE: u64 = 64;
 
@@ -46,26 +48,40 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
         for id in (0..nest.loops.all().len()).filter(|&id| nest.loops.all()[id].children.is_empty())
         {
             let Some(own) = NaturalLoop::new(ir, &nest, id) else { continue };
-            let Some((ops, control)) = own.ops(ir).zip(own.control(ir)) else { continue };
+            let Some(ops) = own.ops(ir) else { continue };
+            let Some(control) = control_if_fit(ir, own, &ops, &symbols) else { continue };
             let work: usize = ops.iter().map(|&op| work(ir, op)).sum();
             let is_strided = control.stride().as_constant().is_none();
             let most = if is_strided { most.min(context.number("strided-copies")) } else { most };
+            let keeps_check =
+                own.blocks().into_iter().any(|block| Check::ending(ir, block).is_some());
+            let most = if keeps_check { most.min(MOST_CHECKED_COPIES) } else { most };
             let copies = 1 << (budget / work.max(1)).min(most).max(1).ilog2();
-            let is_fit = copies > 1
-                && !(is_strided && strides_over_a_block(ir, &control))
-                && ops.iter().any(|&op| op.is(ir, &llvm::LOAD) || op.is(ir, &llvm::STORE))
-                && !ops.iter().any(|&op| op.is(ir, &llvm::ATOMICRMW) || op.is(ir, &llvm::CMPXCHG))
-                && control.limit.width >= 16
-                && !has_unroll_hint(ir, own.back.0)
-                && control.constant_trips(ir).is_none_or(|trips| trips > LONGEST_WHOLE)
-                && !ops.iter().any(|&op| is_convergent(ir, &symbols, op));
-            if is_fit && own.close(ir, &ops) {
+            if copies > 1 && own.close(ir, &ops) {
                 unrolled += usize::from(unroll(ir, own, &ops, copies).is_some());
             }
         }
     }
     context.count("loops unrolled", unrolled);
     Ok(Preserved::Nothing.if_changed(unrolled > 0))
+}
+
+/// The control of an innermost loop of a kind that is unrolled.
+pub(super) fn control_if_fit(
+    ir: &Ir,
+    own: NaturalLoop,
+    ops: &[Op],
+    symbols: &SymbolTable,
+) -> Option<Control> {
+    let control = own.control(ir)?;
+    let is_fit = !(control.stride().as_constant().is_none() && strides_over_a_block(ir, &control))
+        && ops.iter().any(|&op| op.is(ir, &llvm::LOAD) || op.is(ir, &llvm::STORE))
+        && !ops.iter().any(|&op| op.is(ir, &llvm::ATOMICRMW) || op.is(ir, &llvm::CMPXCHG))
+        && control.limit.width >= 16
+        && !has_unroll_hint(ir, own.back.0)
+        && control.constant_trips(ir).is_none_or(|trips| trips > LONGEST_WHOLE)
+        && !ops.iter().any(|&op| is_convergent(ir, symbols, op));
+    is_fit.then_some(control)
 }
 
 /// Such a loop shares one row among a block's threads. It makes too few trips to repay the registers.

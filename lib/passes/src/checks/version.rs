@@ -3,14 +3,16 @@
 //! The test bounds each index over all trips, and fails if anything could wrap. The loop as it was
 //! stays for the other case, so a kernel that goes out of range traps where it always did. Outer
 //! loops go first, and the checks that they cannot bound are tried again in the loops inside. For
-//! a loop with a barrier or a warp op, the test is the same in every thread of the block.
+//! a loop with a barrier or a warp op, the test is the same in every thread of the block. It may
+//! also ask that the loop's [inputs are small](small_inputs).
 
 use super::bounds::Bounds;
 use super::conditions::{Facts, Literal};
 use super::convergence::is_convergent;
 use super::math::Math;
 use super::natural_loop::{Arc, NaturalLoop, Nest, keep_rolled, mark_fallback};
-use super::{Check, functions, linear};
+use super::small_inputs::{self, SmallInputs};
+use super::{Check, functions, linear, overflow_flags};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
 use oxide_ir::{Attr, Block, Edge, Ir, Mapping, Op, SymbolTable, Type, Value};
@@ -39,13 +41,18 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
                 None => (0..all.len()).rev().filter(|&id| all[id].parent.is_none()).collect(),
             };
             let facts = Facts::new(ir, &nest.dominators);
-            for &id in &ids {
-                let removed = NaturalLoop::new(ir, &nest, id)
-                    .and_then(|own| version(ir, own, &facts, &symbols));
-                context.count("loops versioned", removed.is_some().into());
-                context.count("checks removed", removed.unwrap_or(0));
-                changed = true;
+            let try_one = |&id: &usize| {
+                let own = NaturalLoop::new(ir, &nest, id)?;
+                version(ir, own, &facts, &symbols)
+            };
+            let copies: Vec<FastCopy> = ids.iter().filter_map(try_one).collect();
+            // Last, since the facts rest on these loops' comparisons as they were.
+            for copy in &copies {
+                copy.small.iter().for_each(|small| small.apply(ir, copy.entry, &copy.blocks));
             }
+            context.count("loops versioned", copies.len());
+            context.count("checks removed", copies.iter().map(|copy| copy.checks_removed).sum());
+            changed |= !ids.is_empty();
             let inner = ids.iter().flat_map(|&id| &all[id].children);
             if headers.insert(inner.map(|&id| nest.block(all[id].header)).collect()).is_empty() {
                 break;
@@ -60,36 +67,52 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
 struct Plan {
     /// Each check, with what it must still test.
     checks: Vec<(Check, Vec<Literal>)>,
-    removed: usize,
+    /// The conditions that it need not test.
+    removed: Vec<Value>,
+    /// Whether a check stays on an index that takes 64-bit arithmetic.
+    keeps_computed_index: bool,
     /// Ops that do not wrap, with the flag that says so.
     flags: Vec<(Op, i32)>,
 }
 
-/// Gives the number of checks removed, if the loop was versioned.
+struct FastCopy {
+    entry: Arc,
+    blocks: Vec<Block>,
+    checks_removed: usize,
+    small: Option<SmallInputs>,
+}
+
 fn version(
     ir: &mut Ir,
     mut own: NaturalLoop,
     facts: &Facts,
     symbols: &SymbolTable,
-) -> Option<usize> {
+) -> Option<FastCopy> {
     let (ops, blocks) = (own.ops(ir)?, own.blocks());
     let checks: Vec<Check> = blocks.iter().filter_map(|&block| Check::ending(ir, block)).collect();
-    if checks.is_empty() || !own.close(ir, &ops) {
+    let has_costly_counter = small_inputs::has_costly_counter(ir, own, &ops, symbols);
+    if checks.is_empty() && !has_costly_counter || !own.close(ir, &ops) {
         return None;
     }
     let is_block_wide = ops.iter().any(|&op| is_convergent(ir, symbols, op));
     let entry = own.split_entry(ir);
     let mut bounds = Bounds::new(ir, own, facts, is_block_wide);
     let (test, plan) = plan(&mut bounds, own, &checks);
-    if plan.removed == 0 {
+    let small = (has_costly_counter || plan.keeps_computed_index)
+        .then(|| SmallInputs::plan(&mut bounds.math, own, &ops, &plan.removed, is_block_wide))
+        .flatten();
+    let test = small.as_ref().map_or(test, |small| bounds.math.and(test, small.test));
+    if plan.removed.is_empty() && small.is_none() || bounds.math.is(test, 0) {
         bounds.math.finish();
         return None;
     }
+    let mut fast_entry = own.entry;
     if !bounds.math.is(test, -1) {
         let checked = copy_as_fallback(bounds.math.builder.ir, own, &blocks);
         let fast = own.entry.edge(bounds.math.ir());
         let slow = Edge { block: checked, operands: fast.operands.clone() };
-        llvm::COND_BR.with_edges(&[test], &[fast, slow]).build(&mut bounds.math.builder);
+        let choice = llvm::COND_BR.with_edges(&[test], &[fast, slow]);
+        fast_entry = Arc(choice.build(&mut bounds.math.builder), 0);
         entry.erase(bounds.math.builder.ir);
     }
     bounds.math.finish();
@@ -97,10 +120,9 @@ fn version(
         check.require(ir, &remaining);
     }
     for (op, flag) in plan.flags {
-        let flags = op.attr(ir, "overflowFlags").and_then(Attr::as_i64).unwrap_or(0) as i32;
-        op.set_attr(ir, "overflowFlags", Attr::i32(flags | flag));
+        op.set_attr(ir, "overflowFlags", Attr::i32(overflow_flags(ir, op) | flag));
     }
-    Some(plan.removed)
+    Some(FastCopy { entry: fast_entry, blocks, checks_removed: plan.removed.len(), small })
 }
 
 fn plan(bounds: &mut Bounds, own: NaturalLoop, checks: &[Check]) -> (Value, Plan) {
@@ -120,9 +142,10 @@ fn plan(bounds: &mut Bounds, own: NaturalLoop, checks: &[Check]) -> (Value, Plan
             let always = bounds.always(block, literal);
             if !require(bounds, always) {
                 remaining.push(literal);
+                plan.keeps_computed_index |= small_inputs::is_computed(bounds.math.ir(), literal);
                 continue;
             }
-            plan.removed += 1;
+            plan.removed.push(literal.value);
             for (op, signed) in narrow_arithmetic(bounds.math.ir(), own, literal) {
                 let never_wraps = seen.insert(op).then(|| bounds.never_wraps(op, signed)).flatten();
                 if require(bounds, never_wraps) {
@@ -171,7 +194,7 @@ fn copy_as_fallback(ir: &mut Ir, own: NaturalLoop, blocks: &[Block]) -> Block {
     let inside = blocks.iter().filter_map(|&block| own.nest.headed_by(block));
     let rolled: Vec<(Block, usize, Vec<usize>)> = inside
         .filter_map(|id| NaturalLoop::new(ir, own.nest, id))
-        .filter(|inner| inner.control(ir).and_then(|control| control.constant_trips(ir)).is_none())
+        .filter(|inner| inner.constant_trips(ir).is_none())
         .filter_map(|inner| {
             let arguments = inner.header.arguments(ir).into_iter().enumerate();
             let counters = arguments.filter(|&(_, value)| inner.counter(ir, value).is_some());

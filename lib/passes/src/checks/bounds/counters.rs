@@ -3,6 +3,7 @@
 use super::Bounds;
 use super::interval::Interval;
 use crate::checks::conditions::Relation;
+use crate::checks::exact::shrinks;
 use crate::checks::induction::Control;
 use crate::checks::natural_loop::NaturalLoop;
 use oxide_dialects::llvm;
@@ -24,7 +25,7 @@ struct Travel {
 impl Bounds<'_> {
     pub(super) fn of_counter(&mut self, own: NaturalLoop, value: Value) -> Option<Interval> {
         let (ir, nest) = (self.math.ir(), own.nest);
-        let counter = own.counter(ir, value)?;
+        let Some(counter) = own.counter(ir, value) else { return self.of_shrinking(own, value) };
         let control = self.controls.entry(own.id).or_insert_with(|| own.control(ir)).clone()?;
         let control_block = nest.number(control.branch.block(ir)?)?;
         // After the control, the counter has not yet made the step that ends the loop.
@@ -69,6 +70,15 @@ impl Bounds<'_> {
         let span = math.select_constant(travel.is_unbounded, -1, span);
         let below = math.sub(span, start.span);
         Some(Interval { low: if goes_down { math.sub(start.low, below) } else { start.low }, span })
+    }
+
+    /// A value that each trip divides, as a tree reduction does its stride.
+    fn of_shrinking(&mut self, own: NaturalLoop, value: Value) -> Option<Interval> {
+        let ir = self.math.ir();
+        let [start, next] = [own.entry, own.back].map(|arc| arc.edge(ir).operands[value.index(ir)]);
+        let start = self.of(Some(start).filter(|_| shrinks(ir, value, next))?)?;
+        let greatest = start.ends(&mut self.math, 0).greatest;
+        Some(Interval::up_to(&mut self.math, greatest))
     }
 
     fn travel(&mut self, control: &Control) -> Option<Travel> {

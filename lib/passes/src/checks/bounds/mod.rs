@@ -15,7 +15,7 @@ use super::linear::{self, Linear};
 use super::math::Math;
 use super::natural_loop::NaturalLoop;
 use interval::{Interval, order};
-use oxide_dialects::nvvm;
+use oxide_dialects::{llvm, nvvm};
 use oxide_ir::{Block, Ir, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -273,15 +273,26 @@ impl<'a> Bounds<'a> {
         self.of_any(&inputs)
     }
 
-    /// One of `values`, if all are exact. Otherwise the choice is likely to keep an index in bounds,
+    /// One of `values`, if each is exact or a minimum. Otherwise the choice is likely to keep an index in bounds,
     /// as in `if i > 0 { i - 1 } else { 0 }`, and an interval of all would fail for no reason.
     fn of_any(&mut self, values: &[Value]) -> Option<Interval> {
         let all: Vec<Interval> =
             values.iter().map(|&value| self.of(value)).collect::<Option<_>>()?;
         let math = &mut self.math;
-        let is_exact = all.iter().all(|interval| interval.exact(math).is_some());
-        let all = all.into_iter().filter(|_| is_exact);
+        let is_minimum = |value: &Value| value.op().is_some_and(|op| op.is(math.ir(), &llvm::UMIN));
+        let is_tight = (values.iter().zip(&all))
+            .all(|(value, interval)| interval.exact(math).is_some() || is_minimum(value));
+        let all = all.into_iter().filter(|_| is_tight);
         all.reduce(|all, next| all.combine(math, next, 0, [Math::min, Math::max]))
+    }
+
+    /// The other side of a comparison. As an unsigned upper limit, a counter is taken at its greatest.
+    fn limit(&mut self, other: Value, is_upper: bool) -> Option<Value> {
+        if self.is_exact(other) {
+            return Some(self.math.settled(other));
+        }
+        let interval = self.of(Some(other).filter(|it| is_upper && it.argument_of().is_some())?)?;
+        Some(interval.ends(&mut self.math, 0).greatest)
     }
 
     /// Applies what the branches on the way say of `value`. An upper limit alone bounds it too.
@@ -293,11 +304,15 @@ impl<'a> Bounds<'a> {
             let Some(known) = fact.literal.comparison(self.math.ir()) else { continue };
             let is_lesser = known.lhs == value;
             let other = if is_lesser { known.rhs } else { known.lhs };
-            if ![known.lhs, known.rhs].contains(&value) || !self.is_exact(other) {
+            if ![known.lhs, known.rhs].contains(&value) {
                 continue;
             }
+            let Some(limit) = self
+                .limit(other, is_lesser && !known.signed && known.relation != Relation::Unequal)
+            else {
+                continue;
+            };
             let math = &mut self.math;
-            let limit = math.settled(other);
             let order = order(limit.ty(math.ir()), known.signed);
             let (is_upper, gap) = match known.relation {
                 Relation::Less => (is_lesser, 1),
