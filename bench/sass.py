@@ -131,6 +131,22 @@ def measure(assembler: Sequence[str | Path], scratch: Path) -> Figures:
     return Figures(hot_path(code), registers, len(code))
 
 
+def print_table(kernels: Path, ptxgen: Sequence[str | Path]) -> None:
+    print("| Kernel | Hot path, times nvcc's | Registers | Instructions |\n|---|---|---|---|")
+    ratios = []
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        ptx = scratch / "kernel.ptx"
+        for source in sorted(kernels.glob("*.rs")):
+            output_of(*ptxgen, source, ARCH, "-o", ptx)
+            ours = measure(["ptxas", "-v", ptx], scratch)
+            twin = measure(["nvcc", "-cubin", "-Xptxas", "-v", source.with_suffix(".cu")], scratch)
+            ratios.append(ours.hot / twin.hot)
+            counts = f"{ours.registers} / {twin.registers} | {ours.size} / {twin.size}"
+            print(f"| {source.stem} | {ratios[-1]:.2f} | {counts} |", flush=True)
+    print(f"| geometric mean | {statistics.geometric_mean(ratios):.2f} | | |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=ROOT / "target/release")
@@ -139,21 +155,9 @@ def main() -> None:
     if missing := [tool for tool in ("nvcc", "ptxas", "nvdisasm") if not shutil.which(tool)]:
         sys.exit(f"the table of generated code needs {', '.join(missing)} on PATH")
 
-    print("\nGenerated code for sm_90: Oxide with its checks / nvcc without\n")
-    print("| Kernel | Hot path, times nvcc's | Registers | Instructions |\n|---|---|---|---|")
-    ratios = []
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        ptx = scratch / "kernel.ptx"
-        for source in sorted((ROOT / "bench/kernels").glob("*.rs")):
-            frontend = f"--frontend={options.frontend}"
-            output_of(options.bin / "oxide-ptxgen", source, frontend, ARCH, "-o", ptx)
-            ours = measure(["ptxas", "-v", ptx], scratch)
-            twin = measure(["nvcc", "-cubin", "-Xptxas", "-v", source.with_suffix(".cu")], scratch)
-            ratios.append(ours.hot / twin.hot)
-            counts = f"{ours.registers} / {twin.registers} | {ours.size} / {twin.size}"
-            print(f"| {source.stem} | {ratios[-1]:.2f} | {counts} |", flush=True)
-    print(f"| geometric mean | {statistics.geometric_mean(ratios):.2f} | | |")
+    for folder in ("bench/kernels", "bench/kernels/more"):
+        print(f"\nGenerated code for sm_90, {folder}: Oxide with its checks / nvcc without\n")
+        print_table(ROOT / folder, [options.bin / "oxide-ptxgen", f"--frontend={options.frontend}"])
 
 
 if __name__ == "__main__":
