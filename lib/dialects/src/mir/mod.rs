@@ -1,10 +1,13 @@
 //! The `mir` dialect: Rust's monomorphic MIR, with rustc's layouts. `docs/mir.md` describes it.
 
+mod constraints;
 mod device;
+mod families;
 mod fold;
 mod intrinsics;
 mod layout;
 mod ops;
+mod params;
 mod slots;
 mod types;
 mod verify;

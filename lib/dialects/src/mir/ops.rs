@@ -1,8 +1,10 @@
 //! The declarations of the dialect's ops.
 
+use super::constraints::*;
+use super::families::*;
 use super::layout::{Form, Layout, Pointer, unsigned};
-use super::types::{LARGEST_ALIGN, LARGEST_SIZE, TYPES};
-use super::{as_count, fold, slots, verify};
+use super::types::TYPES;
+use super::{fold, slots, verify};
 use crate::declare::ops;
 use crate::func::{ARG_ATTRS, FUNCTION_TYPE, NO_INLINE};
 use crate::interfaces::{
@@ -10,8 +12,8 @@ use crate::interfaces::{
 };
 use oxide_ir::builtin::VISIBILITY;
 use oxide_ir::{
-    Attr, CASE_SEGMENTS, Constraint, Count, Dialect, Effects, Ir, Known, Op, OpDef, Prop, PropKind,
-    Shape, Signedness, Slot, Traits, Type,
+    CASE_SEGMENTS, Constraint, Count, Dialect, Effects, OpDef, Prop, PropKind, Shape, Signedness,
+    Slot, Traits, Type,
 };
 
 ops! {
@@ -321,171 +323,4 @@ ops! {
         .traits(Traits::TERMINATOR)
         .format("{}")
         .pure();
-}
-
-const SIZED: Constraint = Constraint::new("a Rust type with a size", |ty| Layout::of(ty).is_some());
-const NUMBER: Constraint = Constraint::new("an integer or a float of Rust's", |ty| {
-    Layout::of(ty).is_some_and(|layout| matches!(layout.form, Form::Number))
-});
-const INTEGER: Constraint =
-    Constraint::new("an integer of Rust's", |ty| !ty.is_float() && (NUMBER.accepts)(ty));
-const POINTER: Constraint = Constraint::new("a !mir.ptr", |ty| Pointer::of(ty).is_some());
-const SCALAR: Constraint =
-    Constraint::new("a number or a !mir.ptr", |ty| (NUMBER.accepts)(ty) || (POINTER.accepts)(ty));
-/// LLVM's pointer is here for the operands of `nvvm` ops.
-const CASTABLE: Constraint =
-    Constraint::new("a number or a pointer", |ty| (SCALAR.accepts)(ty) || ty.is_pointer());
-const ENUM: Constraint =
-    Constraint::new("an enum", |ty| Layout::of(ty).and_then(Layout::as_enum).is_some());
-const TO_SIZED: Constraint =
-    Constraint::new("a !mir.ptr to a type with a size", |ty| points_at(ty, SIZED));
-const TO_ENUM: Constraint = Constraint::new("a !mir.ptr to an enum", |ty| points_at(ty, ENUM));
-const TO_INTEGER: Constraint = Constraint::new("a !mir.ptr to an integer", |ty| {
-    Pointer::of(ty).is_some_and(|pointer| pointer.pointee.int_width() > Some(1))
-});
-
-fn points_at(ty: Type, pointee: Constraint) -> bool {
-    Pointer::of(ty).is_some_and(|pointer| (pointee.accepts)(pointer.pointee))
-}
-
-fn is_up_to(attr: Attr, most: u64) -> bool {
-    attr.ty() == Some(Type::i64()) && attr.as_u64().is_some_and(|number| number <= most)
-}
-
-const INDEX: PropKind = PropKind::Int(64);
-const POSITION: PropKind = PropKind::Int(64);
-const SIZE: PropKind =
-    PropKind::Other("a number from 0 to 2^61", |attr| is_up_to(attr, LARGEST_SIZE));
-const ALIGNMENT: PropKind = PropKind::Other("a power of two up to 2^29", |attr| {
-    is_up_to(attr, LARGEST_ALIGN) && attr.as_u64().is_some_and(u64::is_power_of_two)
-});
-const ORDERING: PropKind = PropKind::Word(&["relaxed", "acquire", "release", "acq_rel", "seq_cst"]);
-
-const SYMBOL_NAME: Prop = Prop::required("sym_name", PropKind::SymbolName);
-/// What the address is known to be a multiple of, where that is not the type's own alignment.
-const ALIGN: Prop = Prop::optional("align", ALIGNMENT);
-const ACCESS: &[Prop] = &[ALIGN, flag("volatile"), Prop::optional("ordering", ORDERING)];
-const FIELD: &[Prop] = &[Prop::required("index", INDEX), Prop::optional("variant", INDEX)];
-const ATOMIC: Effects = Effects::READ.and(Effects::WRITE).and(Effects::OTHER);
-
-const fn flag(name: &'static str) -> Prop {
-    Prop::optional(name, PropKind::Flag(name))
-}
-
-fn usize() -> Type {
-    unsigned(64)
-}
-
-fn text() -> Type {
-    Type::dialect("mir.slice", [unsigned(8).into()])
-}
-
-fn opaque_pointer(name: &str) -> Type {
-    Type::dialect("mir.ptr", [Type::dialect("mir.opaque", [Attr::string(name)]).into()])
-}
-
-fn location() -> Type {
-    opaque_pointer("Location")
-}
-
-fn function() -> Type {
-    opaque_pointer("fn")
-}
-
-fn pointee(op: &Known) -> Option<Type> {
-    Some(Pointer::of(op.ty("pointer")?)?.pointee)
-}
-
-fn field(op: &Known, aggregate: Type) -> Option<Type> {
-    let variant =
-        op.attr("variant").map_or(Some(None), |variant| as_count(Some(variant)).map(Some))?;
-    Some(Layout::of(aggregate)?.field(variant, as_count(op.attr("index"))?)?.ty)
-}
-
-fn access_effects(ir: &Ir, op: Op, plain: Effects) -> Effects {
-    if slots::is_plain(ir, op) { plain.and(Effects::PARTIAL) } else { ATOMIC }
-}
-
-const fn source(name: &'static str, summary: &'static str, result: &'static [Slot]) -> OpDef {
-    OpDef::new(name, summary).results(result).format("{} : type(%result)").pure()
-}
-
-const fn storage(name: &'static str, summary: &'static str) -> OpDef {
-    OpDef::new(name, summary)
-        .operands(const { &[Slot::of("pointer", TO_SIZED)] })
-        .format("%pointer {} : type(%pointer)")
-        .effects(Effects::WRITE)
-        .implements(&[&slots::MARKS_LIFETIME])
-}
-
-const fn conversion(
-    name: &'static str,
-    summary: &'static str,
-    value: &'static [Slot],
-    result: &'static [Slot],
-) -> OpDef {
-    source(name, summary, result)
-        .operands(value)
-        .format("%value {} : type(%value) to type(%result)")
-}
-
-const fn construction(name: &'static str, summary: &'static str) -> OpDef {
-    source(name, summary, const { &[Slot::of("result", SIZED)] })
-        .operands(const { &[Slot::any("fields").many()] })
-        .format("(%fields) {} : signature(%fields)")
-        .implements(&[&Fold(fold::construction)])
-        .verify(verify::construction)
-}
-
-const fn unary(name: &'static str, summary: &'static str, value: &'static [Slot]) -> OpDef {
-    source(name, summary, const { &[Slot::same("result", "value")] })
-        .operands(value)
-        .format("%value {} : type(%value)")
-}
-
-const fn binary(name: &'static str, summary: &'static str, result: &'static [Slot]) -> OpDef {
-    source(name, summary, result)
-        .operands(const { &[Slot::same("lhs", "result"), Slot::same("rhs", "result")] })
-        .format("%lhs, %rhs {} : type(%result)")
-        .implements(&[&Fold(fold::arithmetic)])
-        .verify(verify::arithmetic_flags)
-}
-
-/// With `algebraic`, float arithmetic may be regrouped as if it were exact.
-const fn arithmetic(name: &'static str, summary: &'static str) -> OpDef {
-    binary(name, summary, const { &[Slot::of("result", NUMBER)] })
-        .props(const { &[flag("unchecked"), flag("algebraic")] })
-        .format("?{$unchecked }?{$algebraic }%lhs, %rhs {} : type(%result)")
-}
-
-const fn division(name: &'static str, summary: &'static str) -> OpDef {
-    arithmetic(name, summary)
-        .props(const { &[flag("algebraic")] })
-        .format("?{$algebraic }%lhs, %rhs {} : type(%result)")
-        .effects(Effects::PARTIAL)
-}
-
-const fn bitwise(name: &'static str, summary: &'static str) -> OpDef {
-    binary(name, summary, const { &[Slot::of("result", INTEGER)] })
-}
-
-const fn shift(name: &'static str, summary: &'static str) -> OpDef {
-    bitwise(name, summary)
-        .props(const { &[flag("unchecked")] })
-        .format("?{$unchecked }%lhs, %rhs {} : type(%result)")
-}
-
-const fn comparison(name: &'static str, summary: &'static str) -> OpDef {
-    source(name, summary, const { &[Slot::fixed("result", Type::i1)] })
-        .operands(const { &[Slot::of("lhs", SCALAR), Slot::same("rhs", "lhs")] })
-        .format("%lhs, %rhs {} : type(%lhs)")
-        .implements(&[&Fold(fold::comparison)])
-}
-
-const fn call(name: &'static str, summary: &'static str) -> OpDef {
-    OpDef::new(name, summary).results(const { &[Slot::of("result", SIZED).optional()] })
-}
-
-const fn panic(name: &'static str, summary: &'static str) -> OpDef {
-    OpDef::new(name, summary).traits(Traits::TERMINATOR).effects(Effects::READ.and(Effects::OTHER))
 }

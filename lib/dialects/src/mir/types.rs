@@ -1,10 +1,9 @@
-//! The dialect's types: reading and checking their parameters.
+//! The dialect's types, and the layout that each one's parameters state.
 
 use super::layout::{Enum, Field, Form, Layout, Pointer, Variant, unsigned};
-use oxide_ir::{Attr, AttrKind, ParamDef, Type, ensure};
+use super::params::{Checked, Params, put_in_order};
+use oxide_ir::{Attr, ParamDef, Type, ensure};
 use rustc_hash::FxHashSet;
-
-type Checked<T> = Result<T, String>;
 
 /// No object is larger in Rust, and sums of such sizes cannot overflow.
 pub(super) const LARGEST_SIZE: u64 = 1 << 61;
@@ -55,135 +54,6 @@ pub(super) static TYPES: &[&ParamDef] = &[
     ),
 ];
 
-/// The keywords and keys, in the order that makes equal types the same type.
-const ORDER: [&str; 9] = [
-    "mut",
-    "addrspace",
-    "offsets",
-    "discriminant",
-    "tag",
-    "tag_offset",
-    "uninhabited",
-    "size",
-    "align",
-];
-
-fn key(param: Attr) -> Option<&'static str> {
-    match *param.kind() {
-        AttrKind::Keyword(key) | AttrKind::Named(key, _) => Some(key),
-        _ => None,
-    }
-}
-
-fn put_in_order(params: &mut Vec<Attr>) {
-    params.retain(|&param| param != Attr::named("addrspace", Attr::i64(0)));
-    params.sort_by_key(|&param| ORDER.iter().position(|&known| key(param) == Some(known)));
-}
-
-/// A type's parameters: some by position, and then the rest by key.
-struct Params<'a> {
-    positional: std::slice::Iter<'a, Attr>,
-    keyed: &'a [Attr],
-}
-
-impl<'a> Params<'a> {
-    fn new(params: &'a [Attr], keys: &[&str]) -> Checked<Self> {
-        let first_keyed = params.iter().position(|&param| key(param).is_some());
-        let (positional, keyed) = params.split_at(first_keyed.unwrap_or(params.len()));
-        let mut seen = FxHashSet::default();
-        for &param in keyed {
-            let is_flag = |key| matches!(key, "mut" | "uninhabited");
-            let fits = |key| keys.contains(&key) && is_flag(key) == param.as_keyword().is_some();
-            ensure!(
-                key(param).is_some_and(|key| fits(key) && seen.insert(key)),
-                "unexpected parameter '{param}'"
-            );
-        }
-        Ok(Self { positional: positional.iter(), keyed })
-    }
-
-    fn next<T>(&mut self, what: &str, read: impl Fn(Attr) -> Option<T>) -> Checked<T> {
-        self.positional
-            .next()
-            .and_then(|&param| read(param))
-            .ok_or_else(|| format!("expected {what}"))
-    }
-
-    fn name(&mut self) -> Checked<()> {
-        self.next("a name in quotes", Attr::as_str).map(drop)
-    }
-
-    fn types(&mut self) -> Checked<Vec<Type>> {
-        self.next("a list of types", |list| {
-            list.as_array()?.iter().map(|item| item.as_type()).collect()
-        })
-    }
-
-    fn end(&mut self) -> Checked<()> {
-        self.positional
-            .next()
-            .map_or(Ok(()), |extra| Err(format!("unexpected parameter '{extra}'")))
-    }
-
-    fn has(&self, flag: &str) -> bool {
-        self.keyed.iter().any(|param| param.as_keyword() == Some(flag))
-    }
-
-    fn get<T>(
-        &self,
-        key: &str,
-        what: &str,
-        read: impl Fn(Attr) -> Option<T>,
-    ) -> Checked<Option<T>> {
-        let value = Attr::find_named(self.keyed, key);
-        value.map(|value| read(value).ok_or_else(|| format!("'{key}' must be {what}"))).transpose()
-    }
-
-    fn number(&self, key: &str) -> Checked<Option<u64>> {
-        self.get(key, "a number from 0 to 2^61", count)
-    }
-
-    /// The fields at their `offsets`, or without those, where C would put them.
-    fn fields(&self, types: &[Type]) -> Checked<Vec<Field>> {
-        let read =
-            |list: Attr| list.as_array()?.iter().copied().map(count).collect::<Option<Vec<_>>>();
-        let offsets = self.get("offsets", "a list of numbers", read)?;
-        ensure!(
-            offsets.as_ref().is_none_or(|all| all.len() == types.len()),
-            "expected one offset for each field"
-        );
-        let (mut fields, mut end) = (Vec::new(), 0u64);
-        for (index, &ty) in types.iter().enumerate() {
-            let layout = sized(ty)?;
-            let offset =
-                offsets.as_ref().map_or(end.next_multiple_of(layout.align), |all| all[index]);
-            end = offset + layout.size;
-            ensure!(end <= LARGEST_SIZE, "the type is too large");
-            fields.push(Field { offset, ty });
-        }
-        Ok(fields)
-    }
-
-    /// A layout of the stated `size` and `align`, or of the least that hold these parts.
-    fn around(&self, parts: &[Field], form: Form) -> Checked<Layout> {
-        let aligns = parts.iter().filter_map(|part| Some(Layout::of(part.ty)?.align));
-        let align = self.number("align")?.or(aligns.max()).unwrap_or(1);
-        ensure!(
-            align.is_power_of_two() && align <= LARGEST_ALIGN,
-            "'align' must be a power of two up to 2^29"
-        );
-        let end = parts.iter().map(|part| part.end()).max().unwrap_or(0);
-        let size = self.number("size")?.unwrap_or(end.next_multiple_of(align));
-        ensure!(size.is_multiple_of(align), "'size' must be a multiple of 'align'");
-        ensure!(end <= size, "a field ends at byte {end}, past the size of {size}");
-        Ok(Layout { size, align, form })
-    }
-}
-
-fn count(attr: Attr) -> Option<u64> {
-    u64::try_from(attr.as_i64()?).ok().filter(|&count| count <= LARGEST_SIZE)
-}
-
 fn sized(ty: Type) -> Checked<&'static Layout> {
     Layout::of(ty).ok_or_else(|| format!("'{ty}' is not a Rust type with a size"))
 }
@@ -229,7 +99,7 @@ fn pointer(params: &mut Params) -> Checked<Pointer> {
     if pointee.params_of("mir.opaque").is_none() {
         sized(pointee)?;
     }
-    let space = params.number("addrspace")?.unwrap_or(0);
+    let space = number(params, "addrspace")?.unwrap_or(0);
     ensure!(space < 1 << 24, "'addrspace' must be below 2^24");
     Ok(Pointer { pointee, mutable: params.has("mut"), space: space as u32 })
 }
@@ -251,25 +121,25 @@ fn array(params: &mut Params) -> Checked<Layout> {
 
 fn record(params: &mut Params) -> Checked<Layout> {
     let types = params.types()?;
-    let fields = params.fields(&types)?;
+    let fields = place_fields(params, &types)?;
     ensure!(are_disjoint(fields.iter().copied()), "two fields overlap");
-    params.around(&fields.clone(), Form::Record(fields))
+    layout_around(params, &fields.clone(), Form::Record(fields))
 }
 
 fn union(params: &mut Params) -> Checked<Layout> {
     let fields = params.types()?.into_iter().map(|ty| sized(ty).map(|_| Field { offset: 0, ty }));
     let fields = fields.collect::<Checked<Vec<_>>>()?;
-    params.around(&fields.clone(), Form::Union(fields))
+    layout_around(params, &fields.clone(), Form::Union(fields))
 }
 
 fn variant(params: &[Attr], index: usize) -> Checked<Variant> {
     let mut params = Params::new(params, &["offsets", "discriminant", "tag", "uninhabited"])?;
     params.name()?;
-    let types = if params.positional.len() > 0 { params.types()? } else { Vec::new() };
+    let types = if params.is_at_end() { Vec::new() } else { params.types()? };
     params.end()?;
     let integer = |key| params.get(key, "an integer", |value| value.as_int().cloned());
     Ok(Variant {
-        fields: params.fields(&types)?,
+        fields: place_fields(&params, &types)?,
         discriminant: integer("discriminant")?.unwrap_or(index.into()),
         tag: integer("tag")?,
         is_inhabited: !params.has("uninhabited"),
@@ -280,7 +150,7 @@ fn enumeration(params: &mut Params) -> Checked<Layout> {
     let tag = params.get("tag", "an integer type", |tag| {
         tag.as_type().filter(|&ty| ty.int_width() > Some(1) && Layout::of(ty).is_some())
     })?;
-    let offset = params.number("tag_offset")?.unwrap_or(0);
+    let offset = number(params, "tag_offset")?.unwrap_or(0);
     let tag = tag.map(|ty| Field { offset, ty });
 
     let (mut variants, mut tags, mut parts) =
@@ -305,5 +175,47 @@ fn enumeration(params: &mut Params) -> Checked<Layout> {
         parts.extend(&variant.fields);
         variants.push(variant);
     }
-    params.around(&parts, Form::Enum(Enum { variants, tag }))
+    layout_around(params, &parts, Form::Enum(Enum { variants, tag }))
+}
+
+fn number(params: &Params, key: &str) -> Checked<Option<u64>> {
+    params.get(key, "a number from 0 to 2^61", count)
+}
+
+/// The fields at their `offsets`, or without those, where C would put them.
+fn place_fields(params: &Params, types: &[Type]) -> Checked<Vec<Field>> {
+    let read = |list: Attr| list.as_array()?.iter().copied().map(count).collect::<Option<Vec<_>>>();
+    let offsets = params.get("offsets", "a list of numbers", read)?;
+    ensure!(
+        offsets.as_ref().is_none_or(|all| all.len() == types.len()),
+        "expected one offset for each field"
+    );
+    let (mut fields, mut end) = (Vec::new(), 0u64);
+    for (index, &ty) in types.iter().enumerate() {
+        let layout = sized(ty)?;
+        let offset = offsets.as_ref().map_or(end.next_multiple_of(layout.align), |all| all[index]);
+        end = offset + layout.size;
+        ensure!(end <= LARGEST_SIZE, "the type is too large");
+        fields.push(Field { offset, ty });
+    }
+    Ok(fields)
+}
+
+/// A layout of the stated `size` and `align`, or of the least that hold these parts.
+fn layout_around(params: &Params, parts: &[Field], form: Form) -> Checked<Layout> {
+    let aligns = parts.iter().filter_map(|part| Some(Layout::of(part.ty)?.align));
+    let align = number(params, "align")?.or(aligns.max()).unwrap_or(1);
+    ensure!(
+        align.is_power_of_two() && align <= LARGEST_ALIGN,
+        "'align' must be a power of two up to 2^29"
+    );
+    let end = parts.iter().map(|part| part.end()).max().unwrap_or(0);
+    let size = number(params, "size")?.unwrap_or(end.next_multiple_of(align));
+    ensure!(size.is_multiple_of(align), "'size' must be a multiple of 'align'");
+    ensure!(end <= size, "a field ends at byte {end}, past the size of {size}");
+    Ok(Layout { size, align, form })
+}
+
+fn count(attr: Attr) -> Option<u64> {
+    u64::try_from(attr.as_i64()?).ok().filter(|&count| count <= LARGEST_SIZE)
 }

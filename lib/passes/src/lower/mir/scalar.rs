@@ -78,12 +78,8 @@ pub(super) fn cast(lower: &mut Lowerer, op: Op) -> Lowered {
     let converted = if from == to {
         value
     } else if from.is_pointer() {
-        convert(
-            lower,
-            if to.is_pointer() { &llvm::ADDRSPACECAST } else { &llvm::PTRTOINT },
-            value,
-            to,
-        )
+        let cast = if to.is_pointer() { &llvm::ADDRSPACECAST } else { &llvm::PTRTOINT };
+        convert(lower, cast, value, to)
     } else if to.is_pointer() {
         let address = resize(lower, value, from, Type::i64(), mir::is_signed(source));
         convert(lower, &llvm::INTTOPTR, address, to)
@@ -97,21 +93,13 @@ pub(super) fn cast(lower: &mut Lowerer, op: Op) -> Lowered {
             }
         }
     } else if to.is_float() {
-        convert(
-            lower,
-            if mir::is_signed(source) { &llvm::SITOFP } else { &llvm::UITOFP },
-            value,
-            to,
-        )
+        let cast = if mir::is_signed(source) { &llvm::SITOFP } else { &llvm::UITOFP };
+        convert(lower, cast, value, to)
     } else if !from.is_float() {
         resize(lower, value, from, to, mir::is_signed(source))
     } else if op.attr(lower.ir, "unchecked").is_some() {
-        convert(
-            lower,
-            if mir::is_signed(target) { &llvm::FPTOSI } else { &llvm::FPTOUI },
-            value,
-            to,
-        )
+        let cast = if mir::is_signed(target) { &llvm::FPTOSI } else { &llvm::FPTOUI };
+        convert(lower, cast, value, to)
     } else {
         let name = if mir::is_signed(target) { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
         build::call_intrinsic(name, &[value], Some(to)).value(lower)
