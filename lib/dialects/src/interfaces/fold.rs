@@ -42,7 +42,7 @@ pub fn constant_of(ir: &Ir, value: Value) -> Option<Attr> {
     match attr.ty() {
         Some(written) if written != ty && ty.scalar().bit_width().is_some() => {
             let is_integer = |ty: Type| ty.is_index() || ty.int_width().is_some();
-            // Widening an `i1` could mean either extension.
+            // An `i1` holds -1 for true, which a dialect may widen to 1.
             let is_plain = is_integer(ty) && is_integer(written) && written != Type::i1();
             attr.as_int().filter(|_| is_plain).map(|number| Attr::int(ty, number.clone()))
         }

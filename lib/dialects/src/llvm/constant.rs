@@ -31,6 +31,7 @@ pub static ZERO: OpDef = fill("llvm.mlir.zero", "The value whose bits are all ze
 /// The constant that an integer value is, in the value's own type.
 ///
 /// The attribute as written may have another, as in `llvm.mlir.constant(1 : index) : i64`.
+/// A wider `true` is 1.
 pub fn integer_constant(ir: &Ir, value: Value) -> Option<Attr> {
     let (op, ty) = (value.op()?, value.ty(ir));
     ty.int_width()?;
@@ -38,7 +39,11 @@ pub fn integer_constant(ir: &Ir, value: Value) -> Option<Attr> {
         return Some(Attr::int(ty, 0));
     }
     let attr = value.constant(ir)?;
-    if attr.ty() == Some(ty) { Some(attr) } else { Some(Attr::int(ty, attr.as_int()?.clone())) }
+    match attr.ty() {
+        Some(written) if written == ty => Some(attr),
+        Some(written) if written == Type::i1() => Some(Attr::int(ty, attr.as_unsigned()?)),
+        _ => Some(Attr::int(ty, attr.as_int()?.clone())),
+    }
 }
 
 /// Whether a constant of type `ty` can be written as `value`.

@@ -254,6 +254,9 @@ fn byte_string(bytes: &[u8]) -> String {
 pub(super) fn number(value: Attr, ty: Type) -> Option<String> {
     match (value.kind(), ty.as_float()) {
         (AttrKind::Int { ty: own, value }, None) if ty.is_signless() => {
+            if *own == Type::i1() && *own != ty {
+                return Some(u8::from(value.bit(0)).to_string());
+            }
             let value = if *own == ty { value } else { Attr::int(ty, value.clone()).as_int()? };
             Some(if ty == Type::i1() { value.bit(0).to_string() } else { value.to_string() })
         }
