@@ -89,3 +89,42 @@ func.func @leaves_what_an_unknown_branch_may_pass(%a: i32) {
 ^join(%unused: i32):
   return
 }
+
+// CHECK-LABEL: llvm.func @keeps_a_region_that_returns
+// CHECK:         scf.execute_region
+// CHECK:           llvm.return %arg1
+llvm.func @keeps_a_region_that_returns(%early: i1, %a: i32, %b: i32) -> i32 {
+  scf.execute_region {
+    llvm.cond_br %early, ^leave, ^stay
+  ^leave:
+    llvm.return %a : i32
+  ^stay:
+    scf.yield
+  }
+  llvm.return %b : i32
+}
+
+// CHECK-LABEL: func.func @keeps_only_the_region_that_may_not_end
+// CHECK-NEXT:    scf.if
+// CHECK:           cf.cond_br %arg0, ^bb1, ^bb2
+// CHECK-NOT:     scf.execute_region
+// CHECK:         return
+func.func @keeps_only_the_region_that_may_not_end(%c: i1) {
+  scf.if %c {
+    scf.execute_region {
+      cf.br ^spin
+    ^spin:
+      cf.cond_br %c, ^spin, ^done
+    ^done:
+      scf.yield
+    }
+  }
+  scf.execute_region {
+    cf.cond_br %c, ^detour, ^done
+  ^detour:
+    cf.br ^done
+  ^done:
+    scf.yield
+  }
+  return
+}

@@ -11,7 +11,7 @@ use super::support::channels::{Channel, channels, inputs};
 use super::support::is_removable;
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::interfaces::Target;
-use oxide_ir::{Block, Ir, Op, Value, Values};
+use oxide_ir::{Block, HandleMap, HandleSet, Ir, Op, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub static PASS: Pass = Pass::function(
@@ -31,35 +31,59 @@ pub(super) fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResul
 
 #[derive(Default)]
 struct Marks {
-    ops: FxHashSet<Op>,
+    ops: HandleSet<Op>,
     /// The live block arguments and lane inputs.
     inputs: FxHashSet<Value>,
     pending: Vec<Value>,
     /// The blocks of live ops.
     blocks: Vec<Block>,
+    /// The ops in those blocks that are live only if they are used.
+    candidates: Vec<Op>,
     incoming: Incoming,
     /// The channels of live ops.
     channels: Vec<(Op, Channel)>,
     /// For each input of a channel: the channel and the lane.
     lanes: FxHashMap<Value, (usize, usize)>,
     /// How many of an op's last operands go into a channel.
-    passed: FxHashMap<Op, usize>,
+    passed: HandleMap<Op, usize>,
 }
 
 impl Marks {
     fn of(ir: &Ir, function: Op) -> Self {
-        let mut marks = Self::default();
+        let (mut marks, mut scanned) = (Self::default(), 0);
         marks.mark_op(ir, function);
-        while let Some(value) = marks.pending.pop() {
-            marks.mark_value(ir, value);
+        while let Some(&block) = marks.blocks.get(scanned) {
+            marks.scan(ir, block);
+            scanned += 1;
         }
         marks
     }
 
-    fn mark_op(&mut self, ir: &Ir, op: Op) {
-        if !self.ops.insert(op) {
-            return;
+    /// Follows each op's operands at once, while the ops just before it are in the processor's cache.
+    fn scan(&mut self, ir: &Ir, block: Block) {
+        for op in block.ops(ir) {
+            if is_removable(ir, op) {
+                self.candidates.push(op);
+                continue;
+            }
+            self.mark_op(ir, op);
+            while let Some(value) = self.pending.pop() {
+                self.mark_value(ir, value);
+            }
         }
+    }
+
+    fn mark_op(&mut self, ir: &Ir, op: Op) {
+        if self.ops.insert(op) {
+            if op.num_regions(ir) > 0 {
+                self.open_regions(ir, op);
+            }
+            self.mark_operands(ir, op);
+        }
+    }
+
+    /// Notes how values flow through the regions of a live op, and queues their blocks.
+    fn open_regions(&mut self, ir: &Ir, op: Op) {
         for channel in channels(ir, op).into_iter().flatten() {
             self.passed.extend(channel.sources.iter().map(|&source| (source, channel.width)));
             for &target in &channel.targets {
@@ -68,17 +92,11 @@ impl Marks {
             }
             self.channels.push((op, channel));
         }
-        self.mark_operands(ir, op);
         for region in op.regions(ir) {
             if has_branches(ir, region) {
                 self.incoming.add(ir, region);
             }
             self.blocks.extend(region.blocks(ir));
-            for inner in region.blocks(ir).flat_map(|block| block.ops(ir)) {
-                if !is_removable(ir, inner) {
-                    self.mark_op(ir, inner);
-                }
-            }
         }
     }
 
@@ -127,7 +145,7 @@ impl Marks {
             let positions = dead_positions(block.arguments(ir), 0);
             arguments.extend((!positions.is_empty()).then_some((block, positions)));
         }
-        for &block in &self.blocks {
+        for &block in self.blocks.iter().filter(|_| !arguments.is_empty()) {
             block.last(ir).into_iter().for_each(|last| stop_passing(ir, last, &arguments));
         }
         for (op, channel) in self.channels.iter().filter(|(_, channel)| channel.width > 0) {
@@ -152,8 +170,8 @@ impl Marks {
                 );
             }
         }
-        let ops = self.blocks.iter().flat_map(|block| block.ops(ir));
-        let dead: Vec<Op> = ops.filter(|op| !self.ops.contains(op)).collect();
+        let dead =
+            Vec::from_iter(self.candidates.iter().copied().filter(|op| !self.ops.contains(op)));
         Op::erase_all(ir, &dead);
         let mut inputs = 0;
         for (block, positions) in

@@ -1,11 +1,18 @@
 //! Walking and editing a region's blocks, whatever the dialect of its branches.
 
 use crate::analysis::{Analyses, regions_in};
-use oxide_ir::{Block, Ir, Op, Region, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use oxide_ir::{Block, Builder, Cfg, HandleMap, HandleSet, Ir, Op, Region, Value, Values};
+use rustc_hash::FxHashMap;
 
 pub fn has_branches(ir: &Ir, region: Region) -> bool {
     region.entry(ir).is_some_and(|entry| entry.next(ir).is_some())
+}
+
+pub fn has_cycle(ir: &Ir, region: Region) -> bool {
+    has_branches(ir, region) && {
+        let cfg = Cfg::new(ir, region);
+        (0..cfg.blocks().len()).any(|from| cfg.successors(from).iter().any(|&to| to <= from))
+    }
 }
 
 /// Erases the blocks in `op` that no entry reaches, and returns their number.
@@ -25,7 +32,7 @@ pub fn erase_unreachable(ir: &mut Ir, op: Op, analyses: &mut Analyses) -> usize 
 }
 
 pub fn erase_unreachable_in(ir: &mut Ir, region: Region) -> usize {
-    let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(region.entry(ir)));
+    let (mut reached, mut pending) = (HandleSet::default(), Vec::from_iter(region.entry(ir)));
     while let Some(block) = pending.pop() {
         if reached.insert(block) {
             pending.extend(block.successors(ir));
@@ -66,9 +73,9 @@ pub fn dominator_walk(ir: &Ir, region: Region, analyses: &mut Analyses) -> Vec<V
 #[derive(Default)]
 pub struct Incoming {
     /// For each edge, its branch and the position of the first operand that it passes.
-    edges: FxHashMap<Block, Vec<(Op, usize)>>,
+    edges: HandleMap<Block, Vec<(Op, usize)>>,
     /// Blocks that an op other than a known branch leads to.
-    opaque: FxHashSet<Block>,
+    opaque: HandleSet<Block>,
 }
 
 impl Incoming {
@@ -121,11 +128,11 @@ pub fn without(values: &[Value], positions: &[usize]) -> impl Iterator<Item = Va
 
 /// Puts all of a block's ops but its last before `op`, with `arguments` for its own, and erases it.
 /// Returns what the last one's operands were.
-pub fn splice_before(ir: &mut Ir, block: Block, arguments: &[Value], op: Op) -> oxide_ir::Values {
+pub fn splice_before(ir: &mut Ir, block: Block, arguments: &[Value], op: Op) -> Values {
     bind_arguments(ir, block, arguments);
     let mut ops: Vec<Op> = block.ops(ir).collect();
     let passed = ops.pop().map(|last| last.operands(ir)).unwrap_or_default();
-    let mut builder = oxide_ir::Builder::before(ir, op);
+    let mut builder = Builder::before(ir, op);
     ops.into_iter().for_each(|inner| builder.insert(inner));
     Block::erase_all(ir, &[block]);
     passed

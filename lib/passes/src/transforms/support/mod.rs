@@ -5,15 +5,28 @@ pub(super) mod channels;
 pub(super) mod constants;
 pub(super) mod slots;
 
-use oxide_ir::{Ir, Op, Traits};
-use rustc_hash::FxHashSet;
+use blocks::has_cycle;
+use channels::has_flow;
+use oxide_ir::{HandleSet, Ir, Op, Traits};
 use std::collections::VecDeque;
 
 const MANY_OPERANDS: usize = 32;
 
 /// Whether `op` is there only for its results.
 pub(super) fn is_removable(ir: &Ir, op: Op) -> bool {
-    !op.has(ir, Traits::TERMINATOR) && op.effects(ir).is_removable() && op.symbol_name(ir).is_none()
+    !op.has(ir, Traits::TERMINATOR)
+        && op.effects(ir).is_removable()
+        && op.symbol_name(ir).is_none()
+        && !may_not_finish(ir, op)
+}
+
+/// Whether control may enter an op's regions and never reach its results, by looping or returning.
+fn may_not_finish(ir: &Ir, op: Op) -> bool {
+    let leaves = |inner: Op| inner.has(ir, Traits::RETURN) || may_not_finish(ir, inner);
+    op.num_regions(ir) > 0
+        && has_flow(ir, op)
+        && (op.regions(ir).into_iter().any(|region| has_cycle(ir, region))
+            || op.children(ir).into_iter().any(leaves))
 }
 
 pub(super) fn is_dead(ir: &Ir, op: Op) -> bool {
@@ -48,7 +61,7 @@ pub(super) fn erase_dead(ir: &mut Ir, mut candidates: Vec<Op>) -> usize {
 pub(super) struct Worklist {
     queue: VecDeque<Op>,
     wide: VecDeque<Op>,
-    queued: FxHashSet<Op>,
+    queued: HandleSet<Op>,
 }
 
 impl Worklist {
