@@ -5,7 +5,7 @@ use super::Lowerer;
 use super::memref::unranked;
 use oxide_dialects::llvm::{self, build};
 use oxide_dialects::memref::is_memref;
-use oxide_ir::{Attr, Op, Type, Values, ensure};
+use oxide_ir::{Attr, Op, Type, Value, Values, ensure};
 
 /// Adds the C function that calls `function`, or if that is only declared, gives it a body that
 /// calls the C function. `inputs` are its source types, and `result` its LLVM one.
@@ -55,7 +55,7 @@ pub(super) fn add(
         lower.set_at_end(entry);
         let mut arguments = Values::from_iter(in_memory.map(|ty| build::alloca(lower, ty, 0)));
         for (value, &ty) in entry.arguments(lower.ir).into_iter().zip(inputs) {
-            arguments.push(if is_memref(ty) { unranked::spill(lower, value)? } else { value });
+            arguments.push(if is_memref(ty) { spill(lower, value)? } else { value });
         }
         let results = lower.call(&c_name, &arguments, c_result)?.results(lower.ir);
         match in_memory {
@@ -65,4 +65,12 @@ pub(super) fn add(
     };
     llvm::RETURN.with(returned).build(lower);
     Ok(())
+}
+
+/// A new stack slot that holds `value`.
+fn spill(lower: &mut Lowerer, value: Value) -> Result<Value, String> {
+    let ty = lower.type_of(value)?;
+    let slot = build::alloca(lower, ty, 0);
+    build::store(value, slot, 0).build(lower);
+    Ok(slot)
 }

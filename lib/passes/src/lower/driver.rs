@@ -1,6 +1,7 @@
 //! Running patterns until none applies, and the steps of `lower-to-llvm`.
 
 use super::lowerer::{Lowerer, Shared};
+use super::memref::may_keep_a_descriptor;
 use super::symbols::Symbols;
 use super::{BUILT_IN, Lowering, Pattern, TypeLowerer, order, sweep};
 use crate::{Context, Pass, PassResult, Preserved};
@@ -104,6 +105,8 @@ impl Driver {
             module.children(ir).into_iter().partition(|op| op.is(ir, &builtin::MODULE));
         nested.iter().try_for_each(|&nested| self.module(ir, nested))?;
         self.shared.symbols = Symbols::new(ir, module);
+        self.shared.callees_may_keep_descriptors =
+            own.iter().any(|&op| may_keep_a_descriptor(ir, op));
         for &op in &own {
             if op.symbol_name(ir).is_none() && self.patterns.contains_key(op.def(ir)) {
                 return Err(cannot_lower(ir, op, "it is not in a function"));

@@ -78,7 +78,7 @@ fn call(lower: &mut Lowerer, op: Op) -> Outcome {
     for (&ty, index) in results.iter().zip(0..) {
         let value: Value = if results.len() > 1 { lower.extract(whole, &[index])? } else { whole };
         value.set_type(lower.ir, ty);
-        values.push(unranked::take_from_callee(lower, value)?);
+        values.push(unranked::take_from_callee(lower, value, op.result(lower.ir, index as usize))?);
     }
     lower.replace(op, &values)
 }

@@ -27,6 +27,8 @@ pub(super) struct Shared {
     pub symbols: Symbols,
     /// Whether this is `lower-to-llvm`, and not one step alone.
     pub targets_llvm: bool,
+    /// Whether some function of the module may hold on to an unranked argument's descriptor.
+    pub callees_may_keep_descriptors: bool,
     entry: Option<Block>,
     constants: FxHashMap<Attr, Value>,
 }
@@ -34,7 +36,14 @@ pub(super) struct Shared {
 impl Shared {
     pub fn new(types: TypeLowerer, targets_llvm: bool) -> Self {
         let (symbols, constants) = Default::default();
-        Self { types, symbols, targets_llvm, entry: None, constants }
+        Self {
+            types,
+            symbols,
+            targets_llvm,
+            callees_may_keep_descriptors: false,
+            entry: None,
+            constants,
+        }
     }
 
     /// Starts on a function, whose constants are shared at the start of `entry`.
@@ -193,6 +202,10 @@ impl Lowerer<'_> {
     /// A function or global of the module. While bodies are lowered, it is still as in the source.
     pub fn symbol(&self, name: &str) -> Option<Op> {
         self.shared.symbols.get(name)
+    }
+
+    pub(super) fn callees_may_keep_descriptors(&self) -> bool {
+        self.shared.callees_may_keep_descriptors
     }
 
     /// Asks for an `llvm.func` of this LLVM function type, which is declared unless the module has it.

@@ -4,10 +4,12 @@ mod atomic;
 mod copy;
 mod descriptor;
 mod ranked;
+mod stack;
 pub(super) mod unranked;
 
 pub(super) use descriptor::{Descriptor, Descriptors, field_types};
 pub(super) use ranked::lower;
+pub(super) use stack::may_keep_a_descriptor;
 
 use super::strided::Expander;
 use super::types::nested_arrays;

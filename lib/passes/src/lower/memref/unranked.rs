@@ -4,6 +4,7 @@
 
 use super::Outcome;
 use super::ranked::{free, in_space, to_integer};
+use super::stack;
 use crate::lower::{Lowerer, TypeLowerer};
 use oxide_dialects::llvm::{self, Index, build};
 use oxide_dialects::memref::{self, Layout};
@@ -51,14 +52,6 @@ impl Fields {
     }
 }
 
-/// A new stack slot that holds `value`.
-pub(in crate::lower) fn spill(lower: &mut Lowerer, value: Value) -> Result<Value, String> {
-    let ty = lower.type_of(value)?;
-    let slot = build::alloca(lower, ty, 0);
-    build::store(value, slot, 0).build(lower);
-    Ok(slot)
-}
-
 /// Makes each unranked parameter two.
 pub(in crate::lower) fn spread_parameters(ir: &mut Ir, entry: Block) {
     for (index, old) in entry.arguments(ir).into_iter().enumerate().rev() {
@@ -99,13 +92,14 @@ pub(in crate::lower) fn outlive_function(
     Ok(join(lower, rank, new))
 }
 
-/// Undoes [`outlive_function`] in the caller.
+/// Undoes [`outlive_function`] in the caller, for the `value` that takes the place of `result`.
 pub(in crate::lower) fn take_from_callee(
     lower: &mut Lowerer,
     value: Value,
+    result: Value,
 ) -> Result<Value, String> {
     let Some([rank, old]) = parts(lower, value)? else { return Ok(value) };
-    let new = copy_to_stack(lower, rank, old);
+    let new = copy_to_stack(lower, result, rank, old);
     free(lower, old)?;
     Ok(join(lower, rank, new))
 }
@@ -115,7 +109,9 @@ pub(super) fn cast(lower: &mut Lowerer, op: Op) -> Outcome {
     let result = match source.ty(lower.ir).shape() {
         None => as_ranked(lower, source, to)?,
         Some(shape) if is_unranked(to) => {
-            let (rank, slot) = (lower.i64(shape.len() as i64), spill(lower, source)?);
+            let (rank, ty) = (lower.i64(shape.len() as i64), lower.type_of(source)?);
+            let slot = stack::slot(lower, op.result(lower.ir, 0), ty);
+            build::store(source, slot, 0).build(lower);
             join(lower, rank, slot)
         }
         Some(_) => return Ok(()),
@@ -128,7 +124,7 @@ pub(super) fn memory_space_cast(lower: &mut Lowerer, op: Op) -> Outcome {
     let Some([rank, old]) = parts(lower, source)? else { return Ok(()) };
     let from = TypeLowerer::pointer_into(source.ty(lower.ir))?;
     let to = TypeLowerer::pointer_into(op.result_type(lower.ir, 0))?;
-    let new = copy_to_stack(lower, rank, old);
+    let new = copy_to_stack(lower, op.result(lower.ir, 0), rank, old);
     for offset in [0, 8] {
         let field = build::byte_offset(lower, new, offset, 0);
         let pointer = build::load(from, field, 0).value(lower);
@@ -211,10 +207,9 @@ fn descriptor_bytes(lower: &mut Lowerer, rank: Value) -> Value {
     llvm::ADD.with([lists, lower.i64(HEAD_BYTES)]).value(lower)
 }
 
-fn copy_to_stack(lower: &mut Lowerer, rank: Value, descriptor: Value) -> Value {
+fn copy_to_stack(lower: &mut Lowerer, memref: Value, rank: Value, descriptor: Value) -> Value {
     let bytes = descriptor_bytes(lower, rank);
-    let slot = llvm::ALLOCA.with([bytes]).attr("elem_type", Type::i8());
-    let slot = slot.attr("alignment", Attr::i64(8)).result(Type::ptr()).value(lower);
+    let slot = stack::bytes(lower, memref, bytes);
     copy_bytes(lower, slot, descriptor, bytes);
     slot
 }
