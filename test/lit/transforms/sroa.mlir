@@ -107,3 +107,36 @@ llvm.func @leaves_indexed_overrun_self_copied_and_cut(%a: i32, %out: !llvm.ptr) 
   "llvm.intr.memcpy"(%out, %cut, %one) <{isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i32) -> ()
   llvm.return
 }
+
+// CHECK-LABEL: llvm.func @claims_no_alignment
+// CHECK-NEXT:    llvm.load %arg0 {alignment = 1 : i64}
+llvm.func @claims_no_alignment(%p: !llvm.ptr) -> i32 {
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %size = llvm.mlir.constant(8 : i64) : i64
+  %slot = llvm.alloca %one x i64 : (i32) -> !llvm.ptr
+  "llvm.intr.memcpy"(%slot, %p, %size) <{isVolatile = false, arg_attrs = [{}, {llvm.align = 0 : i64}, {}]}> : (!llvm.ptr, !llvm.ptr, i64) -> ()
+  %x = llvm.load %slot : !llvm.ptr -> i32
+  llvm.return %x : i32
+}
+
+// Here field 1 is at byte 4, so the second store misses it. Only the slot that is used whole can go.
+// CHECK-LABEL: llvm.func @keeps_slots_of_a_32_bit_target
+// CHECK-NOT:     llvm.alloca {{.*}} x i32
+// CHECK:         llvm.alloca {{.*}} x !llvm.struct
+// CHECK:         %[[X:.*]] = llvm.load
+// CHECK-NEXT:    llvm.return %[[X]]
+module attributes {llvm.data_layout = "e-m:e-p:32:32-i64:64-i128:128-n32:64-S128"} {
+  llvm.func @keeps_slots_of_a_32_bit_target(%a: i32, %b: i32) -> i32 {
+    %one = llvm.mlir.constant(1 : i32) : i32
+    %whole = llvm.alloca %one x i32 : (i32) -> !llvm.ptr
+    %slot = llvm.alloca %one x !llvm.struct<(ptr, i32, i32)> : (i32) -> !llvm.ptr
+    llvm.store %a, %whole : i32, !llvm.ptr
+    %first = llvm.load %whole : !llvm.ptr -> i32
+    %field = llvm.getelementptr %slot[0, 1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(ptr, i32, i32)>
+    llvm.store %first, %field : i32, !llvm.ptr
+    %bytes = llvm.getelementptr %slot[8] : (!llvm.ptr) -> !llvm.ptr, i8
+    llvm.store %b, %bytes : i32, !llvm.ptr
+    %x = llvm.load %field : !llvm.ptr -> i32
+    llvm.return %x : i32
+  }
+}

@@ -24,6 +24,9 @@ pub struct Inlining {
     pub argument: fn(&mut Builder, Op, usize, Value) -> Value,
     /// Given each op of an inlined body: drops what held only in a function of its own.
     pub adapt: fn(&mut Ir, Op),
+    /// Given each op of a body, and each function that it calls: whether that keeps the body from
+    /// sharing its caller's stack frame, as a call of `setjmp` does.
+    pub needs_own_frame: fn(&Ir, Op) -> bool,
 }
 
 /// What a function or a call asks of `inline`.
@@ -54,6 +57,7 @@ impl Inlining {
         },
         argument: |_, _, _, argument| argument,
         adapt: |_, _| {},
+        needs_own_frame: |_, _| false,
     };
 
     #[must_use]

@@ -3,7 +3,7 @@
 
 use super::types::{fields, lanes};
 use super::{Index, element_type, indices, integer_constant};
-use oxide_ir::{Ir, Op, Type, TypeKind};
+use oxide_ir::{Attr, Ir, Op, Type, TypeKind};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -39,6 +39,25 @@ pub fn constant_offset(ir: &Ir, gep: Op) -> Option<i64> {
         Some((offset.checked_add(step)?, member))
     });
     Some(end?.0)
+}
+
+/// Whether these sizes are those of the module around `op`, which may have been made for another
+/// target, such as a 32-bit one.
+pub(super) fn applies_to(ir: &Ir, op: Op) -> bool {
+    const NEEDED: [&str; 2] = ["i64:64", "i128:128"];
+    #[rustfmt::skip]
+    const HARMLESS: &[&str] = &[
+        "e", "p:64:64", "p6:32:32", "p270:32:32", "p271:32:32", "p272:64:64",
+        "i8:8:32", "i16:16:32", "i256:256", "f80:128", "v16:16", "v32:32",
+    ];
+    let stated = op.ancestors(ir).find_map(|module| module.attr(ir, "llvm.data_layout"));
+    let Some(text) = stated.and_then(Attr::as_str).filter(|text| !text.is_empty()) else {
+        return true;
+    };
+    // Mangling, native widths, and the alignments of the stack and of functions set no type's size.
+    let mut specs = text.split('-').filter(|spec| !spec.starts_with(['m', 'n', 'S', 'F']));
+    NEEDED.iter().all(|needed| specs.clone().any(|spec| spec == *needed))
+        && specs.all(|spec| NEEDED.contains(&spec) || HARMLESS.contains(&spec))
 }
 
 #[derive(Clone)]

@@ -1,8 +1,9 @@
 //! What `sroa` and `mem2reg` are told about `llvm.alloca` and the ops that use its address.
 
-use super::layout::{constant_offset, member_at, size_of};
+use super::layout::{applies_to, constant_offset, member_at, size_of};
 use super::{
-    ALLOCA, CONSTANT, UNDEF, ZERO, build, element_type, fields, integer_constant, is_plain_access,
+    ALLOCA, CONSTANT, LIFETIME_END, LIFETIME_START, LOAD, STORE, UNDEF, ZERO, build, element_type,
+    fields, integer_constant, is_plain_access,
 };
 use crate::interfaces::{Access, Accesses, Allocates, Arithmetic, Place, Splitting};
 use oxide_ir::{Attr, BigInt, Builder, Ir, NewOp, Op, Type, TypeKind, Value};
@@ -14,7 +15,8 @@ pub(super) const ALLOCATES: Allocates = Allocates {
     content: |ir, op| {
         let element = element_type(ir, op).filter(|_| op.attr(ir, "inalloca").is_none())?;
         let count = constant_operand(ir, op, 0)?;
-        Some(if count == 1 { element } else { Type::array(count, element) })
+        let content = if count == 1 { element } else { Type::array(count, element) };
+        (applies_to(ir, op) || is_used_whole(ir, op, content)).then_some(content)
     },
     undefined: |ty| Some(UNDEF.with([]).result(ty)),
     splitting: Some(&SPLITTING),
@@ -65,6 +67,15 @@ static SPLITTING: Splitting = Splitting {
     filled,
 };
 
+/// Whether a slot is only accessed as the type that it holds, so that no size or offset matters.
+fn is_used_whole(ir: &Ir, slot: Op, content: Type) -> bool {
+    slot.result(ir, 0).users(ir).into_iter().all(|user| match user.def(ir) {
+        def if def == &LOAD => user.result_type(ir, 0) == content,
+        def if def == &STORE => user.operand(ir, 0).ty(ir) == content,
+        def => def == &LIFETIME_START || def == &LIFETIME_END,
+    })
+}
+
 fn constant_operand(ir: &Ir, op: Op, index: usize) -> Option<u64> {
     integer_constant(ir, op.operand(ir, index))?.as_u64()
 }
@@ -73,7 +84,8 @@ fn constant_operand(ir: &Ir, op: Op, index: usize) -> Option<u64> {
 fn end(ir: &Ir, op: Op, index: usize) -> Option<Place> {
     let align =
         || op.attr(ir, "arg_attrs")?.as_array()?.get(index)?.as_dict()?.get("llvm.align")?.as_u64();
-    let place = Place { align: align().or(Some(1)), ..op.operand(ir, index).into() };
+    let align = align().filter(|align| align.is_power_of_two());
+    let place = Place { align: align.or(Some(1)), ..op.operand(ir, index).into() };
     (!op.attr(ir, "isVolatile")?.as_bool()?).then_some(place)
 }
 

@@ -12,11 +12,11 @@ mod symbols;
 
 use super::support::channels::has_flow;
 use crate::{Context, Pass, PassOption, PassResult, Preserved};
-use oxide_dialects::interfaces::{Calls, Inline, Inlining};
+use oxide_dialects::interfaces::{Inline, Inlining};
 use oxide_ir::{Ir, Op, Registry, SymbolTable, Traits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use splice::{Body, Take};
-use symbols::{erase_unused, is_private};
+use symbols::{callee, erase_unused, is_private};
 
 pub static PASS: Pass =
     Pass::module("inline", "Replaces calls with the bodies of their functions.", &run).options(&[
@@ -69,9 +69,7 @@ impl Inliner<'_> {
         for inner in op.children(ir) {
             if has_flow(ir, inner) {
                 self.calls(ir, caller, inner, calls);
-            } else if let Some(name) =
-                inner.def(ir).interface::<Calls>().and_then(|calls| calls.0(ir, inner))
-                && let Some(callee) = self.symbols.get(name).filter(|callee| callee.is_live(ir))
+            } else if let Some(callee) = callee(ir, inner, &self.symbols)
                 && callee.is(ir, caller.def(ir))
                 && callee.region(ir, 0).entry(ir).is_some()
                 && let Some(inlining) = callee.def(ir).interface::<Inlining>()
@@ -119,7 +117,8 @@ impl Inliner<'_> {
                 );
             }
             let closes_cycle = calls.iter().any(|call| !finished.contains_key(&call.callee));
-            finished.insert(function, Body::of(ir, function).filter(|_| !closes_cycle));
+            finished
+                .insert(function, Body::of(ir, function, &self.symbols).filter(|_| !closes_cycle));
         }
     }
 
@@ -136,7 +135,8 @@ impl Inliner<'_> {
                     continue;
                 }
                 let inner = self.calls_of(ir, call.callee);
-                let body = Body::of(ir, call.callee).filter(|_| call.policy != Inline::Never);
+                let body = Body::of(ir, call.callee, &self.symbols)
+                    .filter(|_| call.policy != Inline::Never);
                 if body
                     .is_some_and(|body| body.splice(ir, root, call.op, Take::Move, self.registry))
                 {

@@ -1,8 +1,12 @@
 //! Putting one function's body in place of one call.
 
+use super::symbols::callee;
 use crate::transforms::support::blocks::{bind_arguments, splice_before};
 use oxide_dialects::interfaces::{Allocates, Inlining, Jump};
-use oxide_ir::{Block, Builder, Edge, Ir, Loc, LocKind, Mapping, Op, Registry, Traits, Values};
+use oxide_ir::{
+    Block, Builder, Edge, Ir, Loc, LocKind, Mapping, Op, Registry, SymbolTable, Traits, Values,
+};
+use std::iter::once;
 
 /// The deepest that inlining nests regions, and call sites in a location.
 const MAX_DEPTH: usize = 64;
@@ -23,18 +27,23 @@ pub(super) enum Take {
 
 impl Body {
     /// `None` if it has a stack slot that cannot be hoisted, which would grow the stack of a caller's
-    /// loop, or a terminator that might return without saying so.
-    pub fn of(ir: &Ir, function: Op) -> Option<Self> {
+    /// loop, an op that needs a frame of its own, or a terminator that might return without saying so.
+    pub fn of(ir: &Ir, function: Op, symbols: &SymbolTable) -> Option<Self> {
+        let inlining = function.def(ir).interface::<Inlining>()?;
         let (entry, ops) = (function.region(ir, 0).entry(ir), function.descendants(ir));
         let is_stuck = |op: &Op| {
             op.def(ir).interface::<Allocates>().is_some()
                 && !(op.block(ir) == entry && is_hoistable(ir, *op))
         };
+        let needs_own_frame = |&op: &Op| {
+            once(op).chain(callee(ir, op, symbols)).any(|op| (inlining.needs_own_frame)(ir, op))
+        };
         let mut ends = function.region(ir, 0).blocks(ir).filter_map(|block| block.last(ir));
         let returns_from_within =
             |op: &Op| op.has(ir, Traits::RETURN) && op.parent(ir) != Some(function);
-        let is_fit = !ops.iter().any(|op| is_stuck(op) || returns_from_within(op))
-            && ends.all(|end| end.has(ir, Traits::TERMINATOR));
+        let is_fit =
+            !ops.iter().any(|op| is_stuck(op) || needs_own_frame(op) || returns_from_within(op))
+                && ends.all(|end| end.has(ir, Traits::TERMINATOR));
         is_fit.then(|| Self { function, size: ops.len(), depth: depth(ir, function) })
     }
 

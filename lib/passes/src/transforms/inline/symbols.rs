@@ -1,8 +1,14 @@
 //! Which of a module's functions are named, by calls or by any other attribute.
 
-use oxide_dialects::interfaces::Inlining;
+use oxide_dialects::interfaces::{Calls, Inlining};
 use oxide_ir::{Attr, AttrKind, Ir, Op, SymbolTable};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The function that `op` calls, if it is a direct call.
+pub(super) fn callee(ir: &Ir, op: Op, symbols: &SymbolTable) -> Option<Op> {
+    let name = op.def(ir).interface::<Calls>()?.0(ir, op)?;
+    symbols.get(name).filter(|callee| callee.is_live(ir))
+}
 
 /// Whether `op` is a function with a body that only its module can call.
 pub(super) fn is_private(ir: &Ir, op: Op) -> bool {
