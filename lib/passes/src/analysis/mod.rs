@@ -17,6 +17,8 @@ pub struct Analyses {
     regions: FxHashMap<Region, Cached>,
     /// How many dominator trees were computed since the manager last looked.
     pub(crate) computed: usize,
+    /// An idempotent pass that has run since the last change.
+    pub(crate) settled_by: Option<&'static str>,
 }
 
 #[derive(Default)]
@@ -52,6 +54,7 @@ impl Analyses {
     }
 
     pub(crate) fn keep(&mut self, preserved: Preserved) {
+        self.settled_by.take_if(|_| preserved != Preserved::All);
         match preserved {
             Preserved::All => {}
             Preserved::Cfg => self.regions.values_mut().for_each(|cached| cached.liveness = None),

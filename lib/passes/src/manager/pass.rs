@@ -36,6 +36,7 @@ pub struct Pass {
     pub scope: Scope,
     pub options: &'static [PassOption],
     pub(crate) run: Run,
+    pub(crate) is_idempotent: bool,
 }
 
 /// What a pass is given.
@@ -78,7 +79,14 @@ pub(crate) enum OptionKind {
 
 impl Pass {
     pub const fn function(name: &'static str, summary: &'static str, run: InPlace) -> Self {
-        Self { name, summary, scope: Scope::Function, options: &[], run: Run::InPlace(run) }
+        Self {
+            name,
+            summary,
+            scope: Scope::Function,
+            options: &[],
+            run: Run::InPlace(run),
+            is_idempotent: false,
+        }
     }
 
     pub const fn module(name: &'static str, summary: &'static str, run: InPlace) -> Self {
@@ -93,12 +101,17 @@ impl Pass {
         scope: Scope,
         run: External,
     ) -> Self {
-        Self { name, summary, scope, options: &[], run: Run::External(run) }
+        Self { name, summary, scope, options: &[], run: Run::External(run), is_idempotent: false }
     }
 
     #[must_use]
     pub const fn options(self, options: &'static [PassOption]) -> Self {
         Self { options, ..self }
+    }
+
+    /// Says that a second run changes nothing, so the pass is skipped until another makes a change.
+    pub(crate) const fn idempotent(self) -> Self {
+        Self { is_idempotent: true, ..self }
     }
 }
 

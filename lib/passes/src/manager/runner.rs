@@ -121,6 +121,9 @@ impl<'a> Runner<'a> {
             Scope::Function => self.of_functions.entry(op).or_default(),
             Scope::Module => &mut self.of_module,
         };
+        if pass.is_idempotent && analyses.settled_by == Some(pass.name) {
+            return Ok(());
+        }
         if self.verifies_analyses {
             analyses.fill(ir, op);
         }
@@ -132,6 +135,9 @@ impl<'a> Runner<'a> {
         context.reports.into_iter().for_each(|report| self.observer.report(pass, report));
         let preserved = result?;
         analyses.keep(preserved);
+        if pass.is_idempotent {
+            analyses.settled_by = Some(pass.name);
+        }
         if self.verifies_analyses
             && let Some(stale) = analyses.first_stale(ir, op)
         {

@@ -18,7 +18,8 @@ pub static PASS: Pass = Pass::function(
     "dce",
     "Removes unreachable blocks, and the ops and arguments that no effect depends on.",
     &run,
-);
+)
+.idempotent();
 
 pub(super) fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let blocks = erase_unreachable(ir, function, context.analyses);
