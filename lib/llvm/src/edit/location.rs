@@ -5,8 +5,7 @@ use std::ffi::c_uint;
 use oxide_runtime::Location;
 use rustc_hash::FxHashMap;
 
-use super::value::text;
-use super::{Kind, Value, llvm};
+use super::{Kind, Value, llvm, text};
 use crate::sys::{MetadataRef, c_api};
 use crate::{Error, Module};
 

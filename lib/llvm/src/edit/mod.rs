@@ -4,16 +4,22 @@
 //! handle is used only while its module lives, never after `erase`, and only with the methods for
 //! its kind of value. Walks return vectors, so that a loop may edit what it walks.
 
+mod attribute;
+mod builder;
 mod helpers;
 mod location;
 mod symbol;
+mod types;
 mod value;
 
 use std::ffi::{c_char, c_uint};
 
+pub(crate) use builder::Builder;
 pub(crate) use helpers::{Helpers, for_each_lane};
 pub(crate) use location::{file_of, is_library};
-pub(crate) use value::{Builder, Kind, Linkage, Ordering, Type, Value, text};
+pub(crate) use symbol::Linkage;
+pub(crate) use types::Type;
+pub(crate) use value::{Kind, Ordering, Value, text};
 
 use crate::Module;
 use crate::sys::{Bool, ContextRef, ModuleRef, c_api, c_string};

@@ -2,14 +2,28 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use super::value::{FUNCTION_INDEX, attribute_kind, text};
-use super::{Kind, Linkage, Type, Value, llvm};
+use super::{Kind, Type, Value, llvm, text};
 use crate::Module;
-use crate::sys::{self, AttributeRef, Bool, ModuleRef, c_api};
+use crate::sys::{self, Bool, ModuleRef, c_api};
 
 const C_CONVENTION: c_uint = 0;
+const PTX_KERNEL: c_uint = 71;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) enum Linkage {
+    External = 0,
+    /// Linked in only where it is used.
+    LinkOnce = 3,
+    Internal = 8,
+}
 
 c_api! {
+    fn LLVMIsDeclaration(symbol: Value) -> Bool;
+    fn LLVMSetLinkage(symbol: Value, linkage: Linkage);
+    fn LLVMSetVisibility(symbol: Value, visibility: c_int);
+    fn LLVMSetComdat(symbol: Value, comdat: usize);
+    fn LLVMGetFunctionCallConv(function: Value) -> c_uint;
     fn LLVMGetLinkage(symbol: Value) -> c_int;
     fn LLVMIsThreadLocal(variable: Value) -> Bool;
     fn LLVMSetInitializer(variable: Value, value: Value);
@@ -18,7 +32,6 @@ c_api! {
     fn LLVMSetPersonalityFn(function: Value, personality: Value);
     fn LLVMSetFunctionCallConv(function: Value, convention: c_uint);
     fn LLVMSetInstructionCallConv(call: Value, convention: c_uint);
-    fn LLVMGetEnumAttributeAtIndex(function: Value, index: c_uint, kind: c_uint) -> AttributeRef;
     fn LLVMConstAddrSpaceCast(pointer: Value, ty: Type) -> Value;
     fn LLVMIsAConstantDataArray(value: Value) -> Value;
     fn LLVMGetRawDataValues(array: Value, len: *mut usize) -> *const u8;
@@ -27,27 +40,33 @@ c_api! {
 }
 
 impl Value {
+    pub(crate) fn is_declaration(self) -> bool {
+        llvm!(LLVMIsDeclaration(self)) != 0
+    }
+
+    pub(crate) fn is_kernel(self) -> bool {
+        self.is(Kind::Function) && llvm!(LLVMGetFunctionCallConv(self)) == PTX_KERNEL
+    }
+
+    /// Makes a kernel an ordinary function.
+    pub(crate) fn demote_kernel(self) {
+        llvm!(LLVMSetFunctionCallConv(self, C_CONVENTION));
+    }
+
+    pub(crate) fn set_linkage(self, linkage: Linkage) {
+        if self.is(Kind::Function) || self.is(Kind::Variable) {
+            llvm!(LLVMSetComdat(self, 0));
+        }
+        llvm!(LLVMSetVisibility(self, 0));
+        llvm!(LLVMSetLinkage(self, linkage));
+    }
+
     pub(crate) fn is_external(self) -> bool {
         llvm!(LLVMGetLinkage(self)) == Linkage::External as c_int
     }
 
     pub(crate) fn is_thread_local(self) -> bool {
         llvm!(LLVMIsThreadLocal(self)) != 0
-    }
-
-    /// Whether this function has an attribute that is no string.
-    pub(crate) fn has_attribute(self, name: &str) -> bool {
-        llvm!(LLVMGetEnumAttributeAtIndex(self, FUNCTION_INDEX, attribute_kind(name)))
-            .non_null()
-            .is_some()
-    }
-
-    /// Has `always-inline` inline this function, whatever it or its calls asked for.
-    pub(crate) fn inline_always(self) {
-        if !self.is_declaration() {
-            self.calls().into_iter().chain([self]).for_each(|it| it.remove_attribute("noinline"));
-            self.add_attribute("alwaysinline", "");
-        }
     }
 
     pub(crate) fn set_initialiser(self, value: Value) {
