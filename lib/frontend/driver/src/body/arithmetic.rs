@@ -3,7 +3,7 @@
 use rustc_public::mir::{BinOp, UnOp};
 
 use super::Translator;
-use super::place::{Form, Operand};
+use super::operand::{Form, Operand};
 use crate::text::Value;
 use crate::types::Layout;
 
@@ -64,13 +64,6 @@ impl<'tcx> Translator<'_, 'tcx> {
             BinOp::Offset => self.offset(left, right.value(), ""),
         };
         self.transmute_value(&value, result)
-    }
-
-    /// A thin pointer moved by a number of elements.
-    pub(super) fn offset(&mut self, pointer: &Operand<'tcx>, count: &Value, flags: &str) -> Value {
-        let start = self.dereference(pointer);
-        let start = self.address(&start);
-        self.ops.binary("offset", &start, count, flags)
     }
 
     /// Wide pointers compare by address first, then by metadata.

@@ -6,7 +6,8 @@ use rustc_public::mir;
 use rustc_public::rustc_internal::internal;
 
 use super::Translator;
-use super::place::{Form, Operand, Place};
+use super::operand::{Form, Operand};
+use super::place::Place;
 use crate::foreign;
 use crate::signature::Signature;
 use crate::text::{self, Value, quote};

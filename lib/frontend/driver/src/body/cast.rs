@@ -4,7 +4,7 @@ use rustc_middle::ty::{self, ClosureKind, Instance};
 use rustc_public::mir::{CastKind, PointerCoercion};
 
 use super::Translator;
-use super::place::{Form, Operand};
+use super::operand::{Form, Operand};
 use crate::text::Value;
 use crate::types::Layout;
 

@@ -7,7 +7,8 @@ use rustc_public::mir::alloc::{AllocId, GlobalAlloc};
 use rustc_public::ty::{Allocation, ConstantKind, MirConst};
 
 use super::Translator;
-use super::place::{Form, Operand, Place};
+use super::operand::{Form, Operand};
+use super::place::Place;
 use crate::globals::read_bits;
 use crate::text::{self, Type, Value, quote};
 use crate::types::{Layout, Tag};

@@ -5,7 +5,8 @@ use rustc_middle::middle::codegen_fn_attrs::CodegenFnAttrFlags;
 use rustc_middle::ty::InstanceKind;
 
 use super::Translator;
-use super::place::{Form, Operand, Place};
+use super::operand::{Form, Operand};
+use super::place::Place;
 use crate::kernels::KernelParameter;
 use crate::module::Function;
 use crate::signature;

@@ -7,7 +7,7 @@ use rustc_middle::ty::layout::ValidityRequirement;
 use rustc_middle::ty::{self, Instance, Ty};
 
 use super::Translator;
-use super::place::{Form, Operand};
+use super::operand::{Form, Operand};
 use crate::text::Value;
 use crate::types::Layout;
 

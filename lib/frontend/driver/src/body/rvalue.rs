@@ -5,7 +5,8 @@ use rustc_public::mir::{self, AggregateKind, Rvalue};
 use rustc_public::rustc_internal::internal;
 
 use super::Translator;
-use super::place::{Form, Operand, Place};
+use super::operand::{Form, Operand};
+use super::place::Place;
 use crate::text::Value;
 use crate::types::Layout;
 
@@ -172,49 +173,5 @@ impl<'tcx> Translator<'_, 'tcx> {
         let next = self.ops.binary("add", &index, &one, "unchecked");
         self.ops.goto(head, &[&next]);
         self.ops.label(done, &[]);
-    }
-
-    fn raw_pointer(
-        &mut self,
-        address: &Operand<'tcx>,
-        metadata: &Operand<'tcx>,
-        layout: Layout<'tcx>,
-    ) -> Operand<'tcx> {
-        let metadata = match &metadata.form {
-            Form::Value(length) if metadata.layout.ty.is_usize() => Some(length.clone()),
-            Form::Value(vtable) => Some(self.ops.transmute(vtable, super::unsized_value::VTABLE)),
-            Form::Empty | Form::Memory(_) => None,
-        };
-        self.join_pointer("cast", address.value(), metadata.as_ref(), layout)
-    }
-
-    /// An operand whose bytes do not matter.
-    pub(super) fn undef(&mut self, layout: Layout<'tcx>) -> Operand<'tcx> {
-        let form = if layout.is_zst() {
-            Form::Empty
-        } else if self.module.types.stays_in_memory(layout) {
-            Form::Memory(self.temporary(layout))
-        } else {
-            let ty = self.ty(layout);
-            Form::Value(self.ops.undef(ty))
-        };
-        form.typed(layout)
-    }
-
-    /// A field of a tuple or a struct.
-    pub(super) fn operand_field(&mut self, record: &Operand<'tcx>, index: usize) -> Operand<'tcx> {
-        let layout = self.module.types.field(record.layout, index);
-        match &record.form {
-            Form::Value(value) if !layout.is_zst() => {
-                let (index, ty) =
-                    (self.module.types.field_index(record.layout, index), self.ty(layout));
-                Form::Value(self.ops.extract(value, index, ty)).typed(layout)
-            }
-            Form::Memory(place) => {
-                let field = self.field(place, index);
-                self.read(&field)
-            }
-            Form::Value(_) | Form::Empty => Form::Empty.typed(layout),
-        }
     }
 }

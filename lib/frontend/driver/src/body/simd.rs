@@ -4,7 +4,8 @@ use rustc_abi::Align;
 use rustc_public::mir::BinOp;
 
 use super::Translator;
-use super::place::{Form, Operand, Place};
+use super::operand::{Form, Operand};
+use super::place::Place;
 use crate::text::Value;
 use crate::types::Layout;
 

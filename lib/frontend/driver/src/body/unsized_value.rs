@@ -5,7 +5,8 @@ use rustc_middle::ty::{self, Ty};
 use rustc_public::rustc_internal::stable;
 
 use super::Translator;
-use super::place::{Operand, Place};
+use super::operand::Operand;
+use super::place::Place;
 use crate::text::{self, Type, Value};
 use crate::types::Layout;
 
