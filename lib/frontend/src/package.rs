@@ -52,7 +52,8 @@ pub(crate) fn prepare(
     build.args(["--", "--cfg=oxide_holds_kernels"]);
     build
         .env("RUSTC_WRAPPER", device.folder().join(WRAPPER_NAME))
-        .env("OXIDE_SAVE_COMMAND", scratch);
+        .env("OXIDE_SAVE_COMMAND", scratch)
+        .env_remove("CARGO_CRATE_NAME");
     let messages = process::run_on_user_code(&mut build)?;
 
     replay(scratch, compiler)?;

@@ -4,15 +4,16 @@
 # compiled: its command is saved in $OXIDE_SAVE_COMMAND, for the front end to run.
 rustc=$1
 shift
-for_device= is_build= holds_kernels=
+for_device= holds_kernels=
 for argument; do
     case $argument in
         --target) for_device=yes ;;
-        --emit=dep-info*) is_build=yes ;;
         --cfg=oxide_holds_kernels) holds_kernels=yes ;;
     esac
 done
-[ "$for_device" ] && [ "$is_build" ] || exec "$rustc" "$@"
+# Cargo names the crate only when it compiles one. A build script that tries out rustc must get the
+# true answer, since its own crate may be compiled without RUSTC_BOOTSTRAP.
+[ "$for_device" ] && [ "$CARGO_CRATE_NAME" ] || exec "$rustc" "$@"
 
 held=
 for argument; do
