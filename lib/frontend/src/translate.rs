@@ -15,6 +15,10 @@ pub fn is_package(input: &Path) -> bool {
     input.is_dir() || input.ends_with("Cargo.toml")
 }
 
+fn manifest_of(package: &Path) -> PathBuf {
+    if package.is_dir() { package.join("Cargo.toml") } else { package.to_owned() }
+}
+
 /// Translates a file, a package or `-` to the `mir` dialect, in the generic form.
 pub fn to_mir_text(input: &Path, options: &Options, toolchain: &MirToolchain) -> Result<String> {
     let scratch = scratch()?;
@@ -55,7 +59,10 @@ pub struct Bitcode {
 /// Compiles a file, a package or `-` with the user's own rustc.
 pub fn to_bitcode(input: &Path, options: &Options) -> Result<Bitcode> {
     let scratch = scratch()?;
-    let rustc = Rustc::find(if input.is_dir() { input } else { Path::new(".") })?;
+    // A package's folder may choose its toolchain.
+    let folder =
+        (is_package(input) && input.exists()).then(|| manifest_of(input).with_file_name("."));
+    let rustc = Rustc::find(folder.as_deref().unwrap_or(Path::new(".")))?;
     let target = Target {
         rustc: &rustc,
         flags: vec!["-Cembed-bitcode=yes".into(), "-Clinker-plugin-lto".into()],
@@ -97,7 +104,7 @@ fn prepare(
 ) -> Result<Vec<PathBuf>> {
     let mut dependencies = Vec::new();
     if is_package(input) {
-        let manifest = if input.is_dir() { input.join("Cargo.toml") } else { input.to_owned() };
+        let manifest = manifest_of(input);
         dependencies =
             package::prepare(&manifest, options, target.rustc, device, scratch, compiler)?;
     } else {
