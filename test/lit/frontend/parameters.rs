@@ -7,6 +7,7 @@ use oxide_device::{DisjointSlice, kernel};
 
 pub struct Point(f32, f32, [f32; 1]);
 pub struct Mixed(u8, u32);
+pub struct Tailed(u32, [u16]);
 
 #[kernel]
 pub fn takes(
@@ -30,5 +31,7 @@ pub fn takes(
     maybe: Option<u32>,
     // CHECK-NEXT: {align = 1 : i64, kind = "empty", name = "arg9", size = 0 : i64, type = "()"}
     _: (),
+    // CHECK-NEXT: {align = 8 : i64, kind = "value", name = "tailed", size = 16 : i64, type = "&mut Tailed"}
+    tailed: &mut Tailed,
 ) {
 }

@@ -2,6 +2,8 @@
 
 use super::debug_types::{ARRAY, Node, POINTER, PRIMITIVE, STRUCT, UNION};
 
+const POINTER_SIGILS: [&str; 4] = ["&mut ", "&", "*mut ", "*const "];
+
 /// How a parameter is passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -58,13 +60,15 @@ impl RustParameter {
         let type_name = type_name(ty);
         let is_disjoint = ty.is_struct("oxide_device", "DisjointSlice");
         let is_raw_pointer = type_name.starts_with('*');
-        let is_pointer = is_raw_pointer || type_name.starts_with('&');
-        let slice = slice_parts(ty, is_disjoint).filter(|_| is_disjoint || is_pointer);
+        // A pointer to a struct that ends in a slice has the same parts, but another length.
+        let pointee_name = POINTER_SIGILS.iter().find_map(|sigil| type_name.strip_prefix(sigil));
+        let is_slice = pointee_name.is_some_and(|name| name.starts_with('[') || name == "str");
+        let slice = slice_parts(ty, is_disjoint).filter(|_| is_disjoint || is_slice);
         let (kind, unit) = match (slice, ty.base()) {
             _ if ty.size() == 0 => (ParameterKind::Empty, ty),
             _ if ty.tag() == PRIMITIVE => (ParameterKind::Scalar, ty),
             (Some((element, _)), _) => (ParameterKind::Slice, element),
-            (_, Some(pointee)) if is_pointer && ty.tag() == POINTER => {
+            (_, Some(pointee)) if pointee_name.is_some() && ty.tag() == POINTER => {
                 (ParameterKind::Pointer, pointee)
             }
             _ => (ParameterKind::Value, ty),
