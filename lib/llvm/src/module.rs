@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 use std::rc::Rc;
 
+use crate::edit::Value;
 use crate::sys::{
     self, Bool, BufferRef, ContextRef, ErrorRef, ModuleRef, TargetMachineRef, c_api, c_handles,
     c_string, take_message,
@@ -38,6 +39,7 @@ c_api! {
     fn LLVMDisposePassBuilderOptions(options: PassOptionsRef);
     fn LLVMPassBuilderOptionsSetSLPVectorization(options: PassOptionsRef, on: Bool);
     fn LLVMRunPasses(module: ModuleRef, pipeline: *const c_char, machine: TargetMachineRef, options: PassOptionsRef) -> ErrorRef;
+    fn LLVMRunPassesOnFunction(function: Value, pipeline: *const c_char, machine: TargetMachineRef, options: PassOptionsRef) -> ErrorRef;
 }
 
 /// The owner of LLVM's types and constants. Modules can be linked only within one context.
@@ -226,11 +228,27 @@ impl Module {
         machine: TargetMachineRef,
     ) -> Result<()> {
         let pipeline = c_string(pipeline);
-        // SAFETY: the module is live, the machine is live or null, and the options are freed once.
+        // SAFETY: the module and the options are live, and the machine is live or null.
+        self.with_pass_options(|options| unsafe {
+            LLVMRunPasses(self.raw(), pipeline.as_ptr(), machine, options)
+        })
+    }
+
+    /// Runs a pipeline of function passes on one function of this module.
+    pub(crate) fn run_passes_on(&mut self, function: Value, pipeline: &str) -> Result<()> {
+        let pipeline = c_string(pipeline);
+        // SAFETY: the function and the options are live, and the machine may be null.
+        self.with_pass_options(|options| unsafe {
+            LLVMRunPassesOnFunction(function, pipeline.as_ptr(), TargetMachineRef::NULL, options)
+        })
+    }
+
+    fn with_pass_options(&self, run: impl FnOnce(PassOptionsRef) -> ErrorRef) -> Result<()> {
+        // SAFETY: the options are freed once, and the error is ours.
         self.context.step(|| unsafe {
             let options = LLVMCreatePassBuilderOptions();
             LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
-            let error = LLVMRunPasses(self.raw(), pipeline.as_ptr(), machine, options);
+            let error = run(options);
             LLVMDisposePassBuilderOptions(options);
             sys::take_error(error)
         })?

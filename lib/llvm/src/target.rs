@@ -11,7 +11,7 @@ use crate::{Error, Library, Module, Result};
 
 c_handles!(TargetRef, LayoutRef);
 
-const NVPTX_TRIPLE: &str = "nvptx64-nvidia-cuda";
+pub(crate) const NVPTX_TRIPLE: &str = "nvptx64-nvidia-cuda";
 const HOST_BACK_END: &str = if cfg!(target_arch = "aarch64") { "AArch64" } else { "X86" };
 
 const LEVEL_DEFAULT: c_int = 2;

@@ -5,6 +5,7 @@ use rustc_middle::ty::{Instance, TyCtxt};
 use rustc_span::Span;
 use rustc_span::def_id::DefId;
 
+use crate::host_rules::Refusal;
 use crate::module::Module;
 
 /// A point in a function, and through `Function::reached_from`, the calls before it.
@@ -24,9 +25,9 @@ pub fn path(tcx: TyCtxt<'_>, definition: DefId) -> String {
 }
 
 impl<'tcx> Module<'tcx> {
-    /// Reports, at the current site, that a kernel cannot do `what`. Translation goes on, to find
-    /// other errors, but its text is not used.
-    pub fn reject(&mut self, what: &str, help: &str) {
+    /// Reports, at the current site, what a kernel cannot do. Translation goes on, to find other
+    /// errors, but its text is not used.
+    pub fn reject(&mut self, Refusal { what, help }: Refusal) {
         let tcx = self.tcx;
         let mut chain: Vec<(Instance<'tcx>, Span)> = Vec::new();
         let mut site = Some(self.site);
@@ -57,7 +58,7 @@ impl<'tcx> Module<'tcx> {
         calls.extend((listed < chain.len()).then(|| "...".to_owned()));
         error.note(format!("the calls from the kernel: {}", calls.join(" -> ")));
         if !help.is_empty() {
-            error.help(help.to_owned());
+            error.help(help);
         }
         error.emit();
     }

@@ -10,10 +10,12 @@ use rustc_public::CrateDef;
 use rustc_public::mir::Mutability;
 use rustc_public::mir::alloc::{AllocId, GlobalAlloc};
 use rustc_public::mir::mono::StaticDef;
-use rustc_public::rustc_internal::internal;
+use rustc_public::rustc_internal::{internal, stable};
 use rustc_public::ty::Allocation;
+use rustc_span::def_id::DefId;
 
 use crate::errors::{self, Site};
+use crate::host_rules::Refusal;
 use crate::kernels::is_device_type;
 use crate::module::Module;
 use crate::text::{self, quote};
@@ -75,11 +77,7 @@ impl<'tcx> Module<'tcx> {
     fn static_global(&mut self, definition: StaticDef) -> Option<Target> {
         let (tcx, id) = (self.tcx, internal(self.tcx, definition.def_id()));
         if tcx.is_foreign_item(id) {
-            self.reject(
-                &format!("use `{}`, which is a static of the host", errors::path(tcx, id)),
-                "",
-            );
-            return None;
+            return self.foreign_static(id);
         }
         let symbol = self.symbol(id);
         let memory = definition.eval_initializer().ok()?;
@@ -88,10 +86,7 @@ impl<'tcx> Module<'tcx> {
                 ty::Instance::mono(tcx, id).ty(tcx, self.types.cx().typing_env),
             );
         if is_shared && memory.bytes.iter().any(Option::is_some) {
-            self.reject(
-                "use a shared static of which a part has a first value",
-                "shared memory starts uninitialised",
-            );
+            self.reject(Refusal::initialised_shared_static());
             return None;
         }
         if is_shared {
@@ -100,6 +95,17 @@ impl<'tcx> Module<'tcx> {
             self.globals.pending.push_back((symbol.clone(), memory, self.site));
         }
         Some(Target { symbol, is_shared })
+    }
+
+    /// A static that an `extern` block declares, which some crate must define.
+    fn foreign_static(&mut self, id: DefId) -> Option<Target> {
+        let tcx = self.tcx;
+        let symbol = tcx.symbol_name(ty::Instance::mono(tcx, id)).name;
+        let Some(definition) = self.exported_as(symbol).filter(|&id| tcx.is_static(id)) else {
+            self.reject(Refusal::foreign_static(&errors::path(tcx, id)));
+            return None;
+        };
+        self.target(stable(tcx.reserve_and_set_static_alloc(definition)))
     }
 
     fn holds_shared_array(&self, ty: Ty<'tcx>) -> bool {
@@ -125,7 +131,10 @@ impl<'tcx> Module<'tcx> {
             {
                 if target.is_shared {
                     let help = "each block has its own copy: take the address inside the kernel";
-                    self.reject("keep the address of shared memory in a static or constant", help);
+                    self.reject(Refusal::new(
+                        "keep the address of shared memory in a static or constant",
+                        help,
+                    ));
                 }
                 pointers.push(format!("[{offset}, @{}]", quote(&target.symbol)));
             }

@@ -21,6 +21,7 @@ mod body;
 mod errors;
 mod foreign;
 mod globals;
+mod host_rules;
 mod kernels;
 mod module;
 mod signature;

@@ -1,10 +1,10 @@
 //! Walks the calls from the kernels, breadth first, and gathers the module's text.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::rc::Rc;
 
-use rustc_hir::def::DefKind;
 use rustc_middle::ty::{Instance, InstanceKind, TyCtxt};
 use rustc_public::CrateDef;
 use rustc_public::rustc_internal::internal;
@@ -12,15 +12,12 @@ use rustc_span::def_id::DefId;
 use rustc_span::{DUMMY_SP, RemapPathScopeComponents, Span, sym};
 
 use crate::errors::{self, Site};
-use crate::foreign::{self, Refusal};
 use crate::globals::Globals;
+use crate::host_rules::{self, Refusal};
 use crate::signature::{self, Signature};
 use crate::text::{self, quote};
 use crate::types::Types;
-use crate::{body, kernels};
-
-/// How long a chain of calls may grow before it is taken for endless generic recursion.
-const MOST_RECURSIVE_INSTANCES: usize = 128;
+use crate::{body, foreign, kernels};
 
 /// A function that has a body to translate.
 #[derive(Clone)]
@@ -57,6 +54,7 @@ pub struct Module<'tcx> {
     translated: usize,
     callees: HashMap<Instance<'tcx>, Rc<Callee<'tcx>>>,
     foreign_callees: HashMap<String, Rc<Callee<'tcx>>>,
+    exports: OnceCell<HashMap<&'tcx str, DefId>>,
     symbol_counts: HashMap<String, usize>,
     span_aliases: HashMap<Span, Rc<str>>,
     position_aliases: HashMap<String, Rc<str>>,
@@ -79,6 +77,7 @@ impl<'tcx> Module<'tcx> {
             translated: 0,
             callees: HashMap::new(),
             foreign_callees: HashMap::new(),
+            exports: OnceCell::new(),
             symbol_counts: HashMap::new(),
             span_aliases: HashMap::new(),
             position_aliases: HashMap::new(),
@@ -128,7 +127,10 @@ impl<'tcx> Module<'tcx> {
             (self.tcx.item_name(id).as_str() == "format_arguments").then_some(id)
         });
         let Some(id) = found else {
-            self.reject("format a panic's message with this version of `oxide_device`", "");
+            self.reject(Refusal::new(
+                "format a panic's message with this version of `oxide_device`",
+                "",
+            ));
             return None;
         };
         self.function_address(Instance::mono(self.tcx, id))
@@ -149,8 +151,8 @@ impl<'tcx> Module<'tcx> {
                 self.callees.insert(instance, callee.clone());
                 Some(callee)
             }
-            Err(Refusal { what, help }) => {
-                self.reject(&what, help);
+            Err(refusal) => {
+                self.reject(refusal);
                 None
             }
         }
@@ -174,16 +176,16 @@ impl<'tcx> Module<'tcx> {
             }
             if !tcx.is_mir_available(id) && !tcx.is_constructor(id) {
                 let what = format!("call `{}`, whose MIR is missing", errors::path(tcx, id));
-                return Err(Refusal { what, help: "build its crate with `-Zalways-encode-mir`" });
+                return Err(Refusal::new(what, "build its crate with `-Zalways-encode-mir`"));
             }
-            if self.instances_in_chain(id) > MOST_RECURSIVE_INSTANCES {
+            if !tcx.recursion_limit().value_within_limit(self.instances_in_chain(id)) {
                 let what = format!("instantiate `{}` without end", errors::path(tcx, id));
-                return Err(Refusal { what, help: "" });
+                return Err(Refusal::new(what, ""));
             }
         }
         let signature = Signature::of(tcx, &self.types, instance);
         if signature.arguments.iter().any(|argument| argument.is_unsized()) {
-            return Err(Refusal { what: "pass an unsized value to a function".into(), help: "" });
+            return Err(Refusal::new("pass an unsized value to a function", ""));
         }
         let callee = Rc::new(Callee { symbol: self.symbol(id), signature });
         let reached_from = Some(self.site);
@@ -209,9 +211,17 @@ impl<'tcx> Module<'tcx> {
             return Ok(known.clone());
         }
         let is_device_call = symbol.starts_with("__oxide");
-        let callee = if !is_device_call && let Some(definition) = self.exported_as(symbol) {
-            self.queue(definition)?
-        } else if foreign::is_supplied(symbol) {
+        let callee = if !is_device_call
+            && let Some(id) = self.exported_as(symbol)
+            && !self.tcx.is_static(id)
+        {
+            self.queue(Instance::mono(self.tcx, id))?
+        } else if host_rules::is_supplied(symbol) {
+            let mut kernels = self.functions.iter().take_while(|it| it.reached_from.is_none());
+            let symbol = &match kernels.any(|kernel| *kernel.callee.symbol == *symbol) {
+                true => host_rules::other_name(symbol)?,
+                false => symbol.to_owned(),
+            };
             let signature = Signature::of(self.tcx, &self.types, instance);
             let mut parameters = signature.parameters(&mut self.types);
             parameters.iter_mut().for_each(|parameter| parameter.attributes.clear());
@@ -220,24 +230,17 @@ impl<'tcx> Module<'tcx> {
             let properties = format!("{header}, sym_visibility = \"private\"");
             writeln!(self.function_text, "  \"mir.func\"() <{{{properties}}}> ({{}}) : () -> ()")
                 .unwrap();
-            Rc::new(Callee { symbol: symbol.into(), signature })
+            Rc::new(Callee { symbol: symbol.as_str().into(), signature })
         } else {
-            return Err(foreign::refuse_foreign(symbol));
+            return Err(Refusal::foreign_function(symbol));
         };
         self.foreign_callees.insert(symbol.to_owned(), callee.clone());
         Ok(callee)
     }
 
-    /// The function of this crate that `#[no_mangle]` or `#[export_name]` gives that symbol.
-    fn exported_as(&self, symbol: &str) -> Option<Instance<'tcx>> {
-        let tcx = self.tcx;
-        tcx.hir_body_owners()
-            .map(|id| id.to_def_id())
-            .filter(|&id| tcx.def_kind(id) == DefKind::Fn)
-            .filter(|&id| !tcx.generics_of(id).requires_monomorphization(tcx))
-            .filter(|&id| tcx.codegen_fn_attrs(id).contains_extern_indicator())
-            .map(|id| Instance::mono(tcx, id))
-            .find(|&instance| tcx.symbol_name(instance).name == symbol)
+    /// The function or static that `#[no_mangle]` or `#[export_name]` gives that symbol.
+    pub fn exported_as(&self, symbol: &str) -> Option<DefId> {
+        self.exports.get_or_init(|| foreign::exports(self.tcx)).get(symbol).copied()
     }
 
     /// A fresh symbol, such as `range.next.2`. Its dot keeps it apart from kernels and C's names.

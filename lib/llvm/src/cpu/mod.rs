@@ -20,7 +20,7 @@ use oxide_runtime::{Kernel, Signature};
 
 use crate::edit::{Helpers, Kind, Value};
 use crate::target::{Machine, Output};
-use crate::{Error, Module, Result};
+use crate::{Error, Module, Result, math};
 
 const HOOKS: &str = "
 declare dereferenceable(72) align 8 ptr @__oxide_registers() memory(none) nounwind willreturn speculatable
@@ -59,14 +59,7 @@ pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
         inline_ptx::translate(&mut module)?;
     }
     module.internalise(|symbol| symbol == function);
-    // A program's own `exp` or `memcpy` must not stand in for the one that LLVM calls.
-    for symbol in module.symbols().into_iter().filter(|symbol| !symbol.is_declaration()) {
-        symbol.set_name(&if symbol == function {
-            entry::CALLEE.into()
-        } else {
-            format!("own.{}", symbol.name())
-        });
-    }
+    rename_symbols(&module, function);
     machine.run_passes(&mut module, "globaldce")?;
     sites::inline_library_wrappers(&module);
     machine.run_passes(&mut module, "always-inline,globaldce")?;
@@ -107,6 +100,20 @@ pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
     };
     // SAFETY: this module keeps the runtime's rules, and the signature was checked above.
     Ok(unsafe { code.into_kernel(signature) })
+}
+
+/// Leaves C's names to the system's library, which also stands in for libdevice.
+fn rename_symbols(module: &Module, callee: Value) {
+    // A program's own `exp` or `memcpy` must not stand in for the one that LLVM calls.
+    for symbol in module.symbols().into_iter().filter(|symbol| !symbol.is_declaration()) {
+        symbol.set_name(&format!("own.{}", symbol.name()));
+    }
+    callee.set_name(entry::CALLEE);
+    for (name, import) in module.imports() {
+        if let Some(name) = name.strip_prefix("__nv_").filter(|_| math::supplies(import)) {
+            import.replace_uses(module.declare_function(name, import.value_type()));
+        }
+    }
 }
 
 fn forget_the_gpu(module: &Module) {

@@ -132,10 +132,14 @@ impl Module {
     /// Replaces each call of a function that never returns.
     pub(crate) fn trap_instead_of(&self, function: Value) {
         for call in function.calls().into_iter().filter(|call| !call.is_used()) {
-            let trap = self.declare_function("llvm.trap", self.void_type().function_of(&[]));
-            Builder::before(call).call(trap, &[]);
+            self.trap_before(call);
             call.erase();
         }
+    }
+
+    pub(crate) fn trap_before(&self, instruction: Value) {
+        let trap = self.declare_function("llvm.trap", self.void_type().function_of(&[]));
+        Builder::before(instruction).call(trap, &[]);
     }
 
     pub(crate) fn remove_foreign_attributes(&self) {

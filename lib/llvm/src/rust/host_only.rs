@@ -8,12 +8,10 @@ use oxide_runtime::Location;
 use rustc_hash::FxHashMap;
 
 use super::debug_types::Node;
-use super::{RustKernel, path_of};
+use super::host_rules::{self, Refusal};
+use super::{RustKernel, path_in_std, path_of};
 use crate::edit::{Kind, Value, is_library};
-use crate::{Error, Module, Result, math};
-
-/// The functions of C's library that the back ends supply, besides those for floats.
-const MEMORY: [&str; 6] = ["bcmp", "memcmp", "memcpy", "memmove", "memset", "strlen"];
+use crate::{Error, Module, Result};
 
 /// Something that a kernel reaches but cannot do.
 #[derive(Clone, Debug)]
@@ -55,7 +53,7 @@ pub(super) fn check(module: &Module, kernels: &[RustKernel]) -> Result<()> {
             for operand in user.operands().into_iter().filter(is_interesting) {
                 let Entry::Vacant(parent) = parents.entry(operand) else { continue };
                 parent.insert(Some(user));
-                if let Some((what, help)) = refusal(operand) {
+                if let Some(Refusal { what, help }) = refusal(operand) {
                     let chain = chain(operand, &parents);
                     return Err(Error::HostOnly(Box::new(HostOnly { what, help, chain })));
                 }
@@ -68,12 +66,12 @@ pub(super) fn check(module: &Module, kernels: &[RustKernel]) -> Result<()> {
     Ok(())
 }
 
-fn refusal(value: Value) -> Option<(String, &'static str)> {
+fn refusal(value: Value) -> Option<Refusal> {
     if value.is(Kind::InlineAsm) {
-        return Some(("run assembly written for the host".into(), "`ptx_asm!` takes inline PTX"));
+        return Some(Refusal::assembly());
     }
     if value.is(Kind::Variable) && value.is_thread_local() {
-        return Some(("use a thread-local".into(), ""));
+        return Some(Refusal::thread_local());
     }
     if !value.is(Kind::Symbol) || !value.is_declaration() {
         return None;
@@ -82,26 +80,17 @@ fn refusal(value: Value) -> Option<(String, &'static str)> {
     let starts = |starts: &[&str]| {
         starts.iter().any(|start| path.trim_start_matches('<').starts_with(start))
     };
-    if starts(&["llvm.x86.", "llvm.aarch64."]) {
-        Some((format!("use the host processor's instruction `{path}`"), ""))
-    } else if starts(&["alloc::", "__rustc::__rust_"]) {
-        Some((
-            "allocate on the heap".into(),
-            "use an array, or a buffer that the kernel takes as a parameter",
-        ))
-    } else if starts(&["std::io::stdio::"]) {
-        Some(("call the operating system".into(), "`gpu_printf!` prints from a kernel"))
-    } else if starts(&["std::", "std_detect::"]) {
-        Some(("call the operating system".into(), ""))
+    let is_portable_intrinsic = starts(&["llvm."]) && !starts(&["llvm.x86.", "llvm.aarch64."]);
+    if starts(&["alloc::"]) {
+        Some(Refusal::heap())
+    } else if let Some(within) = path_in_std(&path) {
+        Some(Refusal::system(within, &path))
     } else if !value.is(Kind::Function) {
-        Some((format!("use `{path}`, which is a static of the host"), ""))
-    } else if starts(&["llvm.", "__oxide", "__nv_"])
-        || MEMORY.contains(&&*path)
-        || math::supplies(value)
-    {
+        Some(Refusal::foreign_static(&path))
+    } else if is_portable_intrinsic || host_rules::is_supplied(&path) {
         None
     } else {
-        Some((format!("call `{path}`, which is a function of the host"), ""))
+        Some(Refusal::foreign_function(&path))
     }
 }
 

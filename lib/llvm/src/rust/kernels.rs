@@ -4,12 +4,17 @@
 //! in memory and calls the macro's shim, and both are then inlined into it.
 
 use oxide_runtime::Location;
+use rustc_hash::FxHashMap;
 
 use super::debug_types::Node;
+use super::host_rules::{self, Refusal};
 use super::{ParameterKind, RustParameter};
 use crate::device_calls::quoted;
 use crate::edit::{Kind, Linkage, Value};
 use crate::{Error, Module, Result};
+
+/// Starts an entry's name until the libraries are linked, lest it stand in for a C function.
+const UNNAMED: &str = "__oxide.entry.";
 
 /// A kernel of a Rust crate.
 #[derive(Clone, Debug)]
@@ -45,7 +50,6 @@ pub(super) fn add_entries(module: &mut Module) -> Result<Vec<RustKernel>> {
 
     let mut text = String::new();
     for descriptor in &descriptors {
-        free_name(module, &descriptor.kernel)?;
         descriptor.function.inline_always();
         descriptor.shim.inline_always();
         descriptor.shim.set_linkage(Linkage::External);
@@ -57,22 +61,26 @@ pub(super) fn add_entries(module: &mut Module) -> Result<Vec<RustKernel>> {
     Ok(descriptors.into_iter().map(|descriptor| descriptor.kernel).collect())
 }
 
-/// Renames a `#[no_mangle]` item that has the kernel's name.
-fn free_name(module: &Module, kernel: &RustKernel) -> Result<()> {
-    match module.symbols().into_iter().find(|symbol| symbol.name() == kernel.name) {
-        Some(symbol) if symbol.is_declaration() => Err(Error::Unsupported {
-            location: Some(kernel.location.clone()),
-            message: format!(
-                "`{}` is also a C function that is called: rename the kernel",
-                kernel.name
-            ),
-        }),
-        Some(symbol) => {
-            symbol.set_name(&format!("{}.rust", kernel.name));
-            Ok(())
+/// Gives each entry its kernel's name, and another to a C function or `#[no_mangle]` item that has it.
+pub(super) fn name_entries(module: &Module, kernels: &[RustKernel]) -> Result<()> {
+    let symbols = FxHashMap::from_iter(module.symbols().into_iter().map(|it| (it.name(), it)));
+    for RustKernel { name, location, .. } in kernels {
+        match symbols.get(name) {
+            Some(import) if import.is_declaration() => {
+                let refuse = |Refusal { what, help }| Error::Unsupported {
+                    location: Some(location.clone()),
+                    message: format!("a kernel cannot {what}: {help}"),
+                };
+                let other = host_rules::other_name(name).map_err(refuse)?;
+                import.replace_uses(module.declare_function(&other, import.value_type()));
+                import.set_name("");
+            }
+            Some(item) => item.set_name(&format!("{name}.rust")),
+            None => {}
         }
-        None => Ok(()),
+        symbols[&format!("{UNNAMED}{name}")].set_name(name);
     }
+    Ok(())
 }
 
 impl Descriptor {
@@ -151,7 +159,7 @@ impl Descriptor {
              define ptx_kernel void @{name}({parameters}) nounwind{bounds} {{\n\
              {body}call void @{shim}({slots})\nret void\n}}\n",
             shim = quoted(self.shim.name().as_bytes()),
-            name = quoted(self.kernel.name.as_bytes()),
+            name = quoted(format!("{UNNAMED}{}", self.kernel.name).as_bytes()),
             slots = slots.join(", "),
             parameters = parameters.join(", "),
             bounds = String::from_iter(bounds),

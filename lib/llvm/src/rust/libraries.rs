@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::{RustCrates, archive, path_of};
+use super::{RustCrates, archive, host_rules, path_in_std, path_of};
 use crate::edit::{Linkage, Value};
 use crate::{Module, Result};
 
@@ -41,7 +41,8 @@ pub(super) fn link(module: &mut Module, crates: &RustCrates) -> Result<()> {
     device.into_iter().try_for_each(|library| link_module(module, library))?;
 
     if needs_rust_library(module) {
-        link_instances(module, crates.core)?;
+        link_beside_core(module, crates.core)?;
+        trap_for_system_errors(module)?;
         log::info!("linking {}", crates.core.display());
         let core = archive::modules(module.context(), crates.core)?;
         core.into_iter().try_for_each(|library| link_module(module, library))?;
@@ -55,22 +56,26 @@ pub(super) fn link(module: &mut Module, crates: &RustCrates) -> Result<()> {
     prune(module, Value::is_kernel)
 }
 
-/// Links the instances of `core`'s generic functions that lie in the libraries beside it.
+/// Links what is wanted of the libraries beside `core`: those functions of `std` that are not the
+/// operating system's, and instances of `core`'s generic functions.
 ///
 /// rustc does not compile an `#[inline(never)]` instance again if a library has it, as `std` has
 /// the failure of `assert_eq!` for `u32`. Such a symbol ends in that library's name.
-fn link_instances(module: &mut Module, core: &Path) -> Result<()> {
-    let is_cores = |&it: &Value| {
-        let is_hosts = ["std::", "alloc::"].iter().any(|host| path_of(it).contains(host));
+fn link_beside_core(module: &mut Module, core: &Path) -> Result<()> {
+    let is_wanted = |&it: &Value| {
+        let path = path_of(it);
+        let is_hosts =
+            path.contains("alloc::") || path_in_std(&path).is_some_and(host_rules::is_system);
         it.is_declaration() && is_mangled(it) && !is_hosts
     };
-    let wanted: FxHashSet<_> =
-        module.functions().into_iter().filter(is_cores).map(Value::name).collect();
+    let wanted = Vec::from_iter(module.functions().into_iter().filter(is_wanted));
+    let wants_std = wanted.iter().any(|&it| path_of(it).contains("std::"));
+    let wanted = FxHashSet::from_iter(wanted.into_iter().map(Value::name));
     let holds_one = |rlib: &Path| {
         let file = rlib.file_name()?.to_str()?.strip_suffix(".rlib")?;
         let (name, _) = file.strip_prefix("lib")?.split_once('-')?;
         let ending = format!("_{}{name}", name.len());
-        Some(wanted.iter().any(|symbol| symbol.ends_with(&ending)))
+        Some(name == "std" && wants_std || wanted.iter().any(|symbol| symbol.ends_with(&ending)))
     };
     let files = core.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
     let rlibs = files.flatten().map(|file| file.path());
@@ -84,6 +89,17 @@ fn link_instances(module: &mut Module, core: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Formatting any `io::Error` mentions the text of an error code, which `std` copies to the heap.
+/// No call in a kernel can have failed with such a code.
+fn trap_for_system_errors(module: &mut Module) -> Result<()> {
+    let explainers = module.imports().into_iter().filter(|(name, _)| name.ends_with("strerror_r"));
+    let calls = Vec::from_iter(explainers.flat_map(|(_, explainer)| explainer.calls()));
+    let callers = Vec::from_iter(calls.iter().map(|call| call.function()));
+    calls.into_iter().for_each(|call| module.trap_before(call));
+    // This drops all that follows a trap. It is kept from the user's code, whose barriers it could merge.
+    callers.into_iter().try_for_each(|caller| module.run_passes_on(caller, "simplifycfg"))
 }
 
 /// The libraries' modules, each before those whose functions it calls.
@@ -144,12 +160,14 @@ fn link_module(module: &mut Module, library: Module) -> Result<()> {
 fn redirect_panics(module: &Module, offered: &FxHashSet<String>) {
     for function in module.functions().into_iter().filter(|it| it.has_attribute("noreturn")) {
         let replacement = match &*path_of(function) {
-            "std::process::abort" => {
+            // What `panic!("text")` calls before edition 2021.
+            "std::panicking::begin_panic::<&str>" => format!("{REPLACES}core::panicking::panic"),
+            path if path == "std::process::abort"
+                || path.starts_with("std::panicking::begin_panic::") =>
+            {
                 module.trap_instead_of(function);
                 continue;
             }
-            // What `panic!("text")` calls before edition 2021.
-            "std::panicking::begin_panic::<&str>" => format!("{REPLACES}core::panicking::panic"),
             path => format!("{REPLACES}{path}"),
         };
         if offered.contains(&replacement) {

@@ -6,6 +6,8 @@
 mod archive;
 mod debug_types;
 mod host_only;
+#[path = "../../../frontend/driver/src/host_rules.rs"]
+mod host_rules;
 mod kernels;
 mod libraries;
 mod parameters;
@@ -39,6 +41,7 @@ pub fn link_rust(crates: &RustCrates) -> Result<(Module, Vec<RustKernel>)> {
     let mut module = Context::new()?.parse(crates.kernels, "rustc's bitcode")?;
     let kernels = kernels::add_entries(&mut module)?;
     libraries::link(&mut module, crates)?;
+    kernels::name_entries(&module, &kernels)?;
     retarget::remove_dispensable(&mut module)?;
     host_only::check(&module, &kernels)?;
     retarget::for_gpu(&mut module)?;
@@ -48,4 +51,9 @@ pub fn link_rust(crates: &RustCrates) -> Result<(Module, Vec<RustKernel>)> {
 /// The Rust path of a symbol, or else the symbol.
 fn path_of(symbol: Value) -> String {
     format!("{:#}", rustc_demangle::demangle(&symbol.name()))
+}
+
+/// What follows `std::` in the path of a function of `std`, or of a method of one of its types.
+fn path_in_std(path: &str) -> Option<&str> {
+    path.trim_start_matches(['<', '&']).trim_start_matches("mut ").strip_prefix("std::")
 }

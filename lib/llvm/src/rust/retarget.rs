@@ -1,15 +1,15 @@
 //! Takes out of a module what is there only because rustc compiled it for the host.
 
 use super::debug_types::Node;
+use super::host_rules::{self, Refusal};
 use crate::edit::{Kind, Linkage, SHARED, Value};
+use crate::target::NVPTX_TRIPLE;
 use crate::{Module, Result};
 
-const TRIPLE: &str = "nvptx64-nvidia-cuda";
 const DATA_LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64";
 
-/// Calls that only advise the host's processor or optimiser.
-const HINTS: [&str; 3] =
-    ["llvm.x86.sse2.pause", "llvm.aarch64.isb", "llvm.experimental.noalias.scope.decl"];
+/// Only advises LLVM's optimiser.
+const SCOPE_DECLARATION: &str = "llvm.experimental.noalias.scope.decl";
 
 /// `instsimplify` folds the loads of each panic's constant location.
 const TIDY: &str = "always-inline,function(instsimplify,unreachableblockelim),globaldce";
@@ -22,9 +22,7 @@ pub(super) fn remove_dispensable(module: &mut Module) -> Result<()> {
         .instructions()
         .into_iter()
         .filter(|it| it.assembly().is_some_and(|text| text.is_empty()));
-    // Nothing is ever allocated, so an empty `Vec` or a borrowed `Cow` has nothing to free.
-    let is_hint =
-        |&it: &Value| HINTS.contains(&&*it.name()) || it.name().ends_with("__rust_dealloc");
+    let is_hint = |it: &Value| host_rules::is_ignored(&it.name()) || it.name() == SCOPE_DECLARATION;
     let hints = module.functions().into_iter().filter(is_hint).flat_map(Value::calls);
     let hints: Vec<_> = empty_assembly.chain(hints).filter(|call| !call.is_used()).collect();
     hints.into_iter().for_each(Value::erase);
@@ -32,7 +30,7 @@ pub(super) fn remove_dispensable(module: &mut Module) -> Result<()> {
 }
 
 pub(super) fn for_gpu(module: &mut Module) -> Result<()> {
-    module.set_target(TRIPLE, DATA_LAYOUT);
+    module.set_target(NVPTX_TRIPLE, DATA_LAYOUT);
     module.remove_foreign_attributes();
     module.remove_assembly();
     for symbol in module.symbols() {
@@ -100,8 +98,8 @@ fn move_if_shared(module: &Module, variable: Value) -> Result<()> {
         return Ok(());
     }
     if !variable.initialiser().is(Kind::Undefined) {
-        let message = "a kernel cannot use a shared static of which a part has a first value";
-        return Err(variable.error(message.into()));
+        let what = Refusal::initialised_shared_static().what;
+        return Err(variable.error(format!("a kernel cannot {what}")));
     }
     let name = variable.name();
     variable.set_name("");

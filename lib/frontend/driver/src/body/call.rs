@@ -9,6 +9,7 @@ use super::Translator;
 use super::operand::{Form, Operand};
 use super::place::Place;
 use crate::foreign;
+use crate::host_rules::{self, Refusal};
 use crate::signature::Signature;
 use crate::text::{self, Value, quote};
 use crate::types::Layout;
@@ -61,6 +62,9 @@ impl<'tcx> Translator<'_, 'tcx> {
                 self.call_virtual(instance, slot, arguments, destination)
             }
             InstanceKind::DropGlue(_, None) => {}
+            InstanceKind::Intrinsic(id) if tcx.item_name(id).as_str() == "catch_unwind" => {
+                self.call_uncaught(arguments, destination)
+            }
             InstanceKind::Intrinsic(id) => {
                 let operands: Vec<_> = arguments.iter().map(|it| it.operand.clone()).collect();
                 match self.intrinsic(instance, &operands, self.place_layout(destination)) {
@@ -72,16 +76,15 @@ impl<'tcx> Translator<'_, 'tcx> {
                             Some(destination),
                         );
                     }
-                    None => self
-                        .module
-                        .reject(&format!("use the intrinsic `{}`", tcx.item_name(id)), ""),
+                    None => self.module.reject(Refusal::new(
+                        format!("use the intrinsic `{}`", tcx.item_name(id)),
+                        "",
+                    )),
                 }
             }
-            _ if tcx.is_foreign_item(id) && foreign::is_ignored(tcx.symbol_name(instance).name) => {
-            }
-            _ if foreign::explains_system_error(tcx, id) => {
-                self.fail("a kernel has no operating system to explain this error code");
-            }
+            _ if tcx.is_foreign_item(id)
+                && host_rules::is_ignored(tcx.symbol_name(instance).name) => {}
+            _ if let Some(message) = foreign::stand_in_panic(tcx, id) => self.fail(message),
             _ => self.call_instance(instance, arguments, Some(destination)),
         }
     }
@@ -101,6 +104,16 @@ impl<'tcx> Translator<'_, 'tcx> {
         );
     }
 
+    /// A panic ends the launch, so `catch_unwind` only calls its function, and reports success.
+    fn call_uncaught(&mut self, mut arguments: Vec<Argument<'tcx>>, destination: &mir::Place) {
+        let (function, data) = (arguments[0].operand.value().clone(), arguments.remove(1));
+        self.call_pointer(function, vec![data], None, false);
+        let layout = self.place_layout(destination);
+        let ty = self.ty(layout);
+        let success = Form::Value(self.ops.constant(0, &ty)).typed(layout);
+        self.deliver(destination, &success);
+    }
+
     fn call_virtual(
         &mut self,
         method: Instance<'tcx>,
@@ -110,7 +123,7 @@ impl<'tcx> Translator<'_, 'tcx> {
     ) {
         let receiver = &arguments[0].operand;
         if receiver.layout.is_unsized() {
-            return self.module.reject("pass an unsized value to a function", "");
+            return self.module.reject(Refusal::new("pass an unsized value to a function", ""));
         }
         let receiver = self.transmute(receiver, self.inner_pointer(receiver.layout));
         let (address, vtable) = self.split_pointer(&receiver);
@@ -159,10 +172,10 @@ impl<'tcx> Translator<'_, 'tcx> {
         if sized(&mut signature.arguments.iter().copied())
             != sized(&mut arguments.iter().map(|it| it.operand.layout))
         {
-            return self.module.reject(
+            return self.module.reject(Refusal::new(
                 "call a variadic function, or one declared with two different signatures",
                 "",
-            );
+            ));
         }
         let mut values = Vec::new();
         let mut result_slot = None;

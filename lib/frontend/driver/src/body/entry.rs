@@ -7,6 +7,7 @@ use rustc_middle::ty::InstanceKind;
 use super::Translator;
 use super::operand::{Form, Operand};
 use super::place::Place;
+use crate::host_rules::Refusal;
 use crate::kernels::KernelParameter;
 use crate::module::Function;
 use crate::signature;
@@ -86,7 +87,10 @@ impl<'tcx> Translator<'_, 'tcx> {
     pub(super) fn enter_kernel(&mut self, function: &Function<'tcx>) -> (String, String) {
         let signature = &function.callee.signature;
         if !signature.result.is_zst() {
-            self.module.reject("return a value", "write the result to a buffer that it takes");
+            self.module.reject(Refusal::new(
+                "return a value",
+                "write the result to a buffer that it takes",
+            ));
         }
         let (mut parameters, mut descriptions) = (Vec::new(), Vec::new());
         for (index, &layout) in signature.arguments.iter().enumerate() {

@@ -35,6 +35,7 @@ use self::builder::Builder;
 pub use self::panic::panic_fmt_function;
 use self::place::Place;
 use crate::errors::Site;
+use crate::host_rules::Refusal;
 use crate::module::Module;
 use crate::text::{self, Value};
 use crate::types::Layout;
@@ -108,7 +109,7 @@ fn borrowed_locals(body: &Body) -> Vec<bool> {
 
 impl<'tcx> Translator<'_, 'tcx> {
     fn layout(&self, ty: rustc_public::ty::Ty) -> Layout<'tcx> {
-        self.module.types.layout(internal(self.tcx, ty))
+        self.module.types.stable_layout(ty)
     }
 
     fn blocks(&mut self) {
@@ -330,7 +331,7 @@ impl<'tcx> Translator<'_, 'tcx> {
         if !matches!(&terminator.kind, rustc::TerminatorKind::InlineAsm { template, operands, .. }
             if template.is_empty() && operands.is_empty())
         {
-            self.module.reject("run assembly written for the host", "`ptx_asm!` takes inline PTX");
+            self.module.reject(Refusal::assembly());
         }
     }
 }

@@ -5,6 +5,7 @@ use rustc_public::mir;
 
 use super::Translator;
 use super::place::Place;
+use crate::host_rules::Refusal;
 use crate::text::{Type, Value};
 use crate::types::Layout;
 
@@ -42,7 +43,7 @@ impl Operand<'_> {
 impl<'tcx> Translator<'_, 'tcx> {
     pub(super) fn ty(&mut self, layout: Layout<'tcx>) -> Type {
         if let ty::Float(ty::FloatTy::F128) = layout.ty.kind() {
-            self.module.reject("compute with `f128`", "");
+            self.module.reject(Refusal::new("compute with `f128`", ""));
         }
         self.module.types.of(layout.ty)
     }

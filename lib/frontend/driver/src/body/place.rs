@@ -7,6 +7,7 @@ use rustc_public::rustc_internal::internal;
 
 use super::Translator;
 use super::operand::Operand;
+use crate::host_rules::Refusal;
 use crate::text::{self, Type, Value};
 use crate::types::Layout;
 
@@ -66,7 +67,7 @@ impl<'tcx> Translator<'_, 'tcx> {
 
     pub(super) fn temporary(&mut self, layout: Layout<'tcx>) -> Place<'tcx> {
         if layout.is_unsized() {
-            self.module.reject("hold an unsized value in a variable", "");
+            self.module.reject(Refusal::new("hold an unsized value in a variable", ""));
         }
         let ty = self.ty(layout);
         Place { is_in_slot: true, ..Place::at(self.ops.alloca(&ty), layout) }

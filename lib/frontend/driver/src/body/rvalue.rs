@@ -7,6 +7,7 @@ use rustc_public::rustc_internal::internal;
 use super::Translator;
 use super::operand::{Form, Operand};
 use super::place::Place;
+use crate::host_rules::Refusal;
 use crate::text::Value;
 use crate::types::Layout;
 
@@ -75,7 +76,7 @@ impl<'tcx> Translator<'_, 'tcx> {
                     _ => self.construct(layout, 0, &fields),
                 }
             }
-            Rvalue::ThreadLocalRef(_) => return self.module.reject("use a thread-local", ""),
+            Rvalue::ThreadLocalRef(_) => return self.module.reject(Refusal::thread_local()),
         };
         let place = self.place(destination);
         self.write(&place, &result);
