@@ -14,7 +14,7 @@ use crate::types::Layout;
 pub const VTABLE: &str = "!mir.ptr<ui64>";
 
 impl<'tcx> Translator<'_, 'tcx> {
-    /// The reference or raw pointer inside a pointer's wrappers, such as `Pin` and `NonNull`.
+    /// The reference or raw pointer inside wrappers that hold nothing else, such as `Pin`.
     pub(super) fn inner_pointer(&self, mut layout: Layout<'tcx>) -> Layout<'tcx> {
         let types = &self.module.types;
         loop {
@@ -26,7 +26,24 @@ impl<'tcx> Translator<'_, 'tcx> {
         }
     }
 
+    /// Widens a pointer, or the one pointer inside a struct such as `Pin` or `cell::Ref`.
     pub(super) fn unsize(&mut self, operand: &Operand<'tcx>, to: Layout<'tcx>) -> Operand<'tcx> {
+        if !to.ty.is_adt() {
+            return self.unsize_pointer(operand, to);
+        }
+        let record = self.temporary(to);
+        for (index, layout) in self.module.types.sized_fields(to) {
+            let mut field = self.operand_field(operand, index);
+            if field.layout.ty != layout.ty {
+                field = self.unsize(&field, layout);
+            }
+            let place = self.field(&record, index);
+            self.write(&place, &field);
+        }
+        self.read(&record)
+    }
+
+    fn unsize_pointer(&mut self, operand: &Operand<'tcx>, to: Layout<'tcx>) -> Operand<'tcx> {
         let (source, target) = (self.inner_pointer(operand.layout), self.inner_pointer(to));
         let pointer = self.transmute(operand, source);
         let (address, old) = self.split_pointer(&pointer);
