@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::intrinsics::{self, Meaning};
 use crate::Module;
-use crate::edit::{Helpers, Kind, Value};
+use crate::edit::{Helpers, Kind, Value, is_device_crate, is_library};
 
 /// Calls that end a program, with what to say of each.
 const TRAPS: [(&str, &str); 4] = [
@@ -33,20 +33,27 @@ fn trap_message(call: Value) -> Option<&'static str> {
     TRAPS.into_iter().find(|(name, _)| callee == *name).map(|(_, message)| message)
 }
 
-/// Marks the functions of the device crate that hold a site, or reach one, to be inlined. Each call
-/// of `sync_threads` then is a barrier of its own, with the user's line.
+/// Marks the library functions that hold a site, or reach one, to be inlined. Each call of
+/// `sync_threads` then is a barrier of its own, with the user's line.
 pub(super) fn inline_library_wrappers(module: &Module) {
-    let is_site = |call: &Value| {
-        call.is(Kind::Call)
-            && (call.assembly().is_some()
-                || nvvm_name(*call).is_some()
-                || trap_message(*call).is_some())
+    let is_site = |&call: &Value| {
+        call.assembly().is_some()
+            || nvvm_name(call).is_some_and(|name| intrinsics::lookup(&name, call).site.is_some())
     };
-    let mut calls: Vec<_> = module.instructions().into_iter().filter(is_site).collect();
+    let calls = module.instructions().into_iter().filter(|it| it.is(Kind::Call));
+    let (sites, mut traps): (Vec<_>, Vec<_>) = calls.partition(is_site);
+    inline_callers(sites, is_library);
+    // Once panics are traps most of `core` reaches one, and inlining it all would never end.
+    traps.retain(|&call| trap_message(call).is_some());
+    inline_callers(traps, is_device_crate);
+}
+
+/// Marks the functions that lead to these calls, for as long as they are in such files.
+fn inline_callers(mut calls: Vec<Value>, is_wrapper_file: fn(&str) -> bool) {
     let mut seen = FxHashSet::default();
     while let Some(call) = calls.pop() {
         let function = call.function();
-        if seen.insert(function) && function.is_library_function() {
+        if seen.insert(function) && function.file().is_some_and(|file| is_wrapper_file(&file)) {
             function.remove_attribute("noinline");
             function.add_attribute("alwaysinline", "");
             calls.extend(function.calls());

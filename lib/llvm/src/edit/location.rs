@@ -20,14 +20,9 @@ c_api! {
 }
 
 /// Parts of the paths of the device crate and Rust's own library, whose lines help nobody.
-const LIBRARY_PATHS: [&str; 6] = [
-    "oxide_device/",
-    "lib/device/src/",
-    "/rustc/",
-    "library/core/",
-    "library/alloc/",
-    "library/std/",
-];
+const DEVICE_PATHS: [&str; 2] = ["oxide_device/", "lib/device/src/"];
+const RUST_PATHS: [&str; 5] =
+    ["/rustc/", "library/core/", "library/alloc/", "library/std/", "library/std_detect/"];
 
 pub(crate) fn file_of(scope: MetadataRef) -> String {
     let file = llvm!(LLVMDIScopeGetFile(scope)).non_null();
@@ -35,7 +30,11 @@ pub(crate) fn file_of(scope: MetadataRef) -> String {
 }
 
 pub(crate) fn is_library(file: &str) -> bool {
-    LIBRARY_PATHS.iter().any(|part| file.contains(part))
+    is_device_crate(file) || RUST_PATHS.iter().any(|part| file.contains(part))
+}
+
+pub(crate) fn is_device_crate(file: &str) -> bool {
+    DEVICE_PATHS.iter().any(|part| file.contains(part))
 }
 
 impl Module {
@@ -84,9 +83,9 @@ impl Value {
         locations.iter().find(|at| !is_library(&at.file)).or(locations.last()).cloned()
     }
 
-    /// Whether this function comes from the device crate or Rust's own library.
-    pub(crate) fn is_library_function(self) -> bool {
-        self.subprogram().non_null().is_some_and(|scope| is_library(&file_of(scope)))
+    /// The file that this function comes from.
+    pub(crate) fn file(self) -> Option<String> {
+        self.subprogram().non_null().map(file_of)
     }
 
     /// An error at this instruction, or at the first one that uses this symbol.

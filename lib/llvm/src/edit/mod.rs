@@ -16,7 +16,7 @@ use std::ffi::{c_char, c_uint};
 
 pub(crate) use builder::Builder;
 pub(crate) use helpers::{Helpers, for_each_lane};
-pub(crate) use location::{file_of, is_library};
+pub(crate) use location::{file_of, is_device_crate, is_library};
 pub(crate) use symbol::Linkage;
 pub(crate) use types::Type;
 pub(crate) use value::{Kind, Ordering, Value, text};
