@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use oxide_cli::{Error, Result};
-use oxide_ir::{Diagnostic, Loc};
+use oxide_ir::{Attr, Diagnostic, Loc};
 use oxide_llvm::{ExportOptions, cpu, ptx};
 use oxide_runtime::{Gpu, Kernel, Signature};
 
@@ -43,6 +43,7 @@ impl Program {
     /// Lowers a module that has been read.
     pub fn new(mut input: Input) -> Result<Self> {
         let lower = |module: &mut oxide_ir::Module| {
+            check_target(module)?;
             oxide_passes::run(module, LOWERING)?;
             log::info!("exporting LLVM IR");
             let text = oxide_llvm::export(module, &ExportOptions::default().line_tables(true))?;
@@ -186,6 +187,24 @@ impl Program {
         }
         Error::input(message)
     }
+}
+
+/// Both back ends are little-endian with 64-bit pointers. A module for another kind of machine has
+/// that machine's sizes and offsets in its code.
+fn check_target(module: &oxide_ir::Module) -> std::result::Result<(), Diagnostic> {
+    let layout = module.root.attr(&module.ir, "llvm.data_layout").and_then(Attr::as_str);
+    let unlike = layout.unwrap_or_default().split('-').find_map(|spec| {
+        match spec.split(':').collect::<Vec<_>>()[..] {
+            ["E"] => Some("is big-endian".to_owned()),
+            ["p" | "p0", bits, ..] if bits != "64" => Some(format!("has {bits}-bit pointers")),
+            _ => None,
+        }
+    });
+    let Some(unlike) = unlike else { return Ok(()) };
+    let message = format!(
+        "this module is for a target that {unlike}; compile it for a 64-bit, little-endian one"
+    );
+    Err(Diagnostic::error(module.root.loc(&module.ir), message))
 }
 
 /// Shows an error that has a place with its line of source.
