@@ -2,14 +2,12 @@
 //!
 //! Fields of size zero are left out, so a field's index counts only the sized fields before it.
 
-use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use rustc_abi::{TagEncoding, VariantIdx, Variants};
 use rustc_middle::ty::layout::{LayoutCx, TyAndLayout};
 use rustc_middle::ty::{self, Ty, TyCtxt, TypingEnv};
-use rustc_public::rustc_internal::internal;
 
 use crate::text::{self, Type, list, quote};
 
@@ -31,7 +29,6 @@ pub enum Metadata {
 pub struct Types<'tcx> {
     tcx: TyCtxt<'tcx>,
     cx: LayoutCx<'tcx>,
-    stable_layouts: RefCell<HashMap<rustc_public::ty::Ty, Layout<'tcx>>>,
     spellings: HashMap<Ty<'tcx>, Type>,
     pointees: HashMap<Ty<'tcx>, Type>,
     scalar_counts: HashMap<Ty<'tcx>, u64>,
@@ -47,7 +44,6 @@ impl<'tcx> Types<'tcx> {
         Types {
             tcx,
             cx: LayoutCx::new(tcx, TypingEnv::fully_monomorphized()),
-            stable_layouts: RefCell::default(),
             spellings: HashMap::new(),
             pointees: HashMap::new(),
             scalar_counts: HashMap::new(),
@@ -65,12 +61,6 @@ impl<'tcx> Types<'tcx> {
     pub fn layout(&self, ty: Ty<'tcx>) -> Layout<'tcx> {
         let layout = self.tcx.layout_of(self.cx.typing_env.as_query_input(ty));
         layout.unwrap_or_else(|error| self.tcx.dcx().fatal(error.to_string()))
-    }
-
-    /// The layout of a type in a body. Each operand asks, and converting the type is slow.
-    pub fn stable_layout(&self, ty: rustc_public::ty::Ty) -> Layout<'tcx> {
-        let mut known = self.stable_layouts.borrow_mut();
-        *known.entry(ty).or_insert_with(|| self.layout(internal(self.tcx, ty)))
     }
 
     pub fn field(&self, layout: Layout<'tcx>, index: usize) -> Layout<'tcx> {

@@ -109,7 +109,7 @@ fn borrowed_locals(body: &Body) -> Vec<bool> {
 
 impl<'tcx> Translator<'_, 'tcx> {
     fn layout(&self, ty: rustc_public::ty::Ty) -> Layout<'tcx> {
-        self.module.types.stable_layout(ty)
+        self.module.types.layout(internal(self.tcx, ty))
     }
 
     fn blocks(&mut self) {
