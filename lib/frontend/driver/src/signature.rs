@@ -4,8 +4,8 @@
 //! less those of size zero, and by pointer if they stay in memory; and its caller's location if it
 //! is `#[track_caller]`. The tuple of a closure's call is spread.
 
-use rustc_abi::{PointerKind, Size};
-use rustc_middle::ty::{self, EarlyBinder, Instance, TyCtxt, TypingEnv};
+use rustc_abi::{BackendRepr, FieldsShape, PointerKind, Size, Variants};
+use rustc_middle::ty::{self, EarlyBinder, Instance, Ty, TyCtxt, TypingEnv};
 
 use crate::text::{self, Type, list};
 use crate::types::{Layout, Types};
@@ -69,6 +69,50 @@ impl<'tcx> Signature<'tcx> {
             parameters.push(Parameter { ty: LOCATION.into(), attributes: Vec::new() });
         }
         parameters
+    }
+}
+
+/// Whether a function pointer of type `from` can be called as a `to`, where Rust says that it can.
+/// A union passes its padding and other types do not, so `T` and `MaybeUninit<T>` may differ.
+pub fn calls_agree<'tcx>(
+    tcx: TyCtxt<'tcx>,
+    types: &mut Types<'tcx>,
+    from: Ty<'tcx>,
+    to: Ty<'tcx>,
+) -> bool {
+    if !from.is_fn_ptr() || !to.is_fn_ptr() {
+        return true;
+    }
+    let env = TypingEnv::fully_monomorphized();
+    let [from, to] = [from, to].map(|pointer| {
+        tcx.normalize_erasing_late_bound_regions(env, pointer.fn_sig(tcx)).inputs_and_output
+    });
+    from.iter().zip(to).all(|(from, to)| {
+        let [from, to] = [from, to].map(|ty| types.layout(ty));
+        from.is_unsized()
+            || to.is_unsized()
+            || from.size != to.size
+            || types.stays_in_memory(from) && types.stays_in_memory(to)
+            || skips_padding(types, from) == skips_padding(types, to)
+    })
+}
+
+fn skips_padding<'tcx>(types: &Types<'tcx>, layout: Layout<'tcx>) -> bool {
+    match (&layout.fields, &layout.variants) {
+        (FieldsShape::Primitive | FieldsShape::Union(_), _) => false,
+        (FieldsShape::Array { count, .. }, _) => {
+            *count > 0 && skips_padding(types, types.field(layout, 0))
+        }
+        (_, Variants::Multiple { variants, .. }) => {
+            let is_scalar = matches!(layout.backend_repr, BackendRepr::Scalar(_));
+            !is_scalar
+                && (0..variants.len()).all(|at| skips_padding(types, types.variant(layout, at)))
+        }
+        _ => {
+            let fields = types.sized_fields(layout);
+            fields.iter().map(|(_, field)| field.size.bytes()).sum::<u64>() < layout.size.bytes()
+                || fields.iter().any(|&(_, field)| skips_padding(types, field))
+        }
     }
 }
 
