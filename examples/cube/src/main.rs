@@ -1,5 +1,8 @@
 //! `cube-opt`: `oxide-opt`, with the dialect and the passes of a made-up matrix unit.
 
+// A program exports nothing, and the tutorial reads better with plain `pub`.
+#![allow(unreachable_pub)]
+
 mod cube;
 mod edge;
 mod tile_to_cube;

@@ -24,6 +24,7 @@ pub use data::dict::Dict;
 pub use data::float::FloatKind;
 pub use data::intern::intern;
 pub use data::location::{Loc, LocKind, Position};
+#[doc(hidden)]
 pub use data::spell::{Speller, is_bare_name, write_string, write_symbol};
 pub use data::types::{DYNAMIC, MemRefType, Signedness, StructType, Type, TypeKind};
 pub use decl::effects::Effects;
@@ -37,6 +38,7 @@ pub use graph::block::{Block, Region};
 pub use graph::branch::{CASE_SEGMENTS, Edge};
 pub use graph::builder::{Builder, NewOp};
 pub use graph::clone::Mapping;
+#[doc(hidden)]
 pub use graph::near::{HandleMap, HandleSet};
 pub use graph::op::{Op, SEGMENTS};
 pub use graph::value::{Use, Value};

@@ -24,5 +24,6 @@ pub use export::{ExportOptions, export};
 pub use import::import;
 pub use math::{MathLibrary, find_libdevice};
 pub use module::{Context, Module};
+#[doc(hidden)]
 pub use rust::{Call, HostOnly, ParameterKind, RustCrates, RustKernel, RustParameter, link_rust};
 pub use sys::Library;

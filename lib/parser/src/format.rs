@@ -49,7 +49,7 @@ pub(crate) struct Formats(FxHashMap<&'static OpDef, Rc<Format>>);
 
 impl Formats {
     /// The whole syntax of an op without regions, or else the words that its shape leaves to it.
-    pub fn get(&mut self, def: &'static OpDef) -> Result<Rc<Format>, String> {
+    pub(crate) fn get(&mut self, def: &'static OpDef) -> Result<Rc<Format>, String> {
         if let Some(format) = self.0.get(def) {
             return Ok(Rc::clone(format));
         }

@@ -16,7 +16,9 @@ mod render;
 mod short_names;
 mod source;
 
-pub use print::{PrintOptions, print, print_op_line};
+#[doc(hidden)]
+pub use print::print_op_line;
+pub use print::{PrintOptions, print};
 pub use read::{ParseOptions, parse};
 pub use render::render;
 pub use source::Source;

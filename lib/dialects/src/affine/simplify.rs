@@ -20,12 +20,12 @@ pub(crate) struct Polynomial {
 }
 
 impl Polynomial {
-    pub fn new(expr: AffineExpr) -> Self {
+    pub(crate) fn new(expr: AffineExpr) -> Self {
         Self::substituted(expr, &mut Self::atom)
     }
 
     /// `expr`, with `leaf`'s answer in place of each dimension and symbol.
-    pub fn substituted(expr: AffineExpr, leaf: &mut impl FnMut(AffineExpr) -> Self) -> Self {
+    pub(crate) fn substituted(expr: AffineExpr, leaf: &mut impl FnMut(AffineExpr) -> Self) -> Self {
         let (op, lhs, rhs) = match expr.kind() {
             AffineKind::Constant(value) => return Self::constant(value),
             AffineKind::Dim(_) | AffineKind::Symbol(_) => return leaf(expr),
@@ -39,19 +39,19 @@ impl Polynomial {
         }
     }
 
-    pub fn constant(value: i64) -> Self {
+    pub(crate) fn constant(value: i64) -> Self {
         Self::from_terms([(Factors::new(), value)])
     }
 
-    pub fn atom(expr: AffineExpr) -> Self {
+    pub(crate) fn atom(expr: AffineExpr) -> Self {
         Self { terms: smallvec![(smallvec![expr], 1)] }
     }
 
-    pub fn terms(&self) -> impl Iterator<Item = (&[AffineExpr], i64)> {
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (&[AffineExpr], i64)> {
         self.terms.iter().map(|(factors, coefficient)| (factors.as_slice(), *coefficient))
     }
 
-    pub fn as_constant(&self) -> Option<i64> {
+    pub(crate) fn as_constant(&self) -> Option<i64> {
         match self.terms.as_slice() {
             [] => Some(0),
             [(factors, value)] if factors.is_empty() => Some(*value),
@@ -59,7 +59,7 @@ impl Polynomial {
         }
     }
 
-    pub fn to_expr(&self) -> AffineExpr {
+    pub(crate) fn to_expr(&self) -> AffineExpr {
         let product = |(factors, coefficient): (&[AffineExpr], i64)| {
             let scale = coefficient != 1 || factors.is_empty();
             let scale = scale.then(|| AffineExpr::constant(coefficient));

@@ -37,7 +37,7 @@ pub(super) struct Params<'a> {
 }
 
 impl<'a> Params<'a> {
-    pub fn new(params: &'a [Attr], keys: &[&str]) -> Checked<Self> {
+    pub(crate) fn new(params: &'a [Attr], keys: &[&str]) -> Checked<Self> {
         let first_keyed = params.iter().position(|&param| key(param).is_some());
         let (positional, keyed) = params.split_at(first_keyed.unwrap_or(params.len()));
         let mut seen = FxHashSet::default();
@@ -52,38 +52,38 @@ impl<'a> Params<'a> {
         Ok(Self { positional: positional.iter(), keyed })
     }
 
-    pub fn next<T>(&mut self, what: &str, read: impl Fn(Attr) -> Option<T>) -> Checked<T> {
+    pub(crate) fn next<T>(&mut self, what: &str, read: impl Fn(Attr) -> Option<T>) -> Checked<T> {
         self.positional
             .next()
             .and_then(|&param| read(param))
             .ok_or_else(|| format!("expected {what}"))
     }
 
-    pub fn name(&mut self) -> Checked<()> {
+    pub(crate) fn name(&mut self) -> Checked<()> {
         self.next("a name in quotes", Attr::as_str).map(drop)
     }
 
-    pub fn types(&mut self) -> Checked<Vec<Type>> {
+    pub(crate) fn types(&mut self) -> Checked<Vec<Type>> {
         self.next("a list of types", |list| {
             list.as_array()?.iter().map(|item| item.as_type()).collect()
         })
     }
 
-    pub fn is_at_end(&self) -> bool {
+    pub(crate) fn is_at_end(&self) -> bool {
         self.positional.len() == 0
     }
 
-    pub fn end(&mut self) -> Checked<()> {
+    pub(crate) fn end(&mut self) -> Checked<()> {
         self.positional
             .next()
             .map_or(Ok(()), |extra| Err(format!("unexpected parameter '{extra}'")))
     }
 
-    pub fn has(&self, flag: &str) -> bool {
+    pub(crate) fn has(&self, flag: &str) -> bool {
         self.keyed.iter().any(|param| param.as_keyword() == Some(flag))
     }
 
-    pub fn get<T>(
+    pub(crate) fn get<T>(
         &self,
         key: &str,
         what: &str,

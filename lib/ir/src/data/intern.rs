@@ -49,11 +49,11 @@ impl<T: Eq> Eq for Entry<T> {}
 pub(crate) struct Interner<T: 'static>(Mutex<FxHashSet<Entry<T>>>);
 
 impl<T: Hash + Eq> Interner<T> {
-    pub const fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self(Mutex::new(FxHashSet::with_hasher(FxBuildHasher)))
     }
 
-    pub fn get(&self, value: T, deepest_part: fn(&T) -> u32) -> &'static Node<T> {
+    pub(crate) fn get(&self, value: T, deepest_part: fn(&T) -> u32) -> &'static Node<T> {
         let mut nodes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = nodes.get(&value) {
             return known.0;

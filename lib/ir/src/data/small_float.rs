@@ -22,7 +22,7 @@ pub(super) enum Specials {
 }
 
 impl SmallFloat {
-    pub const fn new(
+    pub(crate) const fn new(
         exponent_bits: u32,
         fraction_bits: u32,
         bias: i32,
@@ -53,7 +53,7 @@ impl SmallFloat {
         f64::from(significand) * 2f64.powi(exponent - self.bias - self.fraction_bits as i32)
     }
 
-    pub fn decode(self, bits: u32) -> f64 {
+    pub(crate) fn decode(self, bits: u32) -> f64 {
         let (is_negative, code) = (bits & self.sign_bit() != 0, bits % self.sign_bit());
         let magnitude = match self.specials {
             Specials::UnsignedZero if is_negative && code == 0 => f64::NAN,
@@ -65,7 +65,7 @@ impl SmallFloat {
     }
 
     /// Rounds to nearest, with ties to an even fraction. `None` if no code can stand for `value`.
-    pub fn encode(self, value: f64) -> Option<u32> {
+    pub(crate) fn encode(self, value: f64) -> Option<u32> {
         let sign = if value.is_sign_negative() { self.sign_bit() } else { 0 };
         let limit = self.limit();
         let code = if value.is_nan() { limit } else { self.nearest(value.abs()) };

@@ -37,7 +37,7 @@ struct CarrierType(Type);
 
 impl OpData {
     #[inline]
-    pub fn of(operation: &Operation) -> &Self {
+    pub(crate) fn of(operation: &Operation) -> &Self {
         let data = operation.attributes.0.values().next().expect("every op carries its data");
         debug_assert!(data.is::<Self>());
         // SAFETY: `attach` gives each op this as its first attribute, and nothing outside this
@@ -45,12 +45,12 @@ impl OpData {
         unsafe { &*std::ptr::from_ref::<dyn Attribute>(&**data).cast::<Self>() }
     }
 
-    pub fn of_mut(operation: &mut Operation) -> &mut Self {
+    pub(crate) fn of_mut(operation: &mut Operation) -> &mut Self {
         let data = operation.attributes.0.values_mut().next();
         data.and_then(|data| data.downcast_mut()).expect("every op carries its data")
     }
 
-    pub fn attach(self, operation: &mut Operation) {
+    pub(crate) fn attach(self, operation: &mut Operation) {
         operation.attributes.set(KEY, self);
     }
 }

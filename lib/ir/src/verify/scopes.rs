@@ -25,7 +25,7 @@ enum Fault {
 }
 
 impl Scopes {
-    pub fn enter(&mut self, ir: &Ir, owner: Op, region: Region) {
+    pub(crate) fn enter(&mut self, ir: &Ir, owner: Op, region: Region) {
         let has_branches = region.entry(ir).is_some_and(|entry| entry.next(ir).is_some());
         self.levels.push(Level {
             region,
@@ -37,11 +37,11 @@ impl Scopes {
         });
     }
 
-    pub fn leave(&mut self) {
+    pub(crate) fn leave(&mut self) {
         self.levels.pop();
     }
 
-    pub fn begin_block(&mut self, block: Block) {
+    pub(crate) fn begin_block(&mut self, block: Block) {
         if let Some(level) = self.levels.last_mut() {
             level.block = Some(block);
             // Clearing costs the capacity, which one large block would leave large for all.
@@ -50,7 +50,7 @@ impl Scopes {
         }
     }
 
-    pub fn define(&mut self, ir: &Ir, op: Op) {
+    pub(crate) fn define(&mut self, ir: &Ir, op: Op) {
         if let Some(level) =
             self.levels.last_mut().filter(|level| level.is_ordered && op.is_used(ir))
         {
@@ -58,7 +58,7 @@ impl Scopes {
         }
     }
 
-    pub fn check_operands(&self, ir: &Ir, op: Op) -> Result<(), Diagnostic> {
+    pub(crate) fn check_operands(&self, ir: &Ir, op: Op) -> Result<(), Diagnostic> {
         for index in 0..op.num_operands(ir) {
             let operand = op.operand(ir, index);
             let error = match self.check_use(ir, operand) {

@@ -47,6 +47,7 @@ impl Default for Options {
 }
 
 /// Makes every other kernel a plain function, which [`prepare`] then drops.
+#[doc(hidden)]
 pub fn keep_only_kernel(module: &mut Module, name: &str) {
     let others = module.functions().into_iter().filter(|it| it.is_kernel() && it.name() != name);
     others.for_each(Value::demote_kernel);
@@ -83,6 +84,7 @@ pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
 }
 
 /// The module before and after [`generate`] optimises it, with each instruction at a user's line.
+#[doc(hidden)]
 pub fn preview(mut module: Module, options: &Options) -> Result<[Module; 2]> {
     let before = module.clone();
     optimise(&mut module, options)?;

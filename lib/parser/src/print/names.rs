@@ -27,13 +27,13 @@ struct BlockName {
 }
 
 impl Names {
-    pub fn number_root(&mut self, ir: &Ir, op: Op) {
+    pub(crate) fn number_root(&mut self, ir: &Ir, op: Op) {
         self.number_op(ir, op);
     }
 
     /// Numbers what an isolated op holds, and returns the names to restore afterwards. Numbers go
     /// on from the outer ones, since the generic form cannot reuse a name in scope.
-    pub fn enter(&mut self, ir: &Ir, op: Op) -> Names {
+    pub(crate) fn enter(&mut self, ir: &Ir, op: Op) -> Names {
         let inner = Names {
             next_value: self.next_value,
             next_argument: self.next_argument,
@@ -45,7 +45,7 @@ impl Names {
         outer
     }
 
-    pub fn leave(&mut self, outer: Names) {
+    pub(crate) fn leave(&mut self, outer: Names) {
         *self = outer;
     }
 
@@ -70,7 +70,7 @@ impl Names {
         }
     }
 
-    pub fn write_value(&self, out: &mut String, ir: &Ir, value: Value) {
+    pub(crate) fn write_value(&self, out: &mut String, ir: &Ir, value: Value) {
         if let Some(name) = value.op().and_then(|op| self.ops.get(&op)) {
             write_number(out, "%", name.number);
             if name.has_many_results {
@@ -85,7 +85,7 @@ impl Names {
         }
     }
 
-    pub fn write_results(&self, out: &mut String, ir: &Ir, op: Op) {
+    pub(crate) fn write_results(&self, out: &mut String, ir: &Ir, op: Op) {
         let Some(name) = self.ops.get(&op) else {
             let ids: Vec<String> =
                 op.results(ir).iter().map(|value| format!("%{}", value.id(ir))).collect();
@@ -97,7 +97,7 @@ impl Names {
         }
     }
 
-    pub fn write_block(&self, out: &mut String, ir: &Ir, block: Block) {
+    pub(crate) fn write_block(&self, out: &mut String, ir: &Ir, block: Block) {
         match self.blocks.get(&block) {
             Some(name) => write_number(out, "^bb", name.label),
             None => out.push_str(&format!("^{}", block.id(ir))),

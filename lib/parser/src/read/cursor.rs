@@ -25,7 +25,7 @@ enum Miss {
 }
 
 impl<'s, 'i> Cursor<'s, 'i> {
-    pub fn new(items: &'i Items<'s>, registry: &'s Registry) -> Self {
+    pub(crate) fn new(items: &'i Items<'s>, registry: &'s Registry) -> Self {
         Self { items, registry, position: 0, furthest: None, depth: 0 }
     }
 
@@ -40,16 +40,16 @@ impl<'s, 'i> Cursor<'s, 'i> {
         None
     }
 
-    pub fn miss_prop<T>(&mut self, prop: &'static Prop) -> Option<T> {
+    pub(crate) fn miss_prop<T>(&mut self, prop: &'static Prop) -> Option<T> {
         self.miss(Miss::Prop(prop))
     }
 
-    pub fn fail<T>(&mut self, message: String) -> Option<T> {
+    pub(crate) fn fail<T>(&mut self, message: String) -> Option<T> {
         self.miss(Miss::Rule(message))
     }
 
     /// The error for an op that ends at `end`. If `is_whole`, the format matched and items are left over.
-    pub fn fault(&mut self, def: &OpDef, is_whole: bool, text: &str, end: usize) -> Fault {
+    pub(crate) fn fault(&mut self, def: &OpDef, is_whole: bool, text: &str, end: usize) -> Fault {
         let furthest =
             self.furthest.take().filter(|(position, _)| !is_whole || *position > self.position);
         let place = |position: usize| self.items.names.get(position).map_or(end, |name| name.at);
@@ -73,11 +73,11 @@ impl<'s, 'i> Cursor<'s, 'i> {
         }
     }
 
-    pub fn peek_placed(&self) -> Option<(usize, Item<'s>)> {
+    pub(crate) fn peek_placed(&self) -> Option<(usize, Item<'s>)> {
         Some((self.items.names.get(self.position)?.at, self.items.kinds[self.position]))
     }
 
-    pub fn peek(&self) -> Option<Item<'s>> {
+    pub(crate) fn peek(&self) -> Option<Item<'s>> {
         self.peek_placed().map(|item| item.1)
     }
 
@@ -88,7 +88,7 @@ impl<'s, 'i> Cursor<'s, 'i> {
         Some(taken)
     }
 
-    pub fn eat(&mut self, text: &str) -> bool {
+    pub(crate) fn eat(&mut self, text: &str) -> bool {
         let is_text = |item| match item {
             Item::Word(word) => word == text,
             Item::Punctuation(first) => text.as_bytes().first() == Some(&first),
@@ -97,22 +97,22 @@ impl<'s, 'i> Cursor<'s, 'i> {
         self.take(|_, item| is_text(item).then_some(())).is_some()
     }
 
-    pub fn expect(&mut self, text: &'static str) -> Option<()> {
+    pub(crate) fn expect(&mut self, text: &'static str) -> Option<()> {
         if self.eat(text) { Some(()) } else { self.miss(Miss::Text(text)) }
     }
 
     /// Takes a comma only if it continues a list, since a format may put its own after one.
-    pub fn eat_comma_before(&mut self, continues: fn(&Item) -> bool) -> bool {
+    pub(crate) fn eat_comma_before(&mut self, continues: fn(&Item) -> bool) -> bool {
         self.items.kinds.get(self.position + 1).is_some_and(continues) && self.eat(",")
     }
 
     /// Takes a value, and returns its position.
-    pub fn value(&mut self) -> Option<usize> {
+    pub(crate) fn value(&mut self) -> Option<usize> {
         self.name(Item::Value, "a value")
     }
 
     /// Takes a block, and returns its position.
-    pub fn successor(&mut self) -> Option<usize> {
+    pub(crate) fn successor(&mut self) -> Option<usize> {
         self.name(Item::Successor, "a block")
     }
 
@@ -122,13 +122,13 @@ impl<'s, 'i> Cursor<'s, 'i> {
             .or_else(|| self.miss(Miss::Kind(description)))
     }
 
-    pub fn take_number(&mut self) -> Option<(usize, Number<'s>)> {
+    pub(crate) fn take_number(&mut self) -> Option<(usize, Number<'s>)> {
         self.take(
             |at, item| if let Item::Number(number) = item { Some((at, number)) } else { None },
         )
     }
 
-    pub fn take_attr(&mut self, accepts: impl FnOnce(Attr) -> bool) -> Option<Attr> {
+    pub(crate) fn take_attr(&mut self, accepts: impl FnOnce(Attr) -> bool) -> Option<Attr> {
         self.take(|_, item| {
             if let Item::Attr(attr) = item {
                 Some(attr).filter(|&attr| accepts(attr))
@@ -139,12 +139,12 @@ impl<'s, 'i> Cursor<'s, 'i> {
     }
 
     /// Empty if there is none.
-    pub fn dict(&mut self) -> Dict {
+    pub(crate) fn dict(&mut self) -> Dict {
         self.take(|_, item| if let Item::Dict(dict) = item { Some(dict) } else { None })
             .unwrap_or_default()
     }
 
-    pub fn integer(&mut self, ty: Type) -> Option<Attr> {
+    pub(crate) fn integer(&mut self, ty: Type) -> Option<Attr> {
         let (at, number) = self.take_number()?;
         number
             .typed(at, Some(ty))
@@ -188,7 +188,7 @@ impl Cursor<'_, '_> {
         ty.or_else(|| self.miss(Miss::Kind("a type")))
     }
 
-    pub fn ty(&mut self) -> Option<Type> {
+    pub(crate) fn ty(&mut self) -> Option<Type> {
         if !matches!(self.peek(), Some(Item::Punctuation(b'('))) {
             return self.plain_type();
         }
@@ -198,7 +198,7 @@ impl Cursor<'_, '_> {
     }
 
     /// What follows a function's `->`: one type, or any number in parentheses.
-    pub fn arrow_types(&mut self) -> Option<Vec<Type>> {
+    pub(crate) fn arrow_types(&mut self) -> Option<Vec<Type>> {
         match self.peek() {
             Some(Item::Punctuation(b'(')) => self.list(["(", ")"], Self::ty),
             _ => Some(vec![self.plain_type()?]),
@@ -206,7 +206,7 @@ impl Cursor<'_, '_> {
     }
 
     /// As many types as there are, between commas.
-    pub fn types(&mut self) -> Option<Types> {
+    pub(crate) fn types(&mut self) -> Option<Types> {
         let starts_type = |item: &Item| matches!(item, Item::Type(_) | Item::Punctuation(b'('));
         let mut types = Types::new();
         let mut has_more = self.peek().as_ref().is_some_and(starts_type);
@@ -217,7 +217,7 @@ impl Cursor<'_, '_> {
         Some(types)
     }
 
-    pub fn function_type(&mut self) -> Option<(&'static [Type], &'static [Type])> {
+    pub(crate) fn function_type(&mut self) -> Option<(&'static [Type], &'static [Type])> {
         match self.ty()?.kind() {
             TypeKind::Function { inputs, results } => Some((inputs, results)),
             _ => self.fail("expected a function type".to_owned()),
@@ -225,7 +225,7 @@ impl Cursor<'_, '_> {
     }
 
     /// `(i32 {attrs}, f32)`
-    pub fn attributed_types(&mut self) -> Option<Vec<(Type, Dict)>> {
+    pub(crate) fn attributed_types(&mut self) -> Option<Vec<(Type, Dict)>> {
         self.list(["(", ")"], |own| Some((own.ty()?, own.dict())))
     }
 }
@@ -253,7 +253,7 @@ impl<'s> Cursor<'s, '_> {
         })
     }
 
-    pub fn prop(&mut self, kind: PropKind) -> Option<Attr> {
+    pub(crate) fn prop(&mut self, kind: PropKind) -> Option<Attr> {
         match kind {
             PropKind::Flag(word) => self.eat(word).then(Attr::unit),
             PropKind::Int(width) => self.integer(Type::int(width)),

@@ -78,14 +78,14 @@ pub(super) struct Name<'s> {
 }
 
 impl Name<'_> {
-    pub fn expect(self, word: &str) -> Read<()> {
+    pub(crate) fn expect(self, word: &str) -> Read<()> {
         match self.text == word {
             true => Ok(()),
             false => Err(self.fault(format!("expected '{word}', but found '{}'", self.text))),
         }
     }
 
-    pub fn fault(self, message: impl Into<String>) -> Fault {
+    pub(crate) fn fault(self, message: impl Into<String>) -> Fault {
         Fault::new(self.at, message)
     }
 }

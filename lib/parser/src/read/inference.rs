@@ -9,7 +9,7 @@ use oxide_ir::{
 use smallvec::SmallVec;
 
 impl Matcher<'_, '_> {
-    pub fn into_plan(mut self, at: usize) -> Read<Plan> {
+    pub(crate) fn into_plan(mut self, at: usize) -> Read<Plan> {
         let def = self.def;
         self.operands.sort_by_key(|operand| operand.slot);
         if def.has_segments() {

@@ -28,12 +28,12 @@ pub(super) struct Items<'s> {
 
 impl<'s> Items<'s> {
     #[inline]
-    pub fn push(&mut self, name: Name<'s>, item: Item<'s>) {
+    pub(crate) fn push(&mut self, name: Name<'s>, item: Item<'s>) {
         self.kinds.push(item);
         self.names.push(name);
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.kinds.clear();
         self.names.clear();
     }

@@ -11,12 +11,12 @@ pub(super) enum WrittenLoc<'s> {
 }
 
 impl WrittenLoc<'_> {
-    pub fn new(at: usize, kind: LocKind) -> Read<Self> {
+    pub(crate) fn new(at: usize, kind: LocKind) -> Read<Self> {
         let loc = Loc::new(kind);
         within_nesting_limit(at, loc.depth()).map(|()| Self::Known(loc))
     }
 
-    pub fn known(self) -> Read<Loc> {
+    pub(crate) fn known(self) -> Read<Loc> {
         match self {
             Self::Known(loc) => Ok(loc),
             Self::Late(name) => {

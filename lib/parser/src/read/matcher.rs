@@ -31,7 +31,7 @@ pub(super) struct Matcher<'s, 'i> {
 
 impl<'s, 'i> Matcher<'s, 'i> {
     /// Matches all of the reader's items, for the op at `at`.
-    pub fn run(
+    pub(crate) fn run(
         reader: &'i Reader<'s>,
         def: &'static OpDef,
         format: &Format,
@@ -56,7 +56,7 @@ impl<'s, 'i> Matcher<'s, 'i> {
     }
 
     /// How many operands `slot` has so far.
-    pub fn count(&self, slot: SlotIndex) -> usize {
+    pub(crate) fn count(&self, slot: SlotIndex) -> usize {
         self.operands.iter().filter(|operand| operand.slot == slot).count()
     }
 }

@@ -20,15 +20,15 @@ enum Form {
 }
 
 impl<'s> Number<'s> {
-    pub fn integer(is_negative: bool, digits: &'s str) -> Self {
+    pub(crate) fn integer(is_negative: bool, digits: &'s str) -> Self {
         Self { digits, is_negative, form: Form::Integer }
     }
 
-    pub fn float(is_negative: bool, digits: &'s str) -> Self {
+    pub(crate) fn float(is_negative: bool, digits: &'s str) -> Self {
         Self { digits, is_negative, form: Form::Float }
     }
 
-    pub fn boolean(word: Name<'s>) -> Read<Self> {
+    pub(crate) fn boolean(word: Name<'s>) -> Read<Self> {
         match word.text {
             digits @ ("true" | "false") => {
                 Ok(Self { digits, is_negative: false, form: Form::Boolean })
@@ -37,7 +37,7 @@ impl<'s> Number<'s> {
         }
     }
 
-    pub fn big(self, at: usize) -> Read<BigInt> {
+    pub(crate) fn big(self, at: usize) -> Read<BigInt> {
         if self.form != Form::Integer {
             return Err(Fault::new(at, "expected an integer"));
         }
@@ -53,12 +53,12 @@ impl<'s> Number<'s> {
         Ok(if self.is_negative { -magnitude } else { magnitude })
     }
 
-    pub fn small<T: TryFrom<BigInt>>(self, at: usize) -> Read<T> {
+    pub(crate) fn small<T: TryFrom<BigInt>>(self, at: usize) -> Read<T> {
         self.big(at)?.try_into().map_err(|_| Fault::new(at, "integer constant out of range"))
     }
 
     /// The attribute, which is an `i64` or an `f64` without `ty`.
-    pub fn typed(self, at: usize, ty: Option<Type>) -> Read<Attr> {
+    pub(crate) fn typed(self, at: usize, ty: Option<Type>) -> Read<Attr> {
         let ty =
             ty.unwrap_or_else(|| if self.form == Form::Float { Type::f64() } else { Type::i64() });
         let fault = |message: &str| Err(Fault::new(at, format!("{message} for '{ty}'")));

@@ -54,7 +54,7 @@ struct Label {
 }
 
 impl<'s> Scopes<'s> {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             values: vec![ValueScope::default()],
             regions: vec![OpenRegion { is_isolated: true, ..OpenRegion::default() }],
@@ -65,16 +65,16 @@ impl<'s> Scopes<'s> {
     }
 
     /// Describes the next region to open.
-    pub fn expect_region(&mut self, arguments: Vec<(Name<'s>, Type)>, is_isolated: bool) {
+    pub(crate) fn expect_region(&mut self, arguments: Vec<(Name<'s>, Type)>, is_isolated: bool) {
         (self.next_arguments, self.next_is_isolated) = (arguments, is_isolated);
     }
 
     /// A place past the start of every op made so far.
-    pub fn progress(&self) -> usize {
+    pub(crate) fn progress(&self) -> usize {
         self.progress
     }
 
-    pub fn note_op_at(&mut self, at: usize) {
+    pub(crate) fn note_op_at(&mut self, at: usize) {
         self.progress = self.progress.max(at + 1);
     }
 

@@ -21,14 +21,14 @@ pub(super) struct Shortcuts<'s> {
 }
 
 impl<'s> Shortcuts<'s> {
-    pub fn remember_type(&mut self, text: &'s str, ty: Type) {
+    pub(crate) fn remember_type(&mut self, text: &'s str, ty: Type) {
         if text.len() <= LONGEST_KNOWN_TYPE {
             self.types.insert(text, ty);
         }
     }
 
     /// The type that starts `text` with a name of `name_len` bytes, and its length.
-    pub fn known_type(&self, text: &str, name_len: usize) -> Option<(Type, usize)> {
+    pub(crate) fn known_type(&self, text: &str, name_len: usize) -> Option<(Type, usize)> {
         let body = text[..text.floor_char_boundary(LONGEST_KNOWN_TYPE)].get(name_len..)?;
         let len = name_len + body_len(Some(body).filter(|body| body.starts_with('<'))?)?;
         Some((*self.types.get(&text[..len])?, len))
@@ -36,7 +36,7 @@ impl<'s> Shortcuts<'s> {
 
     /// Takes `token` as the op's next item, if it is a whole one. `ahead` gives the text after it.
     #[inline]
-    pub fn take_item(
+    pub(crate) fn take_item(
         &mut self,
         token: Token<'s>,
         name: Name<'s>,

@@ -62,7 +62,7 @@ pub(super) enum Start {
 
 impl Start {
     /// `None` if the shape has no custom form.
-    pub fn of(shape: Shape) -> Option<Self> {
+    pub(crate) fn of(shape: Shape) -> Option<Self> {
         Some(match shape {
             Shape::Format(_) => Self::Format,
             Shape::Constant => Self::Constant,

@@ -5,7 +5,7 @@ use crate::Pass;
 use oxide_dialects::{affine, arith};
 use oxide_ir::{AffineExpr, AffineKind, AffineOp, Op, OpDef, Value, ensure};
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "lower-affine",
     "Rewrites affine.apply, affine.min and affine.max as arith ops.",
     &|ir, function, context| LOWERING.run_alone(ir, function, context),

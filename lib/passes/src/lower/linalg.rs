@@ -8,7 +8,7 @@ use oxide_dialects::{linalg, memref, scf};
 use oxide_ir::{Mapping, Op, Value, Values};
 use std::iter::once;
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "convert-linalg-to-loops",
     "Rewrites linalg ops as scf loops around loads and stores.",
     &|ir, function, context| LOWERING.run_alone(ir, function, context),

@@ -34,7 +34,7 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    pub fn new(types: TypeLowerer, targets_llvm: bool) -> Self {
+    pub(crate) fn new(types: TypeLowerer, targets_llvm: bool) -> Self {
         let (symbols, constants) = Default::default();
         Self {
             types,
@@ -47,12 +47,12 @@ impl Shared {
     }
 
     /// Starts on a function, whose constants are shared at the start of `entry`.
-    pub fn enter(&mut self, entry: Option<Block>) {
+    pub(crate) fn enter(&mut self, entry: Option<Block>) {
         (self.entry, self.constants) = (entry, FxHashMap::default());
     }
 
     /// Records a constant that is already at the start of the entry block.
-    pub fn share(&mut self, value: Attr, constant: Value) {
+    pub(crate) fn share(&mut self, value: Attr, constant: Value) {
         self.constants.insert(value, constant);
     }
 }

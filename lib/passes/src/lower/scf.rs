@@ -6,7 +6,7 @@ use crate::Pass;
 use oxide_dialects::{arith, cf, scf};
 use oxide_ir::{Attr, Block, Dense, Edge, Op, Type, Value, Values};
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "convert-scf-to-cf",
     "Rewrites scf's loops and conditionals as blocks and branches.",
     &|ir, function, context| LOWERING.run_alone(ir, function, context),

@@ -14,7 +14,7 @@ use oxide_ir::{AffineExpr, AffineOp, Builder, DYNAMIC, Ir, Op, OpDef, Value, Val
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "expand-strided-metadata",
     "Rewrites subview, expand_shape and collapse_shape as index arithmetic and reinterpret_cast.",
     &run,
@@ -107,7 +107,7 @@ impl Expander {
     }
 
     /// Replaces a `subview`, `expand_shape`, `collapse_shape` or `transpose`.
-    pub fn expand(&mut self, builder: &mut Builder, op: Op) {
+    pub(crate) fn expand(&mut self, builder: &mut Builder, op: Op) {
         let source = op.operand(builder.ir, 0);
         let composer = &mut Composer::default();
         let old = self.metadata(builder, composer, source);

@@ -28,30 +28,30 @@ struct Declaration {
 }
 
 impl Symbols {
-    pub fn new(ir: &Ir, module: Op) -> Self {
+    pub(crate) fn new(ir: &Ir, module: Op) -> Self {
         let body = module.region(ir, 0).entry(ir);
         Self { table: SymbolTable::new(ir, module), body, ..Self::default() }
     }
 
-    pub fn get(&self, name: &str) -> Option<Op> {
+    pub(crate) fn get(&self, name: &str) -> Option<Op> {
         self.table.get(name)
     }
 
-    pub fn declare(&mut self, name: &str, ty: Type, attrs: Dict, loc: Loc) {
+    pub(crate) fn declare(&mut self, name: &str, ty: Type, attrs: Dict, loc: Loc) {
         let declarations = self.wanted.entry(intern(name)).or_default();
         if declarations.iter().all(|known| known.ty != ty) {
             declarations.push(Declaration { ty, attrs, loc });
         }
     }
 
-    pub fn declare_panic(&mut self, loc: Loc) {
+    pub(crate) fn declare_panic(&mut self, loc: Loc) {
         let (text, number) = ([Type::ptr(), Type::i64()], [Type::i32(); 2]);
         let ty = build::function_type([text, number, text].concat(), None);
         let attrs = Dict::default().with("passthrough", build::passthrough(&["noreturn", "cold"]));
         self.declare(PANIC, ty, attrs, loc);
     }
 
-    pub fn define_panic(&mut self, ir: &mut Ir, loc: Loc) {
+    pub(crate) fn define_panic(&mut self, ir: &mut Ir, loc: Loc) {
         if self.panic_format.is_none() {
             self.panic_format = Some(self.string(ir, b"%.*s:%d:%d: %.*s\n"));
             self.declare("dprintf", dprintf_type(), Dict::default(), loc);
@@ -60,7 +60,7 @@ impl Symbols {
     }
 
     /// The name of a constant that holds `bytes` and then a zero.
-    pub fn string(&mut self, ir: &mut Ir, bytes: &[u8]) -> &'static str {
+    pub(crate) fn string(&mut self, ir: &mut Ir, bytes: &[u8]) -> &'static str {
         let value = Attr::string([bytes, &[0]].concat());
         self.strings.entry(value).or_insert_with(|| {
             let name = self.table.fresh_name("__oxide_string");
@@ -74,7 +74,12 @@ impl Symbols {
         })
     }
 
-    pub fn add_global(&mut self, ir: &mut Ir, name: &str, make: impl FnOnce(&mut Builder) -> Op) {
+    pub(crate) fn add_global(
+        &mut self,
+        ir: &mut Ir,
+        name: &str,
+        make: impl FnOnce(&mut Builder) -> Op,
+    ) {
         if let (None, Some(body)) = (self.get(name), self.body) {
             let global = make(&mut Builder::at_start(ir, body, Loc::UNKNOWN));
             self.table.insert(ir, global);
@@ -82,7 +87,7 @@ impl Symbols {
     }
 
     /// Adds the declarations that the module lacks.
-    pub fn finish(self, ir: &mut Ir, module: Op) -> Result<(), Diagnostic> {
+    pub(crate) fn finish(self, ir: &mut Ir, module: Op) -> Result<(), Diagnostic> {
         let Some(body) = self.body else { return Ok(()) };
         let mut table = SymbolTable::new(ir, module);
         for (name, declarations) in self.wanted.into_iter().rev() {

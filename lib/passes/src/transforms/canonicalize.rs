@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::sync::mpsc;
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "canonicalize",
     "Folds and rewrites ops until none changes, and tidies what that leaves.",
     &run,

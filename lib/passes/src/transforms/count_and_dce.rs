@@ -5,7 +5,7 @@ use super::support::erase_dead;
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_ir::{Attr, Ir, Op};
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "count-and-dce",
     "Removes ops with no effect and no user, and reports each function's op count.",
     &run,

@@ -11,7 +11,7 @@ use oxide_ir::{Block, Effects, Ir, Op, Region, Traits};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
-pub static PASS: Pass =
+pub(crate) static PASS: Pass =
     Pass::function("cse", "Replaces each op that repeats an earlier one.", &run);
 
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {

@@ -14,7 +14,7 @@ use oxide_dialects::interfaces::Target;
 use oxide_ir::{Block, HandleMap, HandleSet, Ir, Op, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "dce",
     "Removes unreachable blocks, and the ops and arguments that no effect depends on.",
     &run,

@@ -15,7 +15,7 @@ use oxide_ir::{Attr, Block, Ir, Op, Region, Traits, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "sccp",
     "Propagates constants along the paths that can be taken, and removes the others.",
     &run,

@@ -18,7 +18,7 @@ use oxide_dialects::interfaces::{Jump, SelectsEdge, constant_of};
 use oxide_ir::{Block, Builder, Cfg, Edge, Effects, Ir, Op, Region, Registry, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub static PASS: Pass = Pass::function(
+pub(crate) static PASS: Pass = Pass::function(
     "simplify-cfg",
     "Folds branches, and removes or joins the blocks that need not be there.",
     &run,

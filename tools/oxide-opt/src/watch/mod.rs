@@ -26,30 +26,30 @@ pub(crate) struct Watcher<'a> {
 }
 
 impl<'a> Watcher<'a> {
-    pub fn new(flags: &'a Flags) -> Self {
+    pub(crate) fn new(flags: &'a Flags) -> Self {
         let (diagnostics, evidence, summary, text_before) = Default::default();
         let started = Instant::now();
         Self { flags, diagnostics, evidence, summary, semantics: None, started, text_before }
     }
 
     /// Starts on a verified module.
-    pub fn begin(&mut self, module: &Module) -> Result<(), Diagnostic> {
+    pub(crate) fn begin(&mut self, module: &Module) -> Result<(), Diagnostic> {
         if self.flags.check.check_semantics {
             self.semantics = Some(Semantics::new(&self.flags.check, &module.ir, module.root)?);
         }
         Ok(())
     }
 
-    pub fn print_options(&self) -> PrintOptions {
+    pub(crate) fn print_options(&self) -> PrintOptions {
         let text = &self.flags.text;
         PrintOptions::default().generic(text.print_op_generic).locations(text.print_locations)
     }
 
-    pub fn add_time(&mut self, phase: &'static str, time: Duration) {
+    pub(crate) fn add_time(&mut self, phase: &'static str, time: Duration) {
         self.summary.add_time(phase, time);
     }
 
-    pub fn print_summaries(&self) {
+    pub(crate) fn print_summaries(&self) {
         if self.flags.watch.stats {
             write_stderr(self.summary.stats());
         }

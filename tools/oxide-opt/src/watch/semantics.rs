@@ -32,7 +32,7 @@ struct Outcome {
 }
 
 impl<'a> Semantics<'a> {
-    pub fn new(flags: &'a CheckFlags, ir: &Ir, module: Op) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(flags: &'a CheckFlags, ir: &Ir, module: Op) -> Result<Self, Diagnostic> {
         let original = text(ir, module);
         let expected = run(flags, &original)?;
         if !matches!(expected.status.and_then(|status| status.code()), Some(0 | PANICKED)) {
@@ -43,7 +43,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// Runs what `pass` made. Gives a warning if `oxide-run` does not know one of its ops.
-    pub fn check(
+    pub(crate) fn check(
         &mut self,
         pass: &'static Pass,
         ir: &Ir,

@@ -10,20 +10,20 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn add_count(&mut self, pass: &'static str, what: &'static str, amount: usize) {
+    pub(crate) fn add_count(&mut self, pass: &'static str, what: &'static str, amount: usize) {
         add(&mut self.counts, (pass, what), amount);
     }
 
-    pub fn add_time(&mut self, phase: &'static str, time: Duration) {
+    pub(crate) fn add_time(&mut self, phase: &'static str, time: Duration) {
         add(&mut self.times, phase, time);
     }
 
-    pub fn stats(&self) -> String {
+    pub(crate) fn stats(&self) -> String {
         let line = |((pass, what), amount): &(_, usize)| format!("{amount:>10}  {pass}: {what}\n");
         "// *** Statistics ***\n".to_owned() + &self.counts.iter().map(line).collect::<String>()
     }
 
-    pub fn timing(&self) -> String {
+    pub(crate) fn timing(&self) -> String {
         let total: Duration = self.times.iter().map(|entry| entry.1).sum();
         let line = |&(phase, time): &(&str, Duration)| {
             let share = 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1)));

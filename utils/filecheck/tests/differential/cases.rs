@@ -1,7 +1,7 @@
 /// The exit code, the check file, the input and the flags.
-pub type Case = (i32, &'static str, &'static str, &'static str);
+pub(crate) type Case = (i32, &'static str, &'static str, &'static str);
 
-pub const ORDER: &[Case] = &[
+pub(crate) const ORDER: &[Case] = &[
     (0, "CHECK: a\nCHECK: b", "xab", ""),
     (1, "CHECK: b\nCHECK: a", "ab", ""),
     (1, "CHECK: ab\nCHECK: b", "ab", ""),
@@ -29,7 +29,7 @@ pub const ORDER: &[Case] = &[
     (2, "CHECK-COUNT-2147483648: a", "a", ""),
 ];
 
-pub const EXCLUSION: &[Case] = &[
+pub(crate) const EXCLUSION: &[Case] = &[
     (0, "CHECK: a\nCHECK-NOT: x\nCHECK: b", "xabx", ""),
     (1, "CHECK: a\nCHECK-NOT: x\nCHECK: b", "axb", ""),
     (1, "CHECK-NOT: x\nCHECK: b", "xb", ""),
@@ -46,7 +46,7 @@ pub const EXCLUSION: &[Case] = &[
     (2, "no directive", "a", "--implicit-check-not=x --check-prefix=CHECK"),
 ];
 
-pub const ANY_ORDER: &[Case] = &[
+pub(crate) const ANY_ORDER: &[Case] = &[
     (0, "CHECK-DAG: b\nCHECK-DAG: a\nCHECK: c", "abc", ""),
     (1, "CHECK-DAG: b\nCHECK-DAG: a\nCHECK: c", "acb", ""),
     (1, "CHECK: c\nCHECK-DAG: a", "ac", ""),
@@ -63,7 +63,7 @@ pub const ANY_ORDER: &[Case] = &[
     (0, "CHECK: s\nCHECK-DAG: b\nCHECK-DAG: a\nCHECK-NEXT: c", "s\na\nb\nc", ""),
 ];
 
-pub const LABELS: &[Case] = &[
+pub(crate) const LABELS: &[Case] = &[
     (0, "CHECK-LABEL: f\nCHECK: a\nCHECK-LABEL: g\nCHECK: b", "f a g b", ""),
     (1, "CHECK-LABEL: f\nCHECK: a\nCHECK-LABEL: g", "f g a g", ""),
     (0, "CHECK-LABEL: f\nCHECK-NOT: x\nCHECK-LABEL: g", "f g x", ""),
@@ -81,7 +81,7 @@ pub const LABELS: &[Case] = &[
     ),
 ];
 
-pub const SPELLING: &[Case] = &[
+pub(crate) const SPELLING: &[Case] = &[
     (2, "nothing", "a", ""),
     (2, "CHECK:\n", "a", ""),
     (0, "XCHECK: x\nX-CHECK: x\nCHECKS: x\nCHECK-OTHER: x\n.CHECK:a", "a", ""),
@@ -100,7 +100,7 @@ pub const SPELLING: &[Case] = &[
     (0, "CHECK: é→\t{{.+}} ß", "é→ ü \t ß", ""),
 ];
 
-pub const REGEXES: &[Case] = &[
+pub(crate) const REGEXES: &[Case] = &[
     (0, "CHECK: a{{[0-9]+|x}}b", "a12b", ""),
     (1, "CHECK: a{{x|y}}b", "ax yb", ""),
     (1, "CHECK: a.b", "axb", ""),
@@ -128,7 +128,7 @@ pub const REGEXES: &[Case] = &[
     (2, "CHECK: {{(a{256})}}", "a", ""),
 ];
 
-pub const STRINGS: &[Case] = &[
+pub(crate) const STRINGS: &[Case] = &[
     (0, "CHECK: [[X:[a-z.]+]]\nCHECK: ([[X]])", "a.b (a.b)", ""),
     (1, "CHECK: [[X:[a-z.]+]]\nCHECK: ([[X]])", "a.b (axb)", ""),
     (0, "CHECK: [[X:a|ab|abc]]\nCHECK: ([[X]])", "abc (abc)", ""),
@@ -151,7 +151,7 @@ pub const STRINGS: &[Case] = &[
     (2, "CHECK: a", "a", "-DX+1=2"),
 ];
 
-pub const NUMBERS: &[Case] = &[
+pub(crate) const NUMBERS: &[Case] = &[
     (0, "CHECK: r[[#N:]]\nCHECK: r[[#N + 1]] r[[#N-2]]", "r9 r10 r7", ""),
     (1, "CHECK: r[[#N:]]\nCHECK: r[[#N+1]]", "r9 r11", ""),
     (0, "CHECK: a[[#]]b", "a123b", ""),
@@ -189,7 +189,7 @@ pub const NUMBERS: &[Case] = &[
     (2, "CHECK: a", "a", "-D#N=M"),
 ];
 
-pub const FLAGS: &[Case] = &[
+pub(crate) const FLAGS: &[Case] = &[
     (0, "A: a\nCHECK: x\nB-NEXT: b", "a\nb", "--check-prefixes=A,B"),
     (0, "A: a\nA-B: b", "ab", "-check-prefix A -check-prefix=A-B"),
     (2, "A: a", "a", "--check-prefixes=A,B"),
@@ -226,7 +226,7 @@ pub const FLAGS: &[Case] = &[
 ];
 
 /// Where Oxide differs on purpose. docs/testing.md lists these.
-pub const UNLIKE_LLVM: &[Case] = &[
+pub(crate) const UNLIKE_LLVM: &[Case] = &[
     (2, "// CHECK: a\n// CHECK x", "a", ""),
     (2, "// CHECK: a\n// CHECK : x", "a", ""),
     (2, "// CHECK: a\nf() // CHECK-NEXT x: i32", "a", ""),

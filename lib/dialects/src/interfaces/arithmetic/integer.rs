@@ -12,7 +12,7 @@ pub(super) struct Bits {
 }
 
 impl Bits {
-    pub fn of(attr: Attr) -> Option<Self> {
+    pub(crate) fn of(attr: Attr) -> Option<Self> {
         let width = u64::from(attr.ty()?.bit_width()?);
         let unsigned = attr.as_unsigned()?;
         let signed = match unsigned.bit(width.checked_sub(1)?) {

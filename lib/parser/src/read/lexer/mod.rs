@@ -47,13 +47,13 @@ impl<'s> Iterator for Lexer<'s> {
 }
 
 impl<'s> Lexer<'s> {
-    pub fn new(text: &'s str, start: usize, registry: &'s Registry) -> Self {
+    pub(crate) fn new(text: &'s str, start: usize, registry: &'s Registry) -> Self {
         let mut lexer = Lexeme::lexer(text);
         lexer.bump(start);
         Self { shortcuts: None, lexer, registry, previous: None, llvm_depth: 0, open_call_sites: 0 }
     }
 
-    pub fn with_shortcuts(self, shortcuts: Rc<RefCell<Shortcuts<'s>>>) -> Self {
+    pub(crate) fn with_shortcuts(self, shortcuts: Rc<RefCell<Shortcuts<'s>>>) -> Self {
         Self { shortcuts: Some(shortcuts), ..self }
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Header<'s> {
 }
 
 impl<'s> Header<'s> {
-    pub fn new(
+    pub(crate) fn new(
         def: &'static OpDef,
         at: usize,
         operands: Vec<(Name<'s>, Type)>,

@@ -32,26 +32,26 @@ pub(in crate::lower) struct Descriptors {
 }
 
 impl Descriptors {
-    pub fn get(&self, memref: Value) -> Option<&Descriptor> {
+    pub(crate) fn get(&self, memref: Value) -> Option<&Descriptor> {
         self.known.get(&memref)
     }
 
-    pub fn insert(&mut self, memref: Value, descriptor: Descriptor) {
+    pub(crate) fn insert(&mut self, memref: Value, descriptor: Descriptor) {
         self.known.insert(memref, descriptor);
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.known.is_empty()
     }
 
     /// Sets aside an op whose results have been replaced or given descriptors.
-    pub fn retire(&mut self, ir: &mut Ir, op: Op) {
+    pub(crate) fn retire(&mut self, ir: &mut Ir, op: Op) {
         op.set_operands(ir, &[]);
         self.views.push(op);
     }
 
     /// Forgets a memref whose last user has been lowered, which keeps a long function's peak memory low.
-    pub fn release(&mut self, ir: &mut Ir, memref: Value) {
+    pub(crate) fn release(&mut self, ir: &mut Ir, memref: Value) {
         if self.known.contains_key(&memref) && !memref.is_used(ir) {
             self.known.remove(&memref);
             let view = memref.op().filter(|op| op.def(ir).dialect() == "memref" && !op.is_used(ir));
@@ -59,7 +59,7 @@ impl Descriptors {
         }
     }
 
-    pub fn erase_views(self, ir: &mut Ir) {
+    pub(crate) fn erase_views(self, ir: &mut Ir) {
         for view in self.views {
             if view.is_live(ir) {
                 view.erase(ir);
@@ -97,7 +97,7 @@ fn position(field: usize, rank: usize) -> SmallVec<[i64; 2]> {
 
 impl Descriptor {
     /// Takes from `ty` each number that it states, and the others from `numbers`.
-    pub fn new(ty: Type, [allocated, aligned]: [Value; 2], numbers: &[Index]) -> Self {
+    pub(crate) fn new(ty: Type, [allocated, aligned]: [Value; 2], numbers: &[Index]) -> Self {
         let best = |(stated, &given)| if stated == DYNAMIC { given } else { Index::Static(stated) };
         let numbers = stated(ty).zip(numbers).map(best).collect();
         Self { ty, allocated, aligned, numbers, packed: None }
@@ -105,7 +105,7 @@ impl Descriptor {
 
     /// Asks `field` for each field by its place and type. Without `with_static`, it is not asked
     /// for those that `ty` states.
-    pub fn assemble(
+    pub(crate) fn assemble(
         ty: Type,
         with_static: bool,
         mut field: impl FnMut(usize, Type) -> Value,
@@ -120,20 +120,20 @@ impl Descriptor {
     }
 
     /// The reverse of [`Descriptor::assemble`].
-    pub fn fields(&self, lower: &mut Lowerer, with_static: bool) -> Values {
+    pub(crate) fn fields(&self, lower: &mut Lowerer, with_static: bool) -> Values {
         let numbers = self.numbers.iter().zip(stated(self.ty));
         let passed = numbers.filter(|&(_, stated)| with_static || stated == DYNAMIC);
         let numbers = passed.map(|(&number, _)| lower.index(number));
         [self.allocated, self.aligned].into_iter().chain(numbers).collect()
     }
 
-    pub fn unpack(lower: &mut Lowerer, ty: Type, packed: Value) -> Result<Self, String> {
+    pub(crate) fn unpack(lower: &mut Lowerer, ty: Type, packed: Value) -> Result<Self, String> {
         let rank = ty.shape().unwrap_or_default().len();
         let extract = |field, _| build::extract(lower, packed, &position(field, rank));
         Ok(Self { packed: Some(packed), ..Self::assemble(ty, false, extract)? })
     }
 
-    pub fn pack(&self, lower: &mut Lowerer) -> Result<Value, String> {
+    pub(crate) fn pack(&self, lower: &mut Lowerer) -> Result<Value, String> {
         if let Some(packed) = self.packed {
             return Ok(packed);
         }
@@ -144,19 +144,19 @@ impl Descriptor {
         }))
     }
 
-    pub fn memref(&self) -> &'static MemRefType {
+    pub(crate) fn memref(&self) -> &'static MemRefType {
         self.ty.as_memref().expect("the type is a ranked memref")
     }
 
-    pub fn pointers(&self) -> [Value; 2] {
+    pub(crate) fn pointers(&self) -> [Value; 2] {
         [self.allocated, self.aligned]
     }
 
-    pub fn sizes(&self) -> &[Index] {
+    pub(crate) fn sizes(&self) -> &[Index] {
         &self.numbers[1..=self.numbers.len() / 2]
     }
 
-    pub fn strides(&self) -> &[Index] {
+    pub(crate) fn strides(&self) -> &[Index] {
         &self.numbers[1 + self.numbers.len() / 2..]
     }
 
@@ -164,7 +164,7 @@ impl Descriptor {
     ///
     /// It takes one `getelementptr`, whose array types multiply by the known strides that divide each
     /// other, and whose indices add up. So the usual access needs no arithmetic.
-    pub fn address(&self, lower: &mut Lowerer, indices: &[Value]) -> Result<Value, String> {
+    pub(crate) fn address(&self, lower: &mut Lowerer, indices: &[Value]) -> Result<Value, String> {
         let mut steps = SmallVec::<[(Index, i64); 4]>::new();
         let mut skipped = Indices::from_slice(&self.numbers[..1]);
         for (&index, &stride) in indices.iter().zip(self.strides()) {

@@ -30,7 +30,7 @@ pub(super) struct Fields {
 }
 
 impl Fields {
-    pub fn read(lower: &mut Lowerer, memref: Value) -> Result<Self, String> {
+    pub(crate) fn read(lower: &mut Lowerer, memref: Value) -> Result<Self, String> {
         let pointer = TypeLowerer::pointer_into(memref.ty(lower.ir))?;
         let [rank, descriptor] = parts(lower, memref)?.ok_or("its memref has a rank")?;
         let [aligned, offset] = [(8, pointer), (16, Type::i64())].map(|(bytes, ty)| {
@@ -41,12 +41,12 @@ impl Fields {
         Ok(Self { rank, aligned, offset, lists })
     }
 
-    pub fn size(&self, b: &mut Builder, dim: Value) -> Value {
+    pub(crate) fn size(&self, b: &mut Builder, dim: Value) -> Value {
         let field = build::gep(b, self.lists, Type::i64(), &[Index::Value(dim)], 0);
         build::load(Type::i64(), field, 0).value(b)
     }
 
-    pub fn stride(&self, b: &mut Builder, dim: Value) -> Value {
+    pub(crate) fn stride(&self, b: &mut Builder, dim: Value) -> Value {
         let place = llvm::ADD.with([self.rank, dim]).value(b);
         self.size(b, place)
     }

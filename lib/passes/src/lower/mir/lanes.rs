@@ -24,15 +24,15 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn integer(offset: u64, size: u64) -> Self {
+    pub(crate) fn integer(offset: u64, size: u64) -> Self {
         Self { offset, size, ty: Type::int(size as u32 * 8) }
     }
 
-    pub fn end(self) -> u64 {
+    pub(crate) fn end(self) -> u64 {
         self.offset + self.size
     }
 
-    pub fn moved(self, by: u64) -> Self {
+    pub(crate) fn moved(self, by: u64) -> Self {
         Self { offset: self.offset + by, ..self }
     }
 }

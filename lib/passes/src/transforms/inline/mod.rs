@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use splice::{Body, Take};
 use symbols::{callee, erase_unused, is_private};
 
-pub static PASS: Pass =
+pub(crate) static PASS: Pass =
     Pass::module("inline", "Replaces calls with the bodies of their functions.", &run).options(&[
         PassOption::number(
             "threshold",

@@ -28,7 +28,7 @@ pub(super) enum Take {
 impl Body {
     /// `None` if it has a stack slot that cannot be hoisted, which would grow the stack of a caller's
     /// loop, an op that needs a frame of its own, or a terminator that might return without saying so.
-    pub fn of(ir: &Ir, function: Op, symbols: &SymbolTable) -> Option<Self> {
+    pub(crate) fn of(ir: &Ir, function: Op, symbols: &SymbolTable) -> Option<Self> {
         let inlining = function.def(ir).interface::<Inlining>()?;
         let (entry, ops) = (function.region(ir, 0).entry(ir), function.descendants(ir));
         let is_stuck = |op: &Op| {
@@ -48,7 +48,7 @@ impl Body {
     }
 
     /// Returns false, having changed nothing, if the body cannot stand where the call does.
-    pub fn splice(
+    pub(crate) fn splice(
         &self,
         ir: &mut Ir,
         caller: Op,

@@ -21,7 +21,7 @@ pub(super) struct Frontiers {
 }
 
 impl Frontiers {
-    pub fn new(tree: &DomTree) -> Self {
+    pub(crate) fn new(tree: &DomTree) -> Self {
         let (cfg, count) = (tree.cfg(), tree.cfg().blocks().len());
         let mut depths = vec![0; count];
         (1..count)
@@ -60,7 +60,7 @@ impl Frontiers {
 
     /// The iterated frontier of `blocks`, in order, among those that `wanted` accepts.
     /// `None` if that takes more than `budget` steps.
-    pub fn iterated(
+    pub(crate) fn iterated(
         &mut self,
         blocks: &[usize],
         wanted: impl Fn(usize) -> bool,

@@ -20,7 +20,8 @@ use oxide_dialects::interfaces::Access;
 use oxide_ir::{Block, Ir, Op, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub static PASS: Pass = Pass::function("mem2reg", "Turns stack slots into SSA values.", &run);
+pub(crate) static PASS: Pass =
+    Pass::function("mem2reg", "Turns stack slots into SSA values.", &run);
 
 /// A slot that holds another's address frees that one for the next round. This bounds the depth.
 const MAX_ROUNDS: usize = 16;

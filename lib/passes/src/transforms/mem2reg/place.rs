@@ -29,7 +29,7 @@ pub(super) struct Merges {
 }
 
 impl Merges {
-    pub fn at(&self, site: Site) -> &[usize] {
+    pub(crate) fn at(&self, site: Site) -> &[usize] {
         self.at.get(&site).map_or(&[], Vec::as_slice)
     }
 

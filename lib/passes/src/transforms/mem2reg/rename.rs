@@ -34,7 +34,7 @@ pub(super) struct Renamed {
 
 impl Renamed {
     /// What `slot` holds just before a terminator or an op with regions.
-    pub fn before(&self, op: Op, slot: usize) -> Content {
+    pub(crate) fn before(&self, op: Op, slot: usize) -> Content {
         let (history, time) = (&self.histories[slot], self.times[&op]);
         history[history.partition_point(|change| change.0 <= time) - 1].1
     }

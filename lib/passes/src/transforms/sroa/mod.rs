@@ -16,7 +16,8 @@ use oxide_ir::{Builder, Ir, Op, Type, Value, Values};
 use plan::{Piece, is_small};
 use rustc_hash::FxHashMap;
 
-pub static PASS: Pass = Pass::function("sroa", "Splits stack slots into their scalars.", &run);
+pub(crate) static PASS: Pass =
+    Pass::function("sroa", "Splits stack slots into their scalars.", &run);
 
 /// How often copies may send the pass back to one slot.
 const MAX_TRIES: usize = 4;

@@ -4,11 +4,11 @@ use crate::analysis::{Analyses, regions_in};
 use oxide_ir::{Block, Builder, Cfg, HandleMap, HandleSet, Ir, Op, Region, Value, Values};
 use rustc_hash::FxHashMap;
 
-pub fn has_branches(ir: &Ir, region: Region) -> bool {
+pub(crate) fn has_branches(ir: &Ir, region: Region) -> bool {
     region.entry(ir).is_some_and(|entry| entry.next(ir).is_some())
 }
 
-pub fn has_cycle(ir: &Ir, region: Region) -> bool {
+pub(crate) fn has_cycle(ir: &Ir, region: Region) -> bool {
     has_branches(ir, region) && {
         let cfg = Cfg::new(ir, region);
         (0..cfg.blocks().len()).any(|from| cfg.successors(from).iter().any(|&to| to <= from))
@@ -18,7 +18,7 @@ pub fn has_cycle(ir: &Ir, region: Region) -> bool {
 /// Erases the blocks in `op` that no entry reaches, and returns their number.
 ///
 /// Only there may a value use itself, so a pass that calls this first need not think of that.
-pub fn erase_unreachable(ir: &mut Ir, op: Op, analyses: &mut Analyses) -> usize {
+pub(crate) fn erase_unreachable(ir: &mut Ir, op: Op, analyses: &mut Analyses) -> usize {
     let mut erased = 0;
     for region in regions_in(ir, op).into_iter().rev() {
         if has_branches(ir, region) {
@@ -31,7 +31,7 @@ pub fn erase_unreachable(ir: &mut Ir, op: Op, analyses: &mut Analyses) -> usize 
     erased
 }
 
-pub fn erase_unreachable_in(ir: &mut Ir, region: Region) -> usize {
+pub(crate) fn erase_unreachable_in(ir: &mut Ir, region: Region) -> usize {
     let (mut reached, mut pending) = (HandleSet::default(), Vec::from_iter(region.entry(ir)));
     while let Some(block) = pending.pop() {
         if reached.insert(block) {
@@ -46,12 +46,12 @@ pub fn erase_unreachable_in(ir: &mut Ir, region: Region) -> usize {
 
 /// A step of a depth-first walk of the dominator tree.
 #[derive(Clone, Copy)]
-pub enum Visit {
+pub(crate) enum Visit {
     Enter(Block),
     Leave,
 }
 
-pub fn dominator_walk(ir: &Ir, region: Region, analyses: &mut Analyses) -> Vec<Visit> {
+pub(crate) fn dominator_walk(ir: &Ir, region: Region, analyses: &mut Analyses) -> Vec<Visit> {
     if !has_branches(ir, region) {
         return region
             .entry(ir)
@@ -71,7 +71,7 @@ pub fn dominator_walk(ir: &Ir, region: Region, analyses: &mut Analyses) -> Vec<V
 
 /// Where the arguments of a region's blocks come from.
 #[derive(Default)]
-pub struct Incoming {
+pub(crate) struct Incoming {
     /// For each edge, its branch and the position of the first operand that it passes.
     edges: HandleMap<Block, Vec<(Op, usize)>>,
     /// Blocks that an op other than a known branch leads to.
@@ -79,7 +79,7 @@ pub struct Incoming {
 }
 
 impl Incoming {
-    pub fn add(&mut self, ir: &Ir, region: Region) {
+    pub(crate) fn add(&mut self, ir: &Ir, region: Region) {
         for last in region.blocks(ir).filter_map(|block| block.last(ir)) {
             let Some(ranges) = last.edge_ranges(ir) else {
                 self.opaque.extend(last.successors(ir));
@@ -94,21 +94,26 @@ impl Incoming {
     }
 
     /// Whether `block` has arguments, all of whose sources are known.
-    pub fn knows(&self, block: Block) -> bool {
+    pub(crate) fn knows(&self, block: Block) -> bool {
         self.edges.contains_key(&block) && !self.opaque.contains(&block)
     }
 
     /// What each edge passes for one argument of a block that this [knows](Self::knows).
-    pub fn values(&self, ir: &Ir, block: Block, index: usize) -> impl Iterator<Item = Value> {
+    pub(crate) fn values(
+        &self,
+        ir: &Ir,
+        block: Block,
+        index: usize,
+    ) -> impl Iterator<Item = Value> {
         self.edges[&block].iter().map(move |&(branch, start)| branch.operand(ir, start + index))
     }
 }
 
 /// The arguments to take from some blocks, each block's positions in rising order.
-pub type DoomedArguments = FxHashMap<Block, Vec<usize>>;
+pub(crate) type DoomedArguments = FxHashMap<Block, Vec<usize>>;
 
 /// Takes from `branch` the operands that it passes for doomed arguments.
-pub fn stop_passing(ir: &mut Ir, branch: Op, doomed: &DoomedArguments) {
+pub(crate) fn stop_passing(ir: &mut Ir, branch: Op, doomed: &DoomedArguments) {
     if branch.successors(ir).iter().any(|target| doomed.contains_key(target)) {
         let mut edges = branch.edges(ir);
         for edge in &mut edges {
@@ -120,7 +125,7 @@ pub fn stop_passing(ir: &mut Ir, branch: Op, doomed: &DoomedArguments) {
 }
 
 /// `values` less those at `positions`, which rise.
-pub fn without(values: &[Value], positions: &[usize]) -> impl Iterator<Item = Value> {
+pub(crate) fn without(values: &[Value], positions: &[usize]) -> impl Iterator<Item = Value> {
     let kept =
         values.iter().enumerate().filter(|(index, _)| positions.binary_search(index).is_err());
     kept.map(|(_, &value)| value)
@@ -128,7 +133,7 @@ pub fn without(values: &[Value], positions: &[usize]) -> impl Iterator<Item = Va
 
 /// Puts all of a block's ops but its last before `op`, with `arguments` for its own, and erases it.
 /// Returns what the last one's operands were.
-pub fn splice_before(ir: &mut Ir, block: Block, arguments: &[Value], op: Op) -> Values {
+pub(crate) fn splice_before(ir: &mut Ir, block: Block, arguments: &[Value], op: Op) -> Values {
     bind_arguments(ir, block, arguments);
     let mut ops: Vec<Op> = block.ops(ir).collect();
     let passed = ops.pop().map(|last| last.operands(ir)).unwrap_or_default();
@@ -139,7 +144,7 @@ pub fn splice_before(ir: &mut Ir, block: Block, arguments: &[Value], op: Op) -> 
 }
 
 /// Replaces the uses of a block's arguments.
-pub fn bind_arguments(ir: &mut Ir, block: Block, values: &[Value]) {
+pub(crate) fn bind_arguments(ir: &mut Ir, block: Block, values: &[Value]) {
     for (argument, &value) in block.arguments(ir).into_iter().zip(values) {
         argument.replace_uses(ir, value);
     }

@@ -7,7 +7,7 @@
 use oxide_dialects::interfaces::{RegionFlow, Target};
 use oxide_ir::{Arity, Ir, Op, Region, Traits, Value, Values};
 
-pub struct Channel {
+pub(crate) struct Channel {
     /// The op itself, or terminators in its regions. Each passes its last operands.
     pub sources: Vec<Op>,
     /// Empty regions, which pass control on and would need a block to pass a value.
@@ -16,18 +16,18 @@ pub struct Channel {
     pub width: usize,
 }
 
-pub fn has_flow(ir: &Ir, op: Op) -> bool {
+pub(crate) fn has_flow(ir: &Ir, op: Op) -> bool {
     op.def(ir).interface::<RegionFlow>().is_some()
 }
 
 /// The operands that a source passes on; `None` if it has no slot for any.
-pub fn passed(ir: &Ir, source: Op) -> Option<Values> {
+pub(crate) fn passed(ir: &Ir, source: Op) -> Option<Values> {
     let slot = source.def(ir).operands.last().filter(|slot| slot.arity == Arity::Many)?;
     Some(source.slot(ir, slot.name))
 }
 
 /// The arguments or results at a target.
-pub fn inputs(ir: &Ir, op: Op, target: Target) -> Values {
+pub(crate) fn inputs(ir: &Ir, op: Op, target: Target) -> Values {
     match target {
         Target::Region(index) => {
             op.region(ir, index).entry(ir).map(|entry| entry.arguments(ir)).unwrap_or_default()
@@ -37,7 +37,7 @@ pub fn inputs(ir: &Ir, op: Op, target: Target) -> Values {
 }
 
 /// The channels of `op`, or `None` if there is flow in it that they cannot describe.
-pub fn channels(ir: &Ir, op: Op) -> Option<Vec<Channel>> {
+pub(crate) fn channels(ir: &Ir, op: Op) -> Option<Vec<Channel>> {
     let flow = op.def(ir).interface::<RegionFlow>()?;
     let mut channels: Vec<Channel> = Vec::new();
     let mut channel_to = |targets: Vec<Target>, sources: Vec<Op>, empty: Option<Region>| {
@@ -89,13 +89,13 @@ fn exits(ir: &Ir, region: Region) -> Option<Vec<Op>> {
 }
 
 /// For a terminator in an op with a [`RegionFlow`].
-pub fn is_exit(ir: &Ir, last: Op) -> bool {
+pub(crate) fn is_exit(ir: &Ir, last: Op) -> bool {
     last.num_successors(ir) == 0 && !last.has(ir, Traits::RETURN) && passed(ir, last).is_some()
 }
 
 impl Channel {
     /// A lane's argument or result at each target.
-    pub fn lane_inputs(&self, ir: &Ir, op: Op, lane: usize) -> impl Iterator<Item = Value> {
+    pub(crate) fn lane_inputs(&self, ir: &Ir, op: Op, lane: usize) -> impl Iterator<Item = Value> {
         let back = self.width - lane;
         self.targets.iter().filter_map(move |&target| match target {
             Target::Results => Some(op.result(ir, op.num_results(ir) - back)),
@@ -107,7 +107,7 @@ impl Channel {
     }
 
     /// A lane's operand at each source.
-    pub fn lane_operands(&self, ir: &Ir, lane: usize) -> impl Iterator<Item = Value> {
+    pub(crate) fn lane_operands(&self, ir: &Ir, lane: usize) -> impl Iterator<Item = Value> {
         self.sources
             .iter()
             .map(move |source| source.operand(ir, source.num_operands(ir) - self.width + lane))

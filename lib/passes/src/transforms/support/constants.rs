@@ -7,18 +7,18 @@ use rustc_hash::FxHashMap;
 
 type Key = (Block, &'static OpDef, Dict, Type);
 
-pub struct Constants<'a> {
+pub(crate) struct Constants<'a> {
     registry: &'a Registry,
     pooled: FxHashMap<Key, Op>,
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(registry: &'a Registry) -> Self {
+    pub(crate) fn new(registry: &'a Registry) -> Self {
         Self { registry, pooled: FxHashMap::default() }
     }
 
     /// A value for the constant that `origin` gave, in that op's dialect, that `block` can use.
-    pub fn get(
+    pub(crate) fn get(
         &mut self,
         ir: &mut Ir,
         origin: Op,
@@ -42,7 +42,7 @@ impl<'a> Constants<'a> {
     }
 
     /// Moves a constant op to the start, or replaces it with its equal there. False if it is in place.
-    pub fn adopt(&mut self, ir: &mut Ir, op: Op) -> bool {
+    pub(crate) fn adopt(&mut self, ir: &mut Ir, op: Op) -> bool {
         let Some(block) = op.block(ir) else { return false };
         let home = home(ir, block);
         if self.pooled.get(&key(ir, home, op)) == Some(&op) {
@@ -78,7 +78,7 @@ fn key(ir: &Ir, home: Block, op: Op) -> Key {
 }
 
 /// The outermost entry block that is sure to be visible from `block`.
-pub fn home(ir: &Ir, mut block: Block) -> Block {
+pub(crate) fn home(ir: &Ir, mut block: Block) -> Block {
     while let Some(outer) =
         block.parent(ir).filter(|&op| has_flow(ir, op)).and_then(|op| op.block(ir))
     {

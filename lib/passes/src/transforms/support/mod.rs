@@ -66,7 +66,7 @@ pub(super) struct Worklist {
 
 impl Worklist {
     /// The next op that has not been erased.
-    pub fn pop(&mut self, ir: &Ir) -> Option<Op> {
+    pub(crate) fn pop(&mut self, ir: &Ir) -> Option<Op> {
         loop {
             let op = match self.queue.pop_front() {
                 Some(op) if op.is_live(ir) && op.num_operands(ir) > MANY_OPERANDS => {

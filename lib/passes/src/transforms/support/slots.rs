@@ -4,7 +4,7 @@ use oxide_dialects::interfaces::{Access, Accesses, Allocates};
 use oxide_ir::{Ir, Op, Type, Value};
 
 /// A slot whose address does not escape.
-pub struct Slot {
+pub(crate) struct Slot {
     pub op: Op,
     pub content: Type,
     pub dialect: &'static Allocates,
@@ -14,7 +14,7 @@ pub struct Slot {
 }
 
 #[derive(Clone, Copy)]
-pub struct SlotUse {
+pub(crate) struct SlotUse {
     pub op: Op,
     /// From the slot's start.
     pub offset: i64,
@@ -23,16 +23,16 @@ pub struct SlotUse {
     pub pointer: Value,
 }
 
-pub fn access(ir: &Ir, op: Op) -> Option<Access> {
+pub(crate) fn access(ir: &Ir, op: Op) -> Option<Access> {
     op.def(ir).interface::<Accesses>()?.0(ir, op)
 }
 
-pub fn allocates(ir: &Ir, op: Op) -> bool {
+pub(crate) fn allocates(ir: &Ir, op: Op) -> bool {
     op.def(ir).interface::<Allocates>().is_some()
 }
 
 /// The op that allocates the slot that `pointer` points into. No value may use itself.
-pub fn origin(ir: &Ir, mut pointer: Value) -> Option<Op> {
+pub(crate) fn origin(ir: &Ir, mut pointer: Value) -> Option<Op> {
     // A longer chain is not worth following from each of its links.
     const MAX_LINKS: usize = 32;
     for _ in 0..MAX_LINKS {
@@ -46,7 +46,7 @@ pub fn origin(ir: &Ir, mut pointer: Value) -> Option<Op> {
 }
 
 impl Slot {
-    pub fn trace(ir: &Ir, op: Op) -> Option<Self> {
+    pub(crate) fn trace(ir: &Ir, op: Op) -> Option<Self> {
         let dialect = op.def(ir).interface::<Allocates>()?;
         let content = (dialect.content)(ir, op)?;
         let mut slot = Self { op, content, dialect, addresses: Vec::new(), uses: Vec::new() };
@@ -81,7 +81,7 @@ impl Slot {
     }
 
     /// Erases the addresses that nothing uses any more, and the slot if that is all of them.
-    pub fn erase_unused(&self, ir: &mut Ir) {
+    pub(crate) fn erase_unused(&self, ir: &mut Ir) {
         for &op in self.addresses.iter().rev().chain([&self.op]) {
             if !op.is_used(ir) {
                 op.erase(ir);
@@ -92,7 +92,7 @@ impl Slot {
 
 impl SlotUse {
     /// The type that is loaded or stored.
-    pub fn ty(&self, ir: &Ir) -> Option<Type> {
+    pub(crate) fn ty(&self, ir: &Ir) -> Option<Type> {
         match self.access {
             Access::Load(_) => Some(self.op.result_type(ir, 0)),
             Access::Store(_, value) => Some(value.ty(ir)),
