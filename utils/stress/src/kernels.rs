@@ -60,7 +60,6 @@ impl Maker<'_> {
         let (x, y) = (self.number(depth - 1), self.number(depth - 1));
         let narrow = self.pick(&["u32", "u32", "i32", "u8"]);
         match self.rng.u8(..15) {
-            14 => format!("(a[{x} & 3] as {narrow} as usize)"),
             0..=3 => format!("({x} + {y})"),
             4 | 5 => format!("({x} - {y})"),
             6 | 7 => format!("({x} * {y})"),
@@ -69,10 +68,11 @@ impl Maker<'_> {
             }
             9 => format!("{x}.{}({y})", self.pick(&["min", "max", "saturating_sub"])),
             10 => format!("({x} as {narrow} as usize)"),
-            _ => format!(
+            11..=13 => format!(
                 "(({x} as {narrow} {} {y} as {narrow}) as usize)",
                 self.pick(&["+", "+", "-", "*"])
             ),
+            _ => format!("(a[{x} & 3] as {narrow} as usize)"),
         }
     }
 
@@ -111,20 +111,6 @@ impl Maker<'_> {
         let step = self.pick(&["2", "4", "n", "p as usize", "t + 1"]);
         let narrow = self.pick(&["u32", "i32", "u8"]);
         match self.rng.u8(..15) {
-            10 => format!(
-                "for {i} in {any} as {narrow}..=({any} as {narrow}).saturating_add({short} as {narrow}) {{ let {i} = {i} as usize;"
-            ),
-            11 => format!(
-                "for {i} in ({any} as {narrow}).max({narrow}::MAX - 9)..={narrow}::MAX {{ let {i} = {i} as usize & 15;"
-            ),
-            12 => format!("let mut half = {any}; while half > 0 {{ let {i} = half; half /= 2;"),
-            13 => format!(
-                "let (mut low, mut high) = ({any} / 2, {}); let mut most = 70; while low < high && most > 0 {{ let {i} = (low + high) / 2; most -= 1; if sum & 4 == 0 {{ low = {i} + 1 }} else {{ high = {i} }}",
-                self.pick(&["a.len()", "huge.len()", "n", "m"])
-            ),
-            14 => format!(
-                "for {i} in ({any}..{any}.saturating_add({short})).step_by({step}) {{ sum += tally.fetch_add({i} as u32, Relaxed);"
-            ),
             0 | 1 => format!("for {i} in 0..{short} {{"),
             2 => format!("for {i} in {any}..{any} + {short} {{"),
             3 => format!("for {i} in {any}..={short} {{"),
@@ -140,8 +126,22 @@ impl Maker<'_> {
             8 => format!(
                 "for {i} in {any} as {narrow}..{any} as {narrow} + {short} as {narrow} {{ let {i} = {i} as usize;"
             ),
-            _ => format!(
+            9 => format!(
                 "let mut left = {short}; while left > 0 {{ left -= 1; let {i} = {any} + left;"
+            ),
+            10 => format!(
+                "for {i} in {any} as {narrow}..=({any} as {narrow}).saturating_add({short} as {narrow}) {{ let {i} = {i} as usize;"
+            ),
+            11 => format!(
+                "for {i} in ({any} as {narrow}).max({narrow}::MAX - 9)..={narrow}::MAX {{ let {i} = {i} as usize & 15;"
+            ),
+            12 => format!("let mut half = {any}; while half > 0 {{ let {i} = half; half /= 2;"),
+            13 => format!(
+                "let (mut low, mut high) = ({any} / 2, {}); let mut most = 70; while low < high && most > 0 {{ let {i} = (low + high) / 2; most -= 1; if sum & 4 == 0 {{ low = {i} + 1 }} else {{ high = {i} }}",
+                self.pick(&["a.len()", "huge.len()", "n", "m"])
+            ),
+            _ => format!(
+                "for {i} in ({any}..{any}.saturating_add({short})).step_by({step}) {{ sum += tally.fetch_add({i} as u32, Relaxed);"
             ),
         }
     }

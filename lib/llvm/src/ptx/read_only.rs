@@ -17,6 +17,10 @@ c_api! {
     fn LLVMSetMetadata(instruction: Value, kind: c_uint, node: Value);
 }
 
+/// The address spaces in which a kernel's parameter points to global memory.
+const GENERIC: c_uint = 0;
+const GLOBAL: c_uint = 1;
+
 pub(super) fn mark_loads(module: &Module) {
     const NAME: &str = "invariant.load";
     let context = module.context().raw();
@@ -31,17 +35,18 @@ pub(super) fn mark_loads(module: &Module) {
     }
 }
 
-/// The pointers that can only come from parameters whose memory nothing writes during the launch.
+/// The pointers that can only come from parameters to global memory that the launch never writes.
 pub(super) fn pointers(kernel: Value) -> FxHashSet<Value> {
-    let is_read_only = |&(position, _): &(usize, Value)| {
+    let is_read_only = |&(position, param): &(usize, Value)| {
         ["noalias", "readonly"].iter().all(|attribute| kernel.param_has(position, attribute))
             && kernel.param_by_value(position).is_none()
+            && [GENERIC, GLOBAL].contains(&param.ty().address_space())
     };
     let params = kernel.params().into_iter().enumerate().filter(is_read_only);
     let mut pending: Vec<Value> = params.map(|(_, param)| param).collect();
     let mut found = FxHashSet::default();
     while let Some(pointer) = pending.pop() {
-        if found.insert(pointer) {
+        if pointer.ty().lanes().is_none() && found.insert(pointer) {
             pending
                 .extend(pointer.users().into_iter().filter(|&it| sources(it).contains(&pointer)));
         }

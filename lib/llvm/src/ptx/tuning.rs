@@ -10,9 +10,9 @@ use crate::sys::{BlockRef, c_api};
 use crate::{Module, Result};
 
 c_api! {
-    fn LLVMIsATruncInst(value: Value) -> Value;
     fn LLVMGetIncomingBlock(phi: Value, index: c_uint) -> BlockRef;
     fn LLVMGetBasicBlockTerminator(block: BlockRef) -> Value;
+    fn LLVMIsATruncInst(value: Value) -> Value;
     fn LLVMIsAZExtInst(value: Value) -> Value;
     fn LLVMIsASExtInst(value: Value) -> Value;
 }

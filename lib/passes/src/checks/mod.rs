@@ -4,35 +4,26 @@
 //! a thread that would have trapped still traps; it does so before the access that the check
 //! guards; and a convergent op is never copied or moved under a condition that can differ between
 //! the threads of a block.
+//!
+//! Each pass is the module of its name, and [`support`] has what several of them use.
 
-mod bounds;
-mod ceilings;
-mod conditions;
-mod convergence;
-pub(crate) mod count;
-mod exact;
-mod inclusive;
-mod induction;
-pub(crate) mod join;
-mod linear;
-mod math;
-pub(crate) mod narrow;
-mod narrowing;
-mod natural_loop;
-mod pointers;
-pub(crate) mod prune;
-pub(crate) mod ranges;
-pub(crate) mod remarks;
-pub(crate) mod selects;
-mod slice_steps;
-mod small_inputs;
-pub(crate) mod traps;
-pub(crate) mod unroll;
-pub(crate) mod version;
+pub(crate) mod bound_thread_indices;
+pub(crate) mod count_loops;
+pub(crate) mod fold_selects;
+pub(crate) mod join_checks;
+pub(crate) mod merge_traps;
+pub(crate) mod narrow_integers;
+pub(crate) mod prune_checks;
+pub(crate) mod remark_costs;
+mod support;
+pub(crate) mod unroll_loops;
+pub(crate) mod version_loops;
 
-use conditions::Literal;
 use oxide_dialects::llvm;
 use oxide_ir::{Attr, Block, Ir, Op, OpDef, Value, Values};
+use support::conditions::Literal;
+use support::hints;
+use support::math::Math;
 
 /// A branch that traps unless a condition holds.
 #[derive(Clone, Copy)]
@@ -60,13 +51,13 @@ impl Check {
     fn require(self, ir: &mut Ir, passes: &[Literal]) {
         let mut edges = self.branch.edges(ir);
         edges.swap(0, self.onward);
-        let mut math = math::Math::before(ir, self.branch);
+        let mut math = Math::before(ir, self.branch);
         let new = match math.all(passes) {
             Some(condition) => llvm::COND_BR.with_edges(&[condition], &edges),
             None => llvm::BR.with_edges(&[], &edges[..1]),
         };
         let replacement = new.build(&mut math.builder);
-        natural_loop::copy_hints(ir, self.branch, replacement);
+        hints::copy_hints(ir, self.branch, replacement);
         self.branch.erase(ir);
     }
 }
