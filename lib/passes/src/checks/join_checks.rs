@@ -75,7 +75,7 @@ fn join(ir: &mut Ir, function: Op, symbols: &SymbolTable) -> Option<usize> {
     let mut bases = Vec::new();
     let mut literals = Vec::new();
     for requirement in &requirements {
-        let (base, literal) = narrow(&mut math, requirement, &bases, &mut mapping)?;
+        let (base, literal) = test_of(&mut math, requirement, &bases, &mut mapping)?;
         bases.push(base);
         literals.push(literal);
     }
@@ -204,7 +204,7 @@ fn place(ir: &Ir, all: &mut Vec<Requirement>, below: Comparison, base: Linear, o
 type Base = (Value, Value);
 
 /// Builds a requirement's test, and maps each of its indices to its value where that holds.
-fn narrow(
+fn test_of(
     math: &mut Math,
     requirement: &Requirement,
     earlier: &[Option<Base>],

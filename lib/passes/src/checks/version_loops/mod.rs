@@ -38,35 +38,46 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     for function in functions(ir, module) {
         // What an unreachable block passes into a loop could not be used ahead of it.
         changed |= erase_unreachable_in(ir, function.region(ir, 0)) > 0;
-        // The headers to try; at first, those of the outermost loops.
-        let mut headers: Option<Vec<Block>> = None;
+        let mut nest = Nest::new(ir, function);
+        let all = nest.loops.all();
+        let mut ids: Vec<usize> =
+            (0..all.len()).rev().filter(|&id| all[id].parent.is_none()).collect();
+        changed |= !ids.is_empty();
         for _ in 0..DEEPEST {
-            let nest = Nest::new(ir, function);
+            version_all(ir, &nest, &ids, &symbols, context);
             let all = nest.loops.all();
-            let ids: Vec<usize> = match &headers {
-                Some(headers) => headers.iter().filter_map(|&h| nest.headed_by(h)).collect(),
-                None => (0..all.len()).rev().filter(|&id| all[id].parent.is_none()).collect(),
-            };
-            let facts = Facts::new(ir, &nest.dominators);
-            let try_one = |&id: &usize| {
-                let own = NaturalLoop::new(ir, &nest, id)?;
-                version(ir, own, &facts, &symbols)
-            };
-            let copies: Vec<FastCopy> = ids.iter().filter_map(try_one).collect();
-            // Last, since the facts rest on these loops' comparisons as they were.
-            for copy in &copies {
-                copy.small.iter().for_each(|small| small.apply(ir, copy.entry, &copy.blocks));
-            }
-            context.count("loops versioned", copies.len());
-            context.count("checks removed", copies.iter().map(|copy| copy.checks_removed).sum());
-            changed |= !ids.is_empty();
             let inner = ids.iter().flat_map(|&id| &all[id].children);
-            if headers.insert(inner.map(|&id| nest.block(all[id].header)).collect()).is_empty() {
+            let headers: Vec<Block> = inner.map(|&id| nest.block(all[id].header)).collect();
+            if headers.is_empty() {
                 break;
             }
+            nest = Nest::new(ir, function);
+            ids = headers.into_iter().filter_map(|header| nest.headed_by(header)).collect();
         }
     }
     Ok(Preserved::Nothing.if_changed(changed))
+}
+
+/// Tries loops of which none is inside another.
+fn version_all(
+    ir: &mut Ir,
+    nest: &Nest,
+    ids: &[usize],
+    symbols: &SymbolTable,
+    context: &mut Context,
+) {
+    let facts = Facts::new(ir, &nest.dominators);
+    let try_one = |&id: &usize| {
+        let own = NaturalLoop::new(ir, nest, id)?;
+        version(ir, own, &facts, symbols)
+    };
+    let copies: Vec<FastCopy> = ids.iter().filter_map(try_one).collect();
+    // Last, since the facts rest on these loops' comparisons as they were.
+    for copy in &copies {
+        copy.small.iter().for_each(|small| small.apply(ir, copy.entry, &copy.blocks));
+    }
+    context.count("loops versioned", copies.len());
+    context.count("checks removed", copies.iter().map(|copy| copy.checks_removed).sum());
 }
 
 /// A loop without its checks, and the edge into it.
@@ -86,7 +97,7 @@ fn version(
     let (ops, blocks) = (own.ops(ir)?, own.blocks());
     let checks: Vec<Check> = blocks.iter().filter_map(|&block| Check::ending(ir, block)).collect();
     let has_costly_counter = small_inputs::has_costly_counter(ir, own, &ops, symbols);
-    if checks.is_empty() && !has_costly_counter || !own.close(ir, &ops) {
+    if (checks.is_empty() && !has_costly_counter) || !own.close(ir, &ops) {
         return None;
     }
     let is_block_wide = ops.iter().any(|&op| is_convergent(ir, symbols, op));
@@ -97,7 +108,7 @@ fn version(
         .then(|| SmallInputs::plan(&mut bounds.math, own, &ops, &plan.removed, is_block_wide))
         .flatten();
     let test = small.as_ref().map_or(plan.test, |small| bounds.math.and(plan.test, small.test));
-    if plan.removed.is_empty() && small.is_none() || bounds.math.is(test, 0) {
+    if (plan.removed.is_empty() && small.is_none()) || bounds.math.is(test, 0) {
         bounds.math.finish();
         return None;
     }

@@ -1,7 +1,7 @@
 //! Code, ahead of a loop, that bounds the values which the loop will compute.
 //!
 //! A value from outside the loop is exact. A counter is bounded by its loop's control, any other
-//! value by its operands, and each is narrowed by the branches that lead to where it is used.
+//! value by its operands, and each is restricted by the branches that lead to where it is used.
 //! Where all threads of a block must agree on the result, only uniform values are exact, and a
 //! thread's index stands for the whole block's.
 
@@ -144,9 +144,9 @@ impl<'a> Bounds<'a> {
             Some(op) => self.of_result(op),
             None => self.of_argument(value),
         };
-        let narrowed = self.narrow(value, computed);
-        self.known.insert(value, narrowed);
-        narrowed
+        let restricted = self.restrict(value, computed);
+        self.known.insert(value, restricted);
+        restricted
     }
 
     fn of_sum(&mut self, sum: &Linear) -> Option<Interval> {
@@ -308,7 +308,7 @@ impl<'a> Bounds<'a> {
     }
 
     /// Applies what the branches on the way say of `value`. An upper limit alone bounds it too.
-    fn narrow(&mut self, value: Value, mut interval: Option<Interval>) -> Option<Interval> {
+    fn restrict(&mut self, value: Value, mut interval: Option<Interval>) -> Option<Interval> {
         if interval.is_some_and(|interval| interval.exact(&self.math).is_some()) {
             return interval;
         }
