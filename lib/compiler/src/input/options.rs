@@ -23,7 +23,8 @@ pub struct InputOptions {
     /// The way in from Rust
     #[arg(long, value_enum, default_value_t)]
     pub frontend: Frontend,
-    /// Compile a generic kernel with these arguments, as in `scale::<f32>`
+    /// Compile a generic kernel with these arguments, as in 'scale::<f32>'
+    #[allow(rustdoc::invalid_html_tags)]
     #[arg(long, value_name = "KERNEL::<ARGS>")]
     pub instantiate: Vec<Instance>,
     /// Pass rustc a --cfg

@@ -60,10 +60,12 @@ impl RustParameter {
         let type_name = type_name(ty);
         let is_disjoint = ty.is_struct("oxide_device", "DisjointSlice");
         let is_raw_pointer = type_name.starts_with('*');
-        // A pointer to a struct that ends in a slice has the same parts, but another length.
         let pointee_name = POINTER_SIGILS.iter().find_map(|sigil| type_name.strip_prefix(sigil));
-        let is_slice = pointee_name.is_some_and(|name| name.starts_with('[') || name == "str");
-        let slice = slice_parts(ty, is_disjoint).filter(|_| is_disjoint || is_slice);
+        let is_plain =
+            is_disjoint || pointee_name.is_some_and(|name| name.starts_with('[') || name == "str");
+        let slice = slice_parts(ty, is_disjoint).and_then(|(pointee, offsets)| {
+            Some((if is_plain { pointee } else { wrapped_element(pointee)? }, offsets))
+        });
         let (kind, unit) = match (slice, ty.base()) {
             _ if ty.size() == 0 => (ParameterKind::Empty, ty),
             _ if ty.tag() == PRIMITIVE => (ParameterKind::Scalar, ty),
@@ -80,7 +82,8 @@ impl RustParameter {
             name: name.to_owned(),
             type_name,
             kind,
-            element: sole_scalar(unit),
+            // A wrapper's element is its own affair: a `CStr` holds `i8`s, and is given `u8`s.
+            element: sole_scalar(unit).filter(|_| is_plain || slice.is_none()),
             size: unit.size(),
             align: unit.align(),
             writable: matches!(kind, ParameterKind::Slice | ParameterKind::Pointer)
@@ -98,6 +101,14 @@ fn slice_parts(ty: Node, is_disjoint: bool) -> Option<(Node, [u64; 2])> {
     let members = ty.members();
     let [pointer, len] = names.map(|name| members.iter().find(|member| member.name() == name));
     Some((pointer?.base()?.base()?, [pointer?.offset(), len?.offset()]))
+}
+
+/// The element of a struct that holds only a slice, as `CStr` does. Its size counts no elements, so
+/// it is 0 unless other fields come first.
+fn wrapped_element(wrapper: Node) -> Option<Node> {
+    let is_wrapper = wrapper.tag() == STRUCT && wrapper.size() == 0;
+    let tail = wrapper.members().last().filter(|_| is_wrapper)?.base()?;
+    if tail.size() > 0 { Some(tail) } else { wrapped_element(tail) }
 }
 
 fn sole_scalar(ty: Node) -> Option<String> {
