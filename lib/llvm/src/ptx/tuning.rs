@@ -12,9 +12,6 @@ use crate::{Module, Result};
 c_api! {
     fn LLVMGetIncomingBlock(phi: Value, index: c_uint) -> BlockRef;
     fn LLVMGetBasicBlockTerminator(block: BlockRef) -> Value;
-    fn LLVMIsATruncInst(value: Value) -> Value;
-    fn LLVMIsAZExtInst(value: Value) -> Value;
-    fn LLVMIsASExtInst(value: Value) -> Value;
 }
 
 /// `LLVMMul`, one of the opcodes whose numbers every version keeps.
@@ -54,7 +51,7 @@ fn drop_opaque_copies(module: &Module, helpers: &mut Helpers) {
             continue;
         }
         // The code generator widens a truncation again if it is known to lose nothing.
-        if llvm!(LLVMIsATruncInst(value)).non_null().is_some() {
+        if value.is(Kind::Truncation) {
             value.set_never_wraps(false);
         }
         if other.is_zero() {
@@ -98,9 +95,9 @@ fn extend_at_each_use(module: &Module, helpers: &mut Helpers) {
 
 /// The value of up to 32 bits that an instruction extends to 64, and that instruction's name.
 fn extended(value: Value) -> Option<(Value, &'static str)> {
-    let tests = [(llvm!(LLVMIsAZExtInst(value)), "zext"), (llvm!(LLVMIsASExtInst(value)), "sext")];
-    let (narrow, name) =
-        tests.into_iter().find_map(|(it, name)| Some((it.non_null()?.operand(0), name)))?;
+    let extensions = [(Kind::ZeroExtension, "zext"), (Kind::SignExtension, "sext")];
+    let (_, name) = extensions.into_iter().find(|&(kind, _)| value.is(kind))?;
+    let narrow = value.operand(0);
     (value.ty().bits() == Some(64) && narrow.ty().bits()? <= 32).then_some((narrow, name))
 }
 

@@ -1,7 +1,7 @@
 //! Checks of an index that was extended from 32 bits, made in 32 whatever the length is.
 
 use crate::checks::Check;
-use crate::checks::support::conditions::{Literal, Relation};
+use crate::checks::support::conditions::ExtendedBelow;
 use crate::checks::support::greatest::Greatest;
 use crate::checks::support::math::Math;
 use crate::checks::support::natural_loop::Nest;
@@ -19,7 +19,11 @@ pub(super) fn narrow(ir: &mut Ir, nest: &Nest, is_cold: &[bool]) -> usize {
         let around = nest.loops.innermost(number);
         let check = Check::ending(ir, block).filter(|_| !around.is_some_and(|id| is_cold[id]));
         let parts = check.map(|check| check.passes.parts(ir)).unwrap_or_default();
-        for below in parts.into_iter().filter_map(|literal| Below::of(ir, literal)) {
+        let is_wide =
+            |below: &ExtendedBelow| Greatest::default().of(ir, below.len) > u32::MAX.into();
+        for below in
+            parts.into_iter().filter_map(|literal| ExtendedBelow::of(ir, literal)).filter(is_wide)
+        {
             let home = below.len.block(ir).and_then(|home| nest.number(home));
             let repeats = around.zip(home).is_some_and(|(id, home)| !nest.loops.contains(id, home));
             *against.entry(below.len).or_default() += if repeats { FEWEST_CHECKS } else { 1 };
@@ -30,54 +34,32 @@ pub(super) fn narrow(ir: &mut Ir, nest: &Nest, is_cold: &[bool]) -> usize {
     for below in &found {
         let Some(comparison) = below.literal.value.op() else { continue };
         let mut math = Math::before(ir, comparison);
-        let value = below.narrowed(&mut math);
+        let value = narrowed(&mut math, below);
         let same = if below.literal.holds { value } else { math.not(value) };
         below.literal.value.replace_uses(ir, same);
     }
     found.len()
 }
 
-/// A comparison in a check, which says that an extended `index` is below a 64-bit `len`.
-struct Below {
-    literal: Literal,
-    index: Value,
-    is_signed: bool,
-    len: Value,
-}
-
-impl Below {
-    fn of(ir: &Ir, literal: Literal) -> Option<Self> {
-        let test = literal.comparison(ir)?;
-        let extension =
-            test.lhs.op().filter(|op| op.is(ir, &llvm::ZEXT) || op.is(ir, &llvm::SEXT))?;
-        let (index, is_signed) = (extension.operand(ir, 0), extension.is(ir, &llvm::SEXT));
-        let is_fit = (test.relation, test.signed, test.rhs.ty(ir))
-            == (Relation::Less, false, Type::i64())
-            && index.ty(ir).int_width() <= Some(32)
-            && Greatest::default().of(ir, test.rhs) > u32::MAX.into();
-        is_fit.then_some(Self { literal, index, is_signed, len: test.rhs })
+/// The same test, as one 32-bit comparison with values that depend on the length alone.
+fn narrowed(math: &mut Math, below: &ExtendedBelow) -> Value {
+    let (len, extend) = (below.len, if below.is_signed { &llvm::SEXT } else { &llvm::ZEXT });
+    let is_whole = below.index.ty(math.ir()) == Type::i32();
+    let index = if is_whole { below.index } else { math.cast(extend, below.index, Type::i32()) };
+    let low = math.low_half(len);
+    let fits = if below.is_signed {
+        let again = math.cast(extend, low, Type::i64());
+        math.compare("eq", again, len)
+    } else {
+        math.halves(len).1
+    };
+    let is_small = Greatest::default().of(math.ir(), below.index) <= i32::MAX as u128;
+    if below.is_signed || is_small {
+        // Any other length is above the indices that are not negative, and below the rest.
+        let all = math.like(low, i32::MIN.into());
+        let limit = math.select(fits, low, all);
+        return math.compare("ult", index, limit);
     }
-
-    /// The same test, as one 32-bit comparison with values that depend on the length alone.
-    fn narrowed(&self, math: &mut Math) -> Value {
-        let (len, extend) = (self.len, if self.is_signed { &llvm::SEXT } else { &llvm::ZEXT });
-        let is_whole = self.index.ty(math.ir()) == Type::i32();
-        let index = if is_whole { self.index } else { math.cast(extend, self.index, Type::i32()) };
-        let low = math.low_half(len);
-        let fits = if self.is_signed {
-            let again = math.cast(extend, low, Type::i64());
-            math.compare("eq", again, len)
-        } else {
-            math.halves(len).1
-        };
-        let is_small = Greatest::default().of(math.ir(), self.index) <= i32::MAX as u128;
-        if self.is_signed || is_small {
-            // Any other length is above the indices that are not negative, and below the rest.
-            let all = math.like(low, i32::MIN.into());
-            let limit = math.select(fits, low, all);
-            return math.compare("ult", index, limit);
-        }
-        let (is_below, is_long) = (math.compare("ult", index, low), math.not(fits));
-        math.or(is_below, is_long)
-    }
+    let (is_below, is_long) = (math.compare("ult", index, low), math.not(fits));
+    math.or(is_below, is_long)
 }

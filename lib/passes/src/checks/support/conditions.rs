@@ -3,7 +3,7 @@
 use super::linear;
 use crate::checks::Check;
 use oxide_dialects::llvm;
-use oxide_ir::{Attr, DomTree, Ir, Op, Value};
+use oxide_ir::{Attr, DomTree, Ir, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -106,6 +106,27 @@ impl Comparison {
             (Relation::Equal, _) => "eq",
             (Relation::Unequal, _) => "ne",
         }
+    }
+}
+
+/// A literal that says that an `index` of up to 32 bits, once extended, is below a 64-bit `len`.
+pub(crate) struct ExtendedBelow {
+    pub literal: Literal,
+    pub index: Value,
+    pub is_signed: bool,
+    pub len: Value,
+}
+
+impl ExtendedBelow {
+    pub(crate) fn of(ir: &Ir, literal: Literal) -> Option<Self> {
+        let test = literal.comparison(ir)?;
+        let extension =
+            test.lhs.op().filter(|op| op.is(ir, &llvm::ZEXT) || op.is(ir, &llvm::SEXT))?;
+        let (index, is_signed) = (extension.operand(ir, 0), extension.is(ir, &llvm::SEXT));
+        let is_fit = (test.relation, test.signed, test.rhs.ty(ir))
+            == (Relation::Less, false, Type::i64())
+            && index.ty(ir).int_width() <= Some(32);
+        is_fit.then_some(Self { literal, index, is_signed, len: test.rhs })
     }
 }
 

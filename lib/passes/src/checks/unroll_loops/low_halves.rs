@@ -4,7 +4,7 @@
 
 use super::pointers::{self, Pointer};
 use crate::checks::Check;
-use crate::checks::support::conditions::Relation;
+use crate::checks::support::conditions::ExtendedBelow;
 use crate::checks::support::induction::Control;
 use crate::checks::support::math::Math;
 use crate::checks::support::natural_loop::NaturalLoop;
@@ -39,14 +39,9 @@ impl LowHalves {
         let ir = ahead.ir();
         let checks = own.blocks().into_iter().filter_map(|block| Check::ending(ir, block));
         let narrowable = checks.flat_map(|check| check.passes.parts(ir)).filter_map(|literal| {
-            let (op, below) = (literal.value.op()?, literal.comparison(ir)?);
-            let index = below.lhs.op().filter(|op| op.is(ir, &llvm::ZEXT))?.operand(ir, 0);
-            ((below.relation, below.signed, below.rhs.ty(ir))
-                == (Relation::Less, false, Type::i64())
-                && index.ty(ir).int_width() <= Some(32)
-                && own.defines(ir, literal.value)
-                && !own.defines(ir, below.rhs))
-            .then(|| (op, usize::from(op.operand(ir, 1) == below.rhs), below.rhs))
+            let (op, below) = (literal.value.op()?, ExtendedBelow::of(ir, literal)?);
+            (!below.is_signed && own.defines(ir, literal.value) && !own.defines(ir, below.len))
+                .then(|| (op, usize::from(op.operand(ir, 1) == below.len), below.len))
         });
         let narrowable: Vec<_> = narrowable.collect();
         let narrow = |(op, position, len)| (op, position, low_half(ahead, len));
