@@ -1,0 +1,1 @@
+//! Reads PTX, and raises it to the llvm and nvvm dialects.

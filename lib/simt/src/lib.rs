@@ -1,0 +1,1 @@
+//! Runs a GPU's threads on the CPU: the scheduler, memory spaces, and warp and asynchronous operations.

@@ -1,0 +1,1 @@
+//! The CUDA driver API over PTX that runs on the CPU.
