@@ -59,7 +59,7 @@ impl Module {
         Ok(function)
     }
 
-    fn definition(&self, name: &str) -> Result<Value> {
+    pub(crate) fn definition(&self, name: &str) -> Result<Value> {
         let function = self.function(name).filter(|function| !function.is_declaration());
         function
             .ok_or_else(|| unsupported(format!("there is no function `{}`", name.escape_debug())))

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::pages::Pages;
+use oxide_simt::Pages;
+
 use crate::{Element, Error, Primitive, Result, Scalar};
 
 /// A dense array, in row-major order. A launch on a GPU copies it there and back.
@@ -18,7 +19,11 @@ impl Buffer {
 
     /// A buffer of zeros with these dimensions.
     pub fn zeros(element: Element, shape: &[usize]) -> Result<Self> {
-        Ok(Self { element, shape: shape.to_vec(), pages: Pages::new(byte_size(element, shape)?)? })
+        Ok(Self {
+            element,
+            shape: shape.to_vec(),
+            pages: Pages::new(byte_size(element, shape)?).map_err(Error::from_fault)?,
+        })
     }
 
     /// A buffer of one dimension that holds a copy of `values`.

@@ -175,7 +175,7 @@ impl Function {
         cuda!("time the kernel", driver::event::record(end.0, stream))?;
         driver::ctx::synchronize().map_err(|error| failure("finish the kernel", error))?;
         let milliseconds = cuda!("time the kernel", driver::event::elapsed(start.0, end.0))?;
-        crate::cpu::flush_c_output();
+        oxide_simt::flush_c_output();
 
         for ((buffer, writable), copy) in arguments.buffers.iter().zip(&copies) {
             if *writable && !buffer.is_empty() {

@@ -1,6 +1,6 @@
 //! Why a launch, or what leads up to it, failed.
 
-use std::fmt;
+use oxide_simt::{Fault, FaultKind};
 
 /// The result of a call into this crate.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -29,19 +29,13 @@ pub enum Error {
     Fault(String),
 }
 
-/// A place in a source file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Location {
-    /// The file's path, as the compiler was given it.
-    pub file: String,
-    /// The line, from 1.
-    pub line: u32,
-    /// The column, from 1.
-    pub column: u32,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+impl Error {
+    pub(crate) fn from_fault(Fault { kind, report, .. }: Fault) -> Self {
+        match kind {
+            FaultKind::Trap | FaultKind::Assert => Self::Panic(report),
+            FaultKind::Resources => Self::Resources(report),
+            FaultKind::Output => Self::File(report),
+            _ => Self::Fault(report),
+        }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use oxide_simt::abi;
+
 use crate::arguments::Bound;
-use crate::{Argument, Error, Launch, Result, Scalar, Signature, abi, cpu, cuda};
+use crate::{Argument, Error, Launch, Result, Scalar, Signature, cpu, cuda};
 
 /// A kernel for the CPU or for a GPU. Its statics keep their values from one launch to the next.
 pub struct Kernel {
@@ -27,6 +29,13 @@ pub struct Finished {
 }
 
 impl Kernel {
+    /// # Safety
+    /// The code keeps the scheduler's rules, and takes the parameters that `signature` describes.
+    #[doc(hidden)]
+    pub unsafe fn on_cpu(code: abi::Code, signature: Signature) -> Self {
+        Self { signature, code: Code::Cpu(code) }
+    }
+
     /// What the kernel takes.
     pub fn signature(&self) -> &Signature {
         &self.signature

@@ -18,18 +18,12 @@ const MAX_SHARED_BYTES: u32 = 227 << 10;
 pub struct Dim3(pub [u32; 3]);
 
 impl Dim3 {
+    pub(crate) fn for_scheduler(self) -> oxide_simt::Dim3 {
+        oxide_simt::Dim3(self.0)
+    }
+
     pub(crate) fn volume(self) -> u64 {
-        self.0.iter().fold(1, |volume, &size| volume.saturating_mul(size.into()))
-    }
-
-    /// The index with this number, where x varies fastest.
-    pub(crate) fn index_of(self, number: u64) -> Self {
-        let [x, y, _] = self.0.map(u64::from);
-        Self([number % x, number / x % y, number / x / y].map(|index| index as u32))
-    }
-
-    pub(crate) fn number_of(self, Self([x, y, z]): Self) -> u32 {
-        (z * self.0[1] + y) * self.0[0] + x
+        self.for_scheduler().volume()
     }
 }
 
@@ -74,8 +68,7 @@ impl FromStr for Dim3 {
 
 impl fmt::Display for Dim3 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [x, y, z] = self.0;
-        write!(f, "({x}, {y}, {z})")
+        self.for_scheduler().fmt(f)
     }
 }
 

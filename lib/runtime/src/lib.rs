@@ -23,18 +23,17 @@ mod error;
 mod kernel;
 mod launch;
 mod npy;
-mod pages;
 mod signature;
 mod spec;
 
 pub use arguments::Argument;
 pub use buffer::Buffer;
-#[doc(hidden)]
-pub use cpu::abi;
 pub use cuda::Gpu;
 pub use element::{Element, Primitive, Scalar};
-pub use error::{Error, Location, Result};
+pub use error::{Error, Result};
 pub use kernel::{Finished, Kernel};
 pub use launch::{Dim3, Launch};
+#[doc(inline)]
+pub use oxide_simt::Location;
 pub use signature::{Param, ParamKind, Signature};
 pub use spec::{Spec, Value};

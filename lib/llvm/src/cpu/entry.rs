@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::mem::offset_of;
 
-use oxide_runtime::abi::Registers;
+use oxide_simt::abi::Registers;
 
 use super::{read_register, register_address};
 use crate::Module;
@@ -63,13 +63,13 @@ pub(super) fn text(module: &Module, callee: Value, may_wait: bool) -> String {
         set_up += &read_register(
             &format!("{axis}.first"),
             "i32",
-            offset_of!(Registers, thread) + offset,
+            offset_of!(Registers, thread.index) + offset,
             false,
         );
         set_up += &read_register(
             &format!("{axis}.size"),
             "i32",
-            offset_of!(Registers, block_size) + offset,
+            offset_of!(Registers, launch.block_size) + offset,
             true,
         );
     }

@@ -1,14 +1,17 @@
-//! What each `llvm.nvvm.*` intrinsic means on the CPU, as the body of a helper function.
+//! What the `llvm.nvvm.*` intrinsics that need the scheduler mean, as the bodies of helper functions.
 //!
 //! A body has the intrinsic's arguments in `%a0`, `%a1` and so on, and its site's number in `%site`.
 
-use std::fmt::Write;
 use std::mem::offset_of;
 
-use oxide_runtime::abi::{Operation, Reduction, Registers, WarpOperation, WarpWords};
+use oxide_simt::abi::{MULTIPROCESSORS, Operation, Reduction, Registers, WarpOperation};
 
-use super::{matrix, read_register};
+use super::read_register;
+use super::words::{self, return_struct};
 use crate::edit::Value;
+
+const NO_VALUES: &[(&str, &str)] = &[];
+const NO_TYPES: &[&str] = &[];
 
 pub(super) struct Meaning {
     pub(super) body: String,
@@ -17,99 +20,75 @@ pub(super) struct Meaning {
 }
 
 impl Meaning {
-    fn plain(body: impl Into<String>) -> Self {
+    pub(super) fn plain(body: impl Into<String>) -> Self {
         Self { body: body.into(), site: None }
     }
 
-    pub(super) fn stop(name: &str, operation: Operation) -> Self {
-        Self {
-            body: "call void @__oxide_stop(i32 %site)\nunreachable".into(),
-            site: Some((name.into(), operation)),
-        }
+    pub(super) fn at_site(name: impl Into<String>, operation: Operation, body: String) -> Self {
+        Self { body, site: Some((name.into(), operation)) }
     }
 
-    pub(super) fn warp(name: &str, operation: WarpOperation, body: String) -> Self {
-        let body = format!("%words = alloca [{} x i8], align 4\n{body}", size_of::<WarpWords>());
-        Self { body, site: Some((format!("`{name}`"), Operation::Warp(operation))) }
+    pub(super) fn stop(message: &str, operation: Operation) -> Self {
+        let body = "call void @__oxide_stop(i32 %site, i64 0)\nunreachable";
+        Self::at_site(message, operation, body.into())
+    }
+
+    fn warp(name: &str, operation: WarpOperation, body: String) -> Self {
+        Self::at_site(format!("`{name}`"), Operation::Warp(operation), body)
     }
 }
 
-/// The meaning of the intrinsic `llvm.nvvm.{name}`. One that has none stops the thread that reaches it.
-pub(super) fn lookup(name: &str, call: Value) -> Meaning {
-    let parts: Vec<_> = name.split('.').collect();
-    let meaning = match parts[..] {
+/// The intrinsic's name after `llvm.nvvm.`, if this is a call of one.
+pub(super) fn name_of(call: Value) -> Option<String> {
+    call.callee().name().strip_prefix("llvm.nvvm.").map(str::to_owned)
+}
+
+/// The meaning of the intrinsic `llvm.nvvm.{name}`.
+pub(super) fn lookup(name: &str) -> Option<Meaning> {
+    let plain_request = |name: &str, operation| {
+        Some(Meaning::at_site(name, operation, request("0", NO_VALUES, NO_TYPES) + "ret void"))
+    };
+    match name.split('.').collect::<Vec<_>>()[..] {
         ["read", "ptx", "sreg", ref register @ ..] => {
             special_register(register).map(Meaning::plain)
         }
-        ["barrier", "cta", ref form @ ..] => barrier(form),
-        ["bar", "warp", "sync"] => {
-            Some(Meaning::warp(name, WarpOperation::Ballot, meet("%a0", &[], 0) + "ret void"))
+        ["is_explicit_cluster"] => {
+            let offset = offset_of!(Registers, launch.is_explicit_cluster);
+            Some(Meaning::plain(
+                read_register("is", "i32", offset, true) + "%r = icmp ne i32 %is, 0\nret i1 %r",
+            ))
         }
-        ["activemask"] => Some(Meaning::warp(
-            name,
-            WarpOperation::ActiveMask,
-            meet("0", &[], 1) + "ret i32 %out0",
-        )),
+        ["barrier", "cta", ref form @ ..] => barrier(form),
+        ["barrier", "cluster", "arrive", ..] => plain_request("arrival", Operation::ClusterArrive),
+        ["barrier", "cluster", "wait", ..] => plain_request("barrier", Operation::ClusterWait),
+        ["exit"] => plain_request("exit", Operation::Exit),
+        ["bar", "warp", "sync"] => {
+            let body = meet("%a0", &[("i32", "0")]) + "ret void";
+            Some(Meaning::warp(name, WarpOperation::Ballot, body))
+        }
+        ["activemask"] => {
+            let body = meet("0", &[("i32", "0")]) + "ret i32 %out0";
+            Some(Meaning::warp(name, WarpOperation::ActiveMask, body))
+        }
+        ["elect", "sync"] => Some(elect(name)),
         ["shfl", "sync", mode, ty] => shuffle(mode, ty),
         ["vote", mode, "sync"] => vote(name, mode),
         ["match", mode, "sync", ty] => Some(match_lanes(name, mode, ty)),
         ["redux", "sync", operator] => reduction(name, operator),
-        ["mma" | "wmma", ..] => matrix::lookup(&parts, call),
         ["membar", "cta"] => Some(Meaning::plain("fence acq_rel\nret void")),
         ["membar", _] => Some(Meaning::plain("fence seq_cst\nret void")),
-        ["prmt"] => Some(Meaning::plain(permute_bytes())),
-        ["nanosleep"] => Some(Meaning::plain("call void @__oxide_yield()\nret void")),
-        ["ex2", "approx", .., "f32"] => {
-            Some(Meaning::plain("%r = call float @llvm.exp2(float %a0)\nret float %r"))
-        }
-        ["rcp", "approx", "ftz", "f"] => {
-            Some(Meaning::plain("%r = fdiv float 1.0, %a0\nret float %r"))
+        ["nanosleep"] => {
+            let body = "call void @__oxide_yield(i32 %site)\nret void";
+            Some(Meaning::at_site("`nanosleep`", Operation::Poll, body.into()))
         }
         _ => None,
-    };
-    meaning.unwrap_or_else(|| {
-        Meaning::stop(&format!("`llvm.nvvm.{}`", name.escape_debug()), Operation::Unsupported)
-    })
-}
-
-/// Each 4 bits of `%a2` pick one of the 8 bytes of `%a0` and `%a1`, or with 8 added, its sign.
-fn permute_bytes() -> String {
-    let mut text = String::from(
-        "%words.0 = insertelement <2 x i32> poison, i32 %a0, i32 0
-        %words = insertelement <2 x i32> %words.0, i32 %a1, i32 1
-        %bytes = bitcast <2 x i32> %words to <8 x i8>
-        %r0 = freeze <4 x i8> poison\n",
-    );
-    for at in 0..4 {
-        let _ = writeln!(
-            text,
-            "%choice{at} = lshr i32 %a2, {}
-            %index{at} = and i32 %choice{at}, 7
-            %byte{at} = extractelement <8 x i8> %bytes, i32 %index{at}
-            %sign{at} = ashr i8 %byte{at}, 7
-            %mode{at} = and i32 %choice{at}, 8
-            %is_plain{at} = icmp eq i32 %mode{at}, 0
-            %picked{at} = select i1 %is_plain{at}, i8 %byte{at}, i8 %sign{at}
-            %r{} = insertelement <4 x i8> %r{at}, i8 %picked{at}, i32 {at}",
-            4 * at,
-            at + 1
-        );
     }
-    text + "%r = bitcast <4 x i8> %r4 to i32\nret i32 %r"
-}
-
-/// What `inline_ptx` left cannot run. An empty template, as in `black_box`, does nothing.
-pub(super) fn assembly(template: &str, call: Value) -> Meaning {
-    if template.trim().is_empty() && call.ty().to_string() == "void" {
-        return Meaning::plain("ret void");
-    }
-    let first_line = template.trim().lines().next().unwrap_or_default();
-    Meaning::stop(&format!("inline PTX (`{}`)", first_line.escape_debug()), Operation::Unsupported)
 }
 
 /// Instructions that leave the thread's number within its block in `%number`, and its lane in `%lane`.
-pub(super) fn lane() -> String {
-    let (thread, size) = (offset_of!(Registers, thread), offset_of!(Registers, block_size));
+fn lane() -> String {
+    let thread = offset_of!(Registers, thread.index);
+    let size = offset_of!(Registers, launch.block_size);
     let reads = [
         ("x", thread, false),
         ("y", thread + 4, false),
@@ -125,21 +104,26 @@ pub(super) fn lane() -> String {
         %lane = and i32 %number, 31\n"
 }
 
-/// Instructions that hand `inputs`, typed values of 32 bits, to the warp, and leave its first
-/// `outputs` words in `%out0`, `%out1` and so on.
-pub(super) fn meet(mask: &str, inputs: &[&str], outputs: usize) -> String {
-    let mut text = String::new();
-    for at in 0..inputs.len().max(outputs) {
-        let _ = writeln!(text, "%word{at} = getelementptr i32, ptr %words, i64 {at}");
-    }
-    for (at, input) in inputs.iter().enumerate() {
-        let _ = writeln!(text, "store {input}, ptr %word{at}, align 4");
-    }
-    let _ = writeln!(text, "call void @__oxide_warp(i32 %site, i32 {mask}, ptr %words)");
-    for at in 0..outputs {
-        let _ = writeln!(text, "%out{at} = load i32, ptr %word{at}");
-    }
-    text
+/// Instructions that hand typed `inputs` to the scheduler, and leave its answers, of the types
+/// `outputs`, in `%out0`, `%out1` and so on.
+pub(super) fn request(
+    mask: &str,
+    inputs: &[(impl AsRef<str>, impl AsRef<str>)],
+    outputs: &[impl AsRef<str>],
+) -> String {
+    let len = inputs.len().max(outputs.len());
+    format!(
+        "%words = alloca [{len} x i64]
+        {}call void @__oxide_request(i32 %site, i32 {mask}, ptr %words, i32 {len})
+        {}",
+        words::store(inputs),
+        words::load(outputs)
+    )
+}
+
+/// The request of a warp operation.
+fn meet(mask: &str, inputs: &[(&str, &str)]) -> String {
+    request(mask, inputs, &["i32"; 2])
 }
 
 fn special_register(name: &[&str]) -> Option<String> {
@@ -156,28 +140,55 @@ fn special_register(name: &[&str]) -> Option<String> {
         ["lanemask", "gt"] => lane_mask(-2, 0),
         ["lanemask", "lt"] => lane_mask(-1, -1),
         ["lanemask", "le"] => lane_mask(-2, -1),
-        [register, axis] => {
-            let axis = 4 * ["x", "y", "z"].iter().position(|name| *name == axis)?;
-            match register {
-                "tid" => read(offset_of!(Registers, thread) + axis, false),
-                "ntid" => read(offset_of!(Registers, block_size) + axis, true),
-                "ctaid" => read(offset_of!(Registers, block) + axis, true),
-                "nctaid" => read(offset_of!(Registers, grid_size) + axis, true),
+        [ref register @ .., axis @ ("x" | "y" | "z")] => {
+            let first = match register {
+                ["tid"] => offset_of!(Registers, thread.index),
+                ["ntid"] => offset_of!(Registers, launch.block_size),
+                ["ctaid"] => offset_of!(Registers, block.index),
+                ["nctaid"] => offset_of!(Registers, launch.grid_size),
+                ["clusterid"] => offset_of!(Registers, block.cluster),
+                ["nclusterid"] => offset_of!(Registers, launch.clusters),
+                ["cluster", "ctaid"] => offset_of!(Registers, block.index_in_cluster),
+                ["cluster", "nctaid"] => offset_of!(Registers, launch.cluster_size),
                 _ => return None,
-            }
+            };
+            read(first + 4 * "xyz".find(axis)?, register != ["tid"])
         }
-        ["dynamic_smem_size"] => read(offset_of!(Registers, dynamic_shared_bytes), true),
+        ["cluster", "ctarank"] => read(offset_of!(Registers, block.rank), true),
+        ["cluster", "nctarank"] => read(offset_of!(Registers, launch.cluster_blocks), true),
+        ["dynamic_smem_size"] => read(offset_of!(Registers, launch.dynamic_shared_bytes), true),
+        ["total_smem_size"] => read(offset_of!(Registers, launch.shared_bytes), true),
+        ["gridid"] => read(offset_of!(Registers, launch.grid_id), true),
+        ["smid"] => read(offset_of!(Registers, block.multiprocessor), true),
+        ["nsmid"] => format!("ret i32 {MULTIPROCESSORS}"),
         ["laneid"] => lane() + "ret i32 %lane",
         ["warpid"] => lane() + "%r = lshr i32 %number, 5\nret i32 %r",
-        ["warpsize" | "nwarpid"] => "ret i32 32".into(),
-        ["smid"] => "ret i32 0".into(),
-        ["nsmid"] => "ret i32 1".into(),
+        ["warpsize"] => "ret i32 32".into(),
+        ["nwarpid"] => "ret i32 64".into(),
         ["clock"] => {
             "%time = call i64 @__oxide_clock()\n%r = trunc i64 %time to i32\nret i32 %r".into()
         }
         ["clock64" | "globaltimer"] => "%r = call i64 @__oxide_clock()\nret i64 %r".into(),
+        [register] => {
+            let number: usize =
+                register.strip_prefix("envreg")?.parse().ok().filter(|&it| it < 32)?;
+            read(offset_of!(Registers, launch.environment) + 4 * number, true)
+        }
         _ => return None,
     })
+}
+
+/// The lowest lane leads.
+fn elect(name: &str) -> Meaning {
+    let body = format!(
+        "{}{}%leader = call i32 @llvm.cttz(i32 %out1, i1 false)
+        %leads = icmp eq i32 %lane, %leader
+        {}",
+        meet("%a0", &[("i32", "0")]),
+        lane(),
+        return_struct(&[("i32", "%leader"), ("i1", "%leads")])
+    );
+    Meaning::warp(name, WarpOperation::Ballot, body)
 }
 
 fn barrier(form: &[&str]) -> Option<Meaning> {
@@ -198,7 +209,7 @@ fn barrier(form: &[&str]) -> Option<Meaning> {
     );
     let operation =
         Operation::Barrier { aligned: form.contains(&"aligned"), waits: form[0] != "arrive" };
-    Some(Meaning { body, site: Some(("barrier".into(), operation)) })
+    Some(Meaning::at_site("barrier", operation, body))
 }
 
 /// The arguments are the mask, the value, a lane or distance, and a segment mask over a limit.
@@ -231,7 +242,7 @@ fn shuffle(mode: &str, ty: &str) -> Option<Meaning> {
         {}%r = bitcast i32 %out0 to {value}
         {result}",
         lane(),
-        meet("%a0", &[&format!("{value} %a1"), "i32 %source"], 1),
+        meet("%a0", &[(value, "%a1"), ("i32", "%source")]),
     );
     Some(Meaning::warp(&format!("shfl.sync.{mode}"), WarpOperation::Shuffle, body))
 }
@@ -245,18 +256,16 @@ fn vote(name: &str, mode: &str) -> Option<Meaning> {
         _ => return None,
     };
     let body = format!(
-        "%vote = zext i1 %a1 to i32
-        {}%all = icmp eq i32 %out0, %out1
+        "{}%all = icmp eq i32 %out0, %out1
         %any = icmp ne i32 %out0, 0
         %uniform = icmp eq i1 %all, %any
         ret {result}",
-        meet("%a0", &["i32 %vote"], 2)
+        meet("%a0", &[("i1", "%a1")])
     );
     Some(Meaning::warp(name, WarpOperation::Ballot, body))
 }
 
 fn match_lanes(name: &str, mode: &str, ty: &str) -> Meaning {
-    let widen = if ty.starts_with("i64") { "bitcast i64" } else { "zext i32" };
     let result = match mode {
         "all" => {
             "%same = icmp eq i32 %out0, %out1\n%r = select i1 %same, i32 %out1, i32 0\n".to_owned()
@@ -264,14 +273,7 @@ fn match_lanes(name: &str, mode: &str, ty: &str) -> Meaning {
         }
         _ => "ret i32 %out0".into(),
     };
-    let body = format!(
-        "%value = {widen} %a1 to i64
-        %low = trunc i64 %value to i32
-        %upper = lshr i64 %value, 32
-        %high = trunc i64 %upper to i32
-        {}{result}",
-        meet("%a0", &["i32 %low", "i32 %high"], 2)
-    );
+    let body = meet("%a0", &[(ty.trim_end_matches('p'), "%a1")]) + &result;
     Meaning::warp(name, WarpOperation::Match, body)
 }
 
@@ -290,21 +292,6 @@ fn reduction(name: &str, operator: &str) -> Option<Meaning> {
     Some(Meaning::warp(
         name,
         WarpOperation::Reduce(reduction),
-        meet("%a1", &["i32 %a0"], 1) + "ret i32 %out0",
+        meet("%a1", &[("i32", "%a0")]) + "ret i32 %out0",
     ))
-}
-
-/// Instructions that return a struct of these types and values.
-pub(super) fn return_struct(fields: &[(&str, impl AsRef<str>)]) -> String {
-    let ty = format!("{{{}}}", fields.iter().map(|(ty, _)| *ty).collect::<Vec<_>>().join(", "));
-    let (mut text, mut whole) = (String::new(), "poison".to_owned());
-    for (at, (field, value)) in fields.iter().enumerate() {
-        let _ = writeln!(
-            text,
-            "%struct{at} = insertvalue {ty} {whole}, {field} {}, {at}",
-            value.as_ref()
-        );
-        whole = format!("%struct{at}");
-    }
-    text + &format!("ret {ty} {whole}")
 }

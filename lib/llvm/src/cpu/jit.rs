@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 use std::sync::Mutex;
 
-use oxide_runtime::abi::{Entry, hook_addresses};
+use oxide_simt::abi::{Entry, hook_addresses};
 
 use crate::module::buffer_of;
 use crate::sys::{BufferRef, ErrorRef, c_api, c_handles, c_string, take_error};

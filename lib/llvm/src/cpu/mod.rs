@@ -1,36 +1,37 @@
-//! From LLVM IR to code that `oxide_runtime` runs on this machine's CPU.
+//! From LLVM IR to code that `oxide_simt` runs on this machine's CPU.
 //!
 //! What a GPU has in hardware becomes loads from the runtime's registers and calls of its hooks. The
 //! kernel is optimised, inlined into a loop over a block's threads, and linked into this process.
 //! Floats are not contracted, and math comes from the system's library, as in native Rust.
 
 mod entry;
-mod inline_ptx;
 mod intrinsics;
 mod jit;
-mod matrix;
+mod polling;
+mod runtime_calls;
 mod shared;
 mod sites;
+mod through_ptx;
 mod vectorise;
+mod words;
 
-use std::mem::offset_of;
-
-use oxide_runtime::abi::{Code, Registers};
 use oxide_runtime::{Kernel, Signature};
+use oxide_simt::abi::{Code, Entry, Registers};
 
 use crate::edit::{Helpers, Kind, Value};
 use crate::target::{Machine, Output};
 use crate::{Error, Module, Result, math};
 
 const HOOKS: &str = "
-declare dereferenceable(72) align 8 ptr @__oxide_registers() memory(none) nounwind willreturn speculatable
+declare dereferenceable(336) align 8 ptr @__oxide_registers() memory(none) nounwind willreturn speculatable
 declare i32 @__oxide_barrier(i32, i32, i32, i32) nounwind
-declare void @__oxide_warp(i32, i32, ptr captures(none)) nounwind
-declare void @__oxide_yield() nounwind cold
-declare void @__oxide_stop(i32) nounwind noreturn cold
+declare void @__oxide_request(i32, i32, ptr captures(none), i32) nounwind
+declare i64 @__oxide_compute(i32, i64, i64, i64) memory(none) nounwind willreturn
+declare void @__oxide_yield(i32) nounwind cold
+declare void @__oxide_stop(i32, i64) nounwind noreturn cold
 declare i64 @__oxide_clock() nounwind
 ";
-const _: () = assert!(size_of::<Registers>() == 72);
+const _: () = assert!(size_of::<Registers>() == 336);
 
 /// What was true of a function on a GPU, and is not once it reads memory for a register and lets
 /// other threads run inside it.
@@ -43,8 +44,22 @@ const AFTER_THREAD_LOOP: &str = "always-inline,function(sroa,early-cse<memssa>,\
     instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
 /// Compiles the function that `signature` names, a kernel or not.
-pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
+pub fn compile(module: Module, signature: Signature) -> Result<Kernel> {
     let function = module.check_signature(&signature)?;
+    let code = generate(module, function, false)?;
+    // SAFETY: this module keeps the runtime's rules, and the signature was checked above.
+    Ok(unsafe { Kernel::on_cpu(code, signature) })
+}
+
+/// Compiles a kernel that was raised from PTX.
+#[doc(hidden)]
+pub fn compile_for_virtual_gpu(module: Module, name: &str) -> Result<Code> {
+    let function = module.definition(name)?;
+    generate(module, function, true)
+}
+
+/// With `keep_scalar`, a kernel that runs in vector lanes is also compiled without them.
+fn generate(mut module: Module, function: Value, keep_scalar: bool) -> Result<Code> {
     let is_kernel = function.is_kernel();
     if module.variables().into_iter().any(|variable| variable.name() == "llvm.global_ctors") {
         return Err(Error::Unsupported {
@@ -55,51 +70,60 @@ pub fn compile(mut module: Module, signature: Signature) -> Result<Kernel> {
     let machine = Machine::host()?;
     machine.adopt(&mut module);
     module.drop_panic_fallback();
-    if is_kernel {
-        inline_ptx::translate(&mut module)?;
-    }
     module.internalise(|symbol| symbol == function);
     rename_symbols(&module, function);
     machine.run_passes(&mut module, "globaldce")?;
+    // Inline assembly is PTX in a kernel, and the host's in any other program.
+    if is_kernel && through_ptx::translate(&mut module)? {
+        module.internalise(|symbol| symbol == function);
+        machine.run_passes(&mut module, "always-inline,globaldce")?;
+    }
     sites::inline_library_wrappers(&module);
     machine.run_passes(&mut module, "always-inline,globaldce")?;
     crate::ptx::check_shared(&module)?;
     forget_the_gpu(&module);
 
     let mut helpers = Helpers::new(&module, HOOKS);
-    let sites = sites::lower(&module, &mut helpers, is_kernel);
+    let mut sites = sites::lower(&module, &mut helpers);
     let shared = shared::relocate(&module, &mut helpers)?;
     let helpers = helpers.finish()?;
     module.link(helpers)?;
     module.internalise(|symbol| symbol == function);
     machine.run_passes(&mut module, "default<O2>")?;
     jit::check_resolved(&module)?;
-    module.strip_debug_info();
 
-    let cooperative = add_thread_loop(&mut module, is_kernel, sites.any_wait)?;
+    add_thread_loop(&mut module, is_kernel, &mut sites)?;
+    module.strip_debug_info();
     machine.run_passes(&mut module, AFTER_THREAD_LOOP)?;
     let vectorised =
-        if is_kernel && !cooperative { vectorise::attempt(&module, &machine)? } else { None };
+        if is_kernel && !sites.any_wait { vectorise::attempt(&module, &machine)? } else { None };
     let is_vectorised = vectorised.is_some();
-    let module = vectorised.unwrap_or(module);
+    let (module, scalar) = match vectorised {
+        Some(vectorised) => (vectorised, keep_scalar.then_some(module)),
+        None => (module, None),
+    };
+    let (owner, entry) = load(module, &machine)?;
+    let (scalar_owner, scalar_entry) = scalar.map(|it| load(it, &machine)).transpose()?.unzip();
+    Ok(Code {
+        entry,
+        is_vectorised,
+        scalar_entry,
+        sites: sites.list,
+        static_shared_bytes: shared.static_bytes,
+        shared_alignment: shared.alignment,
+        may_wait: sites.any_wait,
+        is_kernel,
+        owner: Box::new((owner, scalar_owner)),
+    })
+}
+
+fn load(module: Module, machine: &Machine) -> Result<(jit::Jit, Entry)> {
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         // A large frame must not step over the stack's guard.
         function.add_attribute("probe-stack", "inline-asm");
     }
     log::trace!("for the CPU:\n{}", module.to_text());
-    let (owner, entry) = jit::load(&machine.emit(module, Output::Object)?, entry::NAME)?;
-    let code = Code {
-        entry,
-        cooperative,
-        sites: sites.list,
-        static_shared_bytes: shared.static_bytes,
-        shared_alignment: shared.alignment,
-        is_kernel,
-        is_vectorised,
-        owner: Box::new(owner),
-    };
-    // SAFETY: this module keeps the runtime's rules, and the signature was checked above.
-    Ok(unsafe { code.into_kernel(signature) })
+    jit::load(&machine.emit(module, Output::Object)?, entry::NAME)
 }
 
 /// Leaves C's names to the system's library, which also stands in for libdevice.
@@ -133,37 +157,18 @@ fn forget_the_gpu(module: &Module) {
     }
 }
 
-/// Adds the runtime's entry point, and returns whether a thread can stop for another. This comes
-/// after the optimiser, when few atomics still have their results used.
-fn add_thread_loop(module: &mut Module, is_kernel: bool, has_waits: bool) -> Result<bool> {
-    let give_way = register_address("patience", offset_of!(Registers, patience))
-        + "%before = load i32, ptr %patience
-        %left = sub i32 %before, 1
-        store i32 %left, ptr %patience
-        %spent = icmp eq i32 %left, 0
-        br i1 %spent, label %yield, label %done
-        yield:
-        call void @__oxide_yield()
-        br label %done
-        done:
-        ret void";
+/// Adds the runtime's entry point, once it is known whether a thread can stop for another.
+fn add_thread_loop(module: &mut Module, is_kernel: bool, sites: &mut sites::Sites) -> Result<()> {
     let mut helpers = Helpers::new(module, HOOKS);
-    for read in module.instructions().into_iter().filter(|read| is_kernel && may_be_polled(*read)) {
-        helpers.call_before(read, module.void_type(), &[], give_way.clone());
+    if is_kernel {
+        polling::add_yields(module, &mut helpers, sites);
     }
-    let cooperative = has_waits || !helpers.is_empty();
     let callee = module.function(entry::CALLEE).expect("the optimiser keeps an external function");
-    helpers.add_text(&entry::text(module, callee, cooperative));
+    helpers.add_text(&entry::text(module, callee, sites.any_wait));
     let helpers = helpers.finish()?;
     module.link(helpers)?;
     module.internalise(|symbol| symbol.name() == entry::NAME);
-    Ok(cooperative)
-}
-
-/// Whether a thread could wait for another by repeating this instruction.
-fn may_be_polled(instruction: Value) -> bool {
-    let is_volatile_load = instruction.is(Kind::Load) && instruction.is_volatile();
-    (instruction.is_atomic() || is_volatile_load) && instruction.is_used()
+    Ok(())
 }
 
 /// Instructions that leave the address of one of the runtime's registers in `%name`.

@@ -5,11 +5,12 @@
 
 use std::mem::offset_of;
 
-use oxide_runtime::abi::Registers;
+use oxide_ptx::space::CLUSTER;
+use oxide_simt::abi::{Registers, SHARED_ADDRESS_BITS};
 use rustc_hash::FxHashMap;
 
 use super::read_register;
-use crate::edit::{Builder, Helpers, Kind, SHARED, Value};
+use crate::edit::{Builder, Helpers, Kind, SHARED, Type, Value};
 use crate::{Module, Result};
 
 const DYNAMIC_ALIGNMENT: usize = 16;
@@ -26,6 +27,7 @@ pub(super) struct Layout {
 }
 
 pub(super) fn relocate(module: &Module, helpers: &mut Helpers) -> Result<Layout> {
+    widen_addresses(module, helpers);
     let layout = lay_out(module)?;
     if layout.offsets.is_empty() {
         return Ok(layout);
@@ -44,6 +46,30 @@ pub(super) fn relocate(module: &Module, helpers: &mut Helpers) -> Result<Layout>
         }
     }
     Ok(layout)
+}
+
+/// PTX keeps a shared address in 32 bits. The block's window supplies the rest.
+fn widen_addresses(module: &Module, helpers: &mut Helpers) {
+    let is_shared =
+        |ty: Type| ty.lanes().is_none() && [SHARED, CLUSTER].contains(&ty.address_space());
+    let mut casts = module.instructions();
+    casts.retain(|it| it.is(Kind::IntegerToPointer) && is_shared(it.ty()));
+    for cast in casts {
+        let (mask, ty) = ((1i64 << SHARED_ADDRESS_BITS) - 1, cast.ty());
+        let body = format!(
+            "{}%window = call ptr @llvm.ptrmask(ptr %shared, i64 {})
+            %narrow = inttoptr {} %a0 to ptr
+            %bits = ptrtoint ptr %narrow to i64
+            %offset = and i64 %bits, {mask}
+            %address = getelementptr i8, ptr %window, i64 %offset
+            %r = addrspacecast ptr %address to {ty}
+            ret {ty} %r",
+            read_register("shared", "ptr", offset_of!(Registers, block.shared), true),
+            !mask,
+            cast.operand(0).ty(),
+        );
+        helpers.replace(cast, &cast.operands(), body);
+    }
 }
 
 fn lay_out(module: &Module) -> Result<Layout> {
@@ -92,7 +118,7 @@ impl Rewriter<'_, '_> {
             return new;
         }
         let new = if let Some(&offset) = self.layout.offsets.get(&value) {
-            let body = read_register("shared", "ptr", offset_of!(Registers, shared), true)
+            let body = read_register("shared", "ptr", offset_of!(Registers, block.shared), true)
                 + "%address = getelementptr i8, ptr %shared, i64 %a0
                 %r = addrspacecast ptr %address to ptr addrspace(3)
                 ret ptr addrspace(3) %r";

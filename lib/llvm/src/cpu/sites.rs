@@ -1,10 +1,11 @@
 //! Replaces what only a GPU can do, and numbers each place so that the runtime can name its line.
 
-use oxide_runtime::Location;
-use oxide_runtime::abi::{Operation, Site};
+use oxide_simt::Location;
+use oxide_simt::abi::{Operation, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::intrinsics::{self, Meaning};
+use super::runtime_calls;
 use crate::Module;
 use crate::edit::{Helpers, Kind, Value, is_device_crate, is_library};
 
@@ -23,9 +24,10 @@ pub(super) struct Sites {
     numbers: FxHashMap<(String, Vec<Location>), usize>,
 }
 
-/// The intrinsic's name after `llvm.nvvm.`, if this is a call of one.
-fn nvvm_name(call: Value) -> Option<String> {
-    call.callee().name().strip_prefix("llvm.nvvm.").map(str::to_owned)
+fn meaning(call: Value) -> Option<Meaning> {
+    let Some(name) = intrinsics::name_of(call) else { return runtime_calls::lookup(call) };
+    let refusal = || format!("`llvm.nvvm.{}` cannot run on the CPU", name.escape_debug());
+    intrinsics::lookup(&name).or_else(|| Some(Meaning::stop(&refusal(), Operation::Unsupported)))
 }
 
 fn trap_message(call: Value) -> Option<&'static str> {
@@ -36,10 +38,7 @@ fn trap_message(call: Value) -> Option<&'static str> {
 /// Marks the library functions that hold a site, or reach one, to be inlined. Each call of
 /// `sync_threads` then is a barrier of its own, with the user's line.
 pub(super) fn inline_library_wrappers(module: &Module) {
-    let is_site = |&call: &Value| {
-        call.assembly().is_some()
-            || nvvm_name(call).is_some_and(|name| intrinsics::lookup(&name, call).site.is_some())
-    };
+    let is_site = |&call: &Value| meaning(call).is_some_and(|meaning| meaning.site.is_some());
     let calls = module.instructions().into_iter().filter(|it| it.is(Kind::Call));
     let (sites, mut traps): (Vec<_>, Vec<_>) = calls.partition(is_site);
     inline_callers(sites, is_library);
@@ -61,23 +60,18 @@ fn inline_callers(mut calls: Vec<Value>, is_wrapper_file: fn(&str) -> bool) {
     }
 }
 
-/// Inline assembly is PTX in a kernel, and the host's in any other program.
-pub(super) fn lower(module: &Module, helpers: &mut Helpers, is_kernel: bool) -> Sites {
+pub(super) fn lower(module: &Module, helpers: &mut Helpers) -> Sites {
     let mut sites = Sites::default();
     for call in module.instructions().into_iter().filter(|instruction| instruction.is(Kind::Call)) {
-        let meaning = match (call.assembly(), nvvm_name(call), trap_message(call)) {
-            (Some(template), ..) if is_kernel => intrinsics::assembly(&template, call),
-            (_, Some(name), _) => intrinsics::lookup(&name, call),
-            (.., Some(message)) => Meaning::stop(message, Operation::Trap),
-            _ => continue,
-        };
+        let trap = || Some(Meaning::stop(trap_message(call)?, Operation::Trap));
+        let Some(meaning) = meaning(call).or_else(trap) else { continue };
         let mut args = call.inputs();
         let mut body = meaning.body;
         if let Some((name, operation)) = meaning.site {
             body = format!("%site = freeze i32 %a{}\n{body}", args.len());
             args.push(module.int(32, sites.add(call, name, operation) as u64));
         }
-        sites.any_wait |= ["@__oxide_barrier", "@__oxide_warp", "@__oxide_yield"]
+        sites.any_wait |= ["@__oxide_barrier", "@__oxide_request", "@__oxide_yield"]
             .iter()
             .any(|hook| body.contains(hook));
         helpers.replace(call, &args, body);
@@ -87,7 +81,7 @@ pub(super) fn lower(module: &Module, helpers: &mut Helpers, is_kernel: bool) -> 
 
 impl Sites {
     /// Copies that an optimiser has made of one place in the source share its number.
-    fn add(&mut self, call: Value, name: String, operation: Operation) -> usize {
+    pub(super) fn add(&mut self, call: Value, name: String, operation: Operation) -> usize {
         let (locations, next) = (call.locations(), self.list.len());
         let number = match locations.is_empty() {
             true => next,

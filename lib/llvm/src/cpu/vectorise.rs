@@ -5,6 +5,10 @@
 //! before and after, and the store is made plain. A panic still finds its thread, but a fault no
 //! longer does, so the attempt is kept only if it succeeds.
 
+use std::mem::offset_of;
+
+use oxide_simt::abi::Registers;
+
 use super::entry;
 use crate::edit::{Kind, Value};
 use crate::target::Machine;
@@ -31,11 +35,13 @@ pub(super) fn attempt(module: &Module, machine: &Machine) -> Result<Option<Modul
         return Ok(None);
     }
     let mut copy = module.clone();
-    for store in instructions(&copy)
-        .into_iter()
-        .filter(|it| it.is(Kind::Store) && is_register(it.operand(1)))
-    {
-        store.set_volatile(0);
+    for store in instructions(&copy).into_iter().filter(|it| it.is(Kind::Store)) {
+        let address = store.operand(1);
+        if is_register(address) {
+            store.set_volatile(0);
+        } else if notes_access(address) {
+            store.erase();
+        }
     }
     machine.run_passes(&mut copy, PIPELINE)?;
     Ok((vector_stores(&copy) > vector_stores(module)).then_some(copy))
@@ -43,6 +49,12 @@ pub(super) fn attempt(module: &Module, machine: &Machine) -> Result<Option<Modul
 
 fn is_register(address: Value) -> bool {
     address.is(Kind::Call) && address.callee().name() == "__oxide_registers"
+}
+
+fn notes_access(address: Value) -> bool {
+    address.is(Kind::ElementAddress)
+        && is_register(address.operand(0))
+        && address.operand(1).as_integer() == Some(offset_of!(Registers, access) as i64)
 }
 
 /// An atomic, or a call that returns and that has no vector form.

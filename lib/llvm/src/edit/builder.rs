@@ -37,14 +37,12 @@ impl Builder {
     }
 
     pub(crate) fn call(&self, function: Value, args: &[Value]) -> Value {
-        llvm!(LLVMBuildCall2(
-            self.0,
-            function.value_type(),
-            function,
-            args.as_ptr(),
-            args.len() as c_uint,
-            NO_NAME
-        ))
+        self.call_as(function.value_type(), function, args)
+    }
+
+    /// Calls a function as one of type `ty`, whatever it was declared with.
+    pub(crate) fn call_as(&self, ty: Type, function: Value, args: &[Value]) -> Value {
+        llvm!(LLVMBuildCall2(self.0, ty, function, args.as_ptr(), args.len() as c_uint, NO_NAME))
     }
 
     pub(crate) fn binary(&self, opcode: c_int, left: Value, right: Value) -> Value {

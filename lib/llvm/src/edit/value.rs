@@ -99,6 +99,8 @@ methods! {
         UnsignedToFloat = LLVMIsAUIToFPInst,
         FloatToSigned = LLVMIsAFPToSIInst,
         FloatToUnsigned = LLVMIsAFPToUIInst,
+        IntegerToPointer = LLVMIsAIntToPtrInst,
+        Integer = LLVMIsAConstantInt,
         InlineAsm = LLVMIsAInlineAsm,
         Constant = LLVMIsAConstant,
         ConstantExpression = LLVMIsAConstantExpr,
@@ -116,6 +118,7 @@ methods! {
     fn LLVMGetUser(usage: UseRef) -> Value;
     fn LLVMSetNUW(instruction: Value, is_set: Bool);
     fn LLVMSetNSW(instruction: Value, is_set: Bool);
+    fn LLVMConstIntGetSExtValue(constant: Value) -> i64;
     fn LLVMIsNull(constant: Value) -> Bool;
     fn LLVMGetVolatile(access: Value) -> Bool;
     fn LLVMCountParams(function: Value) -> c_uint;
@@ -184,6 +187,12 @@ impl Value {
 
     pub(crate) fn is_zero(self) -> bool {
         llvm!(LLVMIsNull(self)) != 0
+    }
+
+    /// The value of a constant integer of at most 64 bits.
+    pub(crate) fn as_integer(self) -> Option<i64> {
+        let fits = self.is(Kind::Integer) && self.ty().bits().is_some_and(|bits| bits <= 64);
+        fits.then(|| llvm!(LLVMConstIntGetSExtValue(self)))
     }
 
     pub(crate) fn is_volatile(self) -> bool {

@@ -34,7 +34,7 @@ pub(crate) unsafe fn survive_fatal_error<T>(step: impl FnOnce() -> T) -> Result<
     let run = move || {
         let step = step;
         WAITER.set(Some(sender));
-        oxide_runtime::abi::rescue_crashes(|signal| {
+        oxide_simt::rescue_crashes(|signal| {
             fail(format!("crashed with signal {signal} on this program"))
         });
         Moved(step.0())

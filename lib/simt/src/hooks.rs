@@ -9,49 +9,77 @@ use std::ptr;
 
 use corosensei::Yielder;
 
-use super::abi::{Registers, WarpWords};
-use super::printf;
-use crate::{Dim3, Launch, Location};
+use crate::abi::{BlockRegisters, LaunchRegisters, Operation, Registers, Site, ThreadRegisters};
+use crate::{Location, printf};
 
 /// The atomic or volatile reads after which a thread lets the others of its block run.
-const PATIENCE: u32 = 128;
+pub(crate) const PATIENCE: u32 = 128;
 
 /// Why a thread has handed control back.
-pub(super) enum Stop {
+pub(crate) enum Stop {
     Wait(Wait),
+    Request(Request),
     /// The worker's text is to be printed.
     Print,
     Fail(Failure),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wait {
+pub(crate) enum Wait {
     /// For its turn, and then it gets this value.
     Ready(u32),
-    Spinning,
+    /// For memory to change, at this site.
+    Spinning(u32),
+    /// For an `mbarrier`'s phase.
+    Polling(Request),
+    /// For the barrier to count it.
+    Arriving(Barrier),
+    /// For the others at a barrier.
     Barrier(Barrier),
-    Warp {
-        site: u32,
-        mask: u32,
-        words: *mut WarpWords,
-    },
+    /// For the other threads that the operation takes.
+    Meeting(Request),
+    /// At the cluster's barrier, at this site.
+    Cluster(u32),
     Returned,
 }
 
+/// An operation for the scheduler to carry out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Barrier {
-    pub(super) site: u32,
-    pub(super) id: u32,
+pub(crate) struct Request {
+    pub(crate) site: u32,
+    /// The lanes of a warp operation.
+    pub(crate) mask: u32,
+    words: *mut [u64],
+}
+
+impl Request {
+    /// The arguments, which the results replace.
+    ///
+    /// # Safety
+    /// The thread that asked is still suspended, and nothing else borrows its words.
+    pub(crate) unsafe fn words<'a>(self) -> &'a mut [u64] {
+        // SAFETY: they lie on that thread's stack.
+        unsafe { &mut *self.words }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Barrier {
+    pub(crate) site: u32,
+    pub(crate) id: u32,
     /// How many take part, or 0 for the whole block.
-    pub(super) threads: u32,
-    pub(super) vote: bool,
+    pub(crate) threads: u32,
+    pub(crate) vote: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Failure {
+pub(crate) enum Failure {
     /// The worker has the location and the message.
     Panic,
-    Site(u32),
+    Site {
+        site: u32,
+        value: u64,
+    },
     Signal {
         number: i32,
         address: usize,
@@ -59,8 +87,9 @@ pub(super) enum Failure {
 }
 
 /// What the coroutines of one operating-system thread share.
-pub(super) struct Worker {
+pub(crate) struct Worker {
     registers: UnsafeCell<Registers>,
+    sites: *const [Site],
     /// The running coroutine's way back, and null while the worker's own code runs.
     yielder: Cell<*const Yielder<u32, Stop>>,
     text: Cell<Vec<u8>>,
@@ -72,20 +101,11 @@ thread_local! {
 }
 
 impl Worker {
-    /// Makes the worker of this operating-system thread.
-    pub(super) fn install(launch: &Launch, shared: *mut u8) -> Box<Self> {
-        let registers = Registers {
-            thread: Dim3([0; 3]),
-            block_size: launch.block,
-            block: Dim3([0; 3]),
-            grid_size: launch.grid,
-            dynamic_shared_bytes: launch.shared_bytes,
-            patience: PATIENCE,
-            alone: 0,
-            shared,
-        };
+    /// Makes the worker of this operating-system thread. `sites` must outlive it.
+    pub(crate) fn install(launch: LaunchRegisters, sites: &[Site]) -> Box<Self> {
         let worker = Box::new(Self {
-            registers: UnsafeCell::new(registers),
+            registers: UnsafeCell::new(Registers { launch, ..Registers::default() }),
+            sites,
             yielder: Cell::new(ptr::null()),
             text: Cell::default(),
             panic_location: Cell::default(),
@@ -95,34 +115,45 @@ impl Worker {
     }
 
     /// The body of a coroutine.
-    pub(super) fn enter(yielder: &Yielder<u32, Stop>, run: impl FnOnce()) {
+    pub(crate) fn enter(yielder: &Yielder<u32, Stop>, run: impl FnOnce()) {
         worker().yielder.set(yielder);
         run();
         worker().yielder.set(ptr::null());
     }
 
-    pub(super) fn start_block(&self, block: Dim3) {
+    fn with_registers<T>(&self, change: impl FnOnce(&mut Registers) -> T) -> T {
         // SAFETY: compiled code, the only other user, is not running.
-        unsafe { (*self.registers.get()).block = block }
+        change(unsafe { &mut *self.registers.get() })
     }
 
-    pub(super) fn switch_to(&self, thread: Dim3, alone: bool) {
-        // SAFETY: as above.
-        let registers = unsafe { &mut *self.registers.get() };
-        (registers.thread, registers.alone, registers.patience) = (thread, alone.into(), PATIENCE);
+    pub(crate) fn switch_block(&self, block: &BlockRegisters) {
+        self.with_registers(|registers| registers.block = *block);
+    }
+
+    pub(crate) fn switch_thread(&self, thread: &ThreadRegisters, alone: bool) {
+        self.with_registers(|it| (it.thread, it.alone, it.access) = (*thread, alone.into(), 0));
     }
 
     /// The thread that ran last.
-    pub(super) fn thread(&self) -> Dim3 {
-        // SAFETY: as above.
-        unsafe { (*self.registers.get()).thread }
+    pub(crate) fn thread(&self) -> ThreadRegisters {
+        self.with_registers(|registers| registers.thread)
     }
 
-    pub(super) fn take_text(&self) -> Vec<u8> {
+    /// The site of that thread's latest access, if the code notes them.
+    pub(crate) fn access_site(&self) -> Option<u32> {
+        self.with_registers(|registers| registers.access.checked_sub(1))
+    }
+
+    /// Whether a polled value has changed since the last call.
+    pub(crate) fn take_news(&self) -> bool {
+        self.with_registers(|registers| std::mem::take(&mut registers.news) != 0)
+    }
+
+    pub(crate) fn take_text(&self) -> Vec<u8> {
         self.text.take()
     }
 
-    pub(super) fn take_panic_location(&self) -> Option<Location> {
+    pub(crate) fn take_panic_location(&self) -> Option<Location> {
         self.panic_location.take()
     }
 }
@@ -139,7 +170,7 @@ fn worker<'a>() -> &'a Worker {
 }
 
 /// Whether this operating-system thread is inside a kernel.
-pub(super) fn in_kernel() -> bool {
+pub(crate) fn in_kernel() -> bool {
     !WORKER.get().is_null() && !worker().yielder.get().is_null()
 }
 
@@ -151,17 +182,18 @@ fn suspend(stop: Stop) -> u32 {
     value
 }
 
-pub(super) fn fail(failure: Failure) -> ! {
+pub(crate) fn fail(failure: Failure) -> ! {
     suspend(Stop::Fail(failure));
     unreachable!("a thread that has failed is not resumed")
 }
 
 /// The name and address of each hook.
-pub fn hook_addresses() -> [(&'static str, usize); 11] {
+pub fn hook_addresses() -> [(&'static str, usize); 12] {
     [
         ("__oxide_registers", registers as *const () as usize),
         ("__oxide_barrier", barrier as *const () as usize),
-        ("__oxide_warp", warp as *const () as usize),
+        ("__oxide_request", request as *const () as usize),
+        ("__oxide_compute", compute as *const () as usize),
         ("__oxide_yield", give_way as *const () as usize),
         ("__oxide_stop", stop as *const () as usize),
         ("__oxide_clock", clock as *const () as usize),
@@ -179,19 +211,29 @@ extern "C" fn registers() -> *mut Registers {
 
 /// Returns the number of votes.
 extern "C" fn barrier(site: u32, id: u32, threads: u32, vote: u32) -> u32 {
-    suspend(Stop::Wait(Wait::Barrier(Barrier { site, id, threads, vote: vote != 0 })))
+    suspend(Stop::Wait(Wait::Arriving(Barrier { site, id, threads, vote: vote != 0 })))
 }
 
-extern "C" fn warp(site: u32, mask: u32, words: *mut WarpWords) {
-    suspend(Stop::Wait(Wait::Warp { site, mask, words }));
+extern "C" fn request(site: u32, mask: u32, words: *mut u64, len: u32) {
+    let words = ptr::slice_from_raw_parts_mut(words, len as usize);
+    suspend(Stop::Request(Request { site, mask, words }));
 }
 
-extern "C" fn give_way() {
-    suspend(Stop::Wait(Wait::Spinning));
+extern "C" fn compute(site: u32, a: u64, b: u64, c: u64) -> u64 {
+    // SAFETY: the sites outlive the worker.
+    match unsafe { &*worker().sites }[site as usize].operation {
+        Operation::Float(operation) => operation.compute([a, b, c]),
+        _ => unreachable!("only a float operation is computed"),
+    }
 }
 
-extern "C" fn stop(site: u32) -> ! {
-    fail(Failure::Site(site))
+extern "C" fn give_way(site: u32) {
+    worker().with_registers(|registers| registers.thread.patience = PATIENCE);
+    suspend(Stop::Wait(Wait::Spinning(site)));
+}
+
+extern "C" fn stop(site: u32, value: u64) -> ! {
+    fail(Failure::Site { site, value })
 }
 
 /// Nanoseconds, which also stand in for a GPU's cycles.

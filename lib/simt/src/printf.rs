@@ -26,7 +26,7 @@ impl Arguments {
 ///
 /// # Safety
 /// `arguments` holds what `format` names.
-pub(super) unsafe fn format(mut format: &[u8], arguments: *const u8) -> (Vec<u8>, i32) {
+pub(crate) unsafe fn format(mut format: &[u8], arguments: *const u8) -> (Vec<u8>, i32) {
     let mut arguments = Arguments { start: arguments, offset: 0, count: 0 };
     let mut text = Vec::new();
     while let Some(start) = format.iter().position(|&byte| byte == b'%') {

@@ -8,8 +8,8 @@ use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use std::{mem, ptr};
 
-use super::hooks::{self, Failure};
-use crate::Result;
+use crate::Fault;
+use crate::hooks::{self, Failure};
 use crate::pages::Pages;
 
 const SIGNALS: [c_int; 5] =
@@ -30,7 +30,7 @@ pub fn rescue_crashes(rescuer: fn(c_int) -> !) {
     RESCUER.set(Some(rescuer));
 }
 
-pub(super) fn install_handlers() {
+pub(crate) fn install_handlers() {
     PREVIOUS.get_or_init(|| {
         // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` calls for.
         SIGNALS.map(|signal| unsafe {
@@ -70,13 +70,13 @@ unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, contex
 }
 
 /// A stack for the handler on this thread, since the kernel's may be full.
-pub(super) struct SignalStack {
+pub(crate) struct SignalStack {
     previous: libc::stack_t,
     _pages: Pages,
 }
 
 impl SignalStack {
-    pub(super) fn install() -> Result<Self> {
+    pub(crate) fn install() -> Result<Self, Fault> {
         let pages = Pages::new(SIGNAL_STACK_BYTES)?;
         let stack =
             libc::stack_t { ss_sp: pages.start().cast(), ss_flags: 0, ss_size: SIGNAL_STACK_BYTES };
