@@ -34,7 +34,7 @@ pub use heap::Heap;
 pub use launch::{Dim3, Launch, VirtualGpu};
 pub use pages::Pages;
 pub use signals::rescue_crashes;
-pub use units::{TensorElement, TensorMap, TensorMode, UnitOp};
+pub use units::{TensorElement, TensorMap, TensorMode, UnitOp, UnitOperand, UnitSpace};
 
 /// Locks a mutex whose data no panic can leave half changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -1,4 +1,4 @@
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FloatOp {}
 impl std::str::FromStr for FloatOp {
     type Err = String;

@@ -1,11 +1,13 @@
-//! The tensor map: 128 bytes that describe a tensor in global memory and the box that one copy moves.
+//! The tensor map: 128 bytes that describe a tensor in global memory and the box that one copy
+//! moves.
 //!
-//! The ISA leaves the layout opaque. Here each field has bytes of its own, since a kernel may start from 128 zeros and
-//! set the fields one by one with `tensormap.replace`.
+//! The ISA leaves the layout opaque. Here each field has bytes of its own, since a kernel may start
+//! from 128 zeros and set the fields one by one with `tensormap.replace`.
 
 use std::array::from_fn;
 
-/// A tensor map, decoded. Arrays start at the innermost dimension, and their entries beyond `rank` are not used.
+/// A tensor map, decoded. Arrays start at the innermost dimension, and their entries beyond `rank`
+/// are not used.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TensorMap {
     pub element: TensorElement,
@@ -42,7 +44,8 @@ pub enum TensorMode {
     },
 }
 
-/// A tensor's element type, numbered as in `tensormap.replace`. The driver API numbers them differently.
+/// A tensor's element type, numbered as in `tensormap.replace`. The driver API numbers them
+/// differently.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TensorElement {
     U8,
@@ -83,7 +86,7 @@ impl TensorElement {
 pub(super) struct Field {
     offset: usize,
     /// The bytes of an entry.
-    pub(super) width: usize,
+    width: usize,
     /// The number of entries.
     pub(super) len: usize,
 }
@@ -107,6 +110,11 @@ impl Field {
 
     const fn new(offset: usize, width: usize, len: usize) -> Self {
         Self { offset, width, len }
+    }
+
+    /// The width of the value that `tensormap.replace` takes.
+    pub(super) fn operand_bits(self) -> u32 {
+        if self == Self::ADDRESS || self == Self::STRIDES { 64 } else { 32 }
     }
 
     /// A value that is too large is stored as the largest that fits, so that it stays invalid.
