@@ -1,0 +1,121 @@
+//! What is refused, and which `.version` and `.target` each instruction needs.
+
+use super::Result;
+use super::header::{Header, spell_version};
+use super::instruction::Inst;
+use crate::syntax::Instruction;
+use oxide_ir::ensure;
+
+/// The architecture of a row that needs exactly `sm_90a`.
+const SM_90A: u32 = 900;
+
+/// Opcodes (none means all), modifiers of which one must be there (none means always), and the
+/// least version and architecture. Every row that matches applies.
+#[rustfmt::skip]
+const REQUIREMENTS: &[(&[&str], &[&str], u32, u32)] = &[
+    (&[], &["cluster", "shared::cluster"], 78, 90),
+    (&[], &["shared::cta"], 78, 30),
+    (&[], &["b128"], 83, 70),
+    (&[], &["param::entry", "param::func"], 83, 0),
+    (&[], &["u16x2", "s16x2"], 80, 90),
+    (&[], &["bf16", "bf16x2", "tf32"], 70, 80),
+    (&[], &["e4m3x2", "e5m2x2"], 78, 89),
+    (&[], &["L2::cache_hint", "L2::256B", "L2::evict_last", "L2::evict_normal"], 74, 80),
+    (&[], &["L2::64B", "L2::128B"], 74, 75),
+    (&[], &["L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last", "L1::no_allocate"], 74, 70),
+    (&["add", "sub", "mul", "fma", "neg", "abs", "set", "setp"], &["f16", "f16x2"], 42, 53),
+    (&["add", "sub", "mul", "set", "setp", "ex2", "tanh", "atom", "red"], &["bf16", "bf16x2"], 78, 90),
+    (&["min", "max"], &["f16", "f16x2", "NaN"], 70, 80),
+    (&["min", "max"], &["xorsign"], 72, 86),
+    (&["fma", "cvt"], &["relu"], 70, 80),
+    (&["fma"], &["oob"], 81, 90),
+    (&["ex2"], &["f16", "f16x2"], 70, 75),
+    (&["tanh"], &[], 70, 75),
+    (&["cvt"], &["f16x2"], 70, 80),
+    (&["cvt"], &["pack"], 65, 72),
+    (&["cvt"], &["u4", "s4", "u2", "s2"], 65, 75),
+    (&["dp2a", "dp4a"], &[], 50, 61),
+    (&["szext", "bmsk"], &[], 76, 70),
+    (&["fns"], &[], 60, 30),
+    (&["shf"], &[], 31, 32),
+    (&["lop3"], &[], 43, 50),
+    (&["lop3"], &["and", "or"], 82, 70),
+    (&["ld", "st", "atom", "red"], &["weak", "relaxed", "acquire", "release", "acq_rel"], 60, 70),
+    (&["ld", "st"], &["mmio"], 82, 70),
+    (&["ld"], &["nc"], 31, 32),
+    (&["atom", "red"], &["cta", "gpu", "sys", "f64"], 50, 60),
+    (&["atom", "red"], &["f16x2"], 62, 60),
+    (&["atom", "red"], &["f16", "b16"], 63, 70),
+    (&["atom", "red"], &["v2", "v4", "v8", "b128"], 81, 90),
+    (&["cvta", "isspacep"], &["param"], 77, 70),
+    (&["alloca", "stacksave", "stackrestore"], &[], 73, 52),
+    (&["applypriority", "discard", "createpolicy"], &[], 74, 80),
+    (&["prefetch"], &["tensormap"], 80, 90),
+    (&["fence"], &[], 60, 70),
+    (&["fence", "membar"], &["proxy"], 75, 60),
+    (&["fence"], &["async", "mbarrier_init"], 80, 90),
+    (&["fence"], &["tensormap::generic"], 83, 90),
+    (&["fence"], &["sync_restrict::shared::cta", "sync_restrict::shared::cluster"], 86, 90),
+    (&["barrier", "brx"], &[], 60, 30),
+    (&["bar"], &["warp"], 60, 30),
+    (&["shfl"], &[], 30, 30),
+    (&["shfl", "vote"], &["sync"], 60, 30),
+    (&["activemask"], &[], 62, 30),
+    (&["match"], &[], 60, 70),
+    (&["nanosleep"], &[], 62, 70),
+    (&["redux", "mbarrier", "cp"], &[], 70, 80),
+    (&["elect"], &[], 80, 90),
+    (&["griddepcontrol", "stmatrix", "mapa", "getctarank"], &[], 78, 90),
+    (&["mbarrier"], &["try_wait", "expect_tx", "complete_tx"], 78, 90),
+    (&["cp"], &["bulk"], 80, 90),
+    (&["st", "red"], &["async"], 81, 90),
+    (&["wmma", "mma"], &[], 60, 70),
+    (&["ldmatrix", "movmatrix"], &[], 65, 75),
+    (&["wgmma", "setmaxnreg"], &[], 80, SM_90A),
+    (&["tensormap"], &[], 83, 90),
+    (&["tensormap"], &["replace"], 83, SM_90A),
+];
+
+/// Modifiers that only Blackwell has.
+#[rustfmt::skip]
+const NEWER_MODIFIERS: &[&str] = &[
+    "f32x2", "u8x4", "s8x4", "rs", "e2m1x2", "e2m3x2", "e3m2x2", "ue8m0x2", "s2f6x2", "block_scale",
+];
+
+pub(super) fn refuse_unsupported(inst: &Inst) -> Result {
+    let subject = match inst.opcode {
+        "tex" | "tld4" | "txq" | "istypep" => "textures",
+        "suld" | "sust" | "sured" | "suq" => "surfaces",
+        "multimem" => "memory across devices",
+        "tcgen05" | "clusterlaunchcontrol" => "sm_100 and later",
+        "st" if inst.has("bulk") => "sm_100 and later",
+        "redux" if inst.has("f32") => "sm_100 and later",
+        _ if inst.modifiers.iter().any(|word| NEWER_MODIFIERS.contains(word)) => "sm_100 and later",
+        _ => return Ok(()),
+    };
+    Err(format!("is not supported: it is for {subject}"))
+}
+
+pub(super) fn check(instruction: &Instruction, header: Header) -> Result {
+    for &(opcodes, modifiers, version, target) in REQUIREMENTS {
+        let has = |modifier| instruction.modifiers.contains(modifier);
+        if (opcodes.is_empty() || opcodes.contains(&instruction.opcode))
+            && (modifiers.is_empty() || modifiers.iter().any(has))
+        {
+            match target {
+                SM_90A => {
+                    ensure!(header.is_architecture_specific, "needs .target sm_90a");
+                }
+                _ => {
+                    ensure!(header.target >= target, "needs .target sm_{target} or later");
+                }
+            }
+            ensure!(
+                header.version >= version,
+                "needs .version {} or later",
+                spell_version(version)
+            );
+        }
+    }
+    Ok(())
+}
