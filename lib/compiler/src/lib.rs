@@ -7,9 +7,16 @@ mod params;
 mod program;
 mod ptx_flags;
 
-pub use input::{Frontend, Input, InputOptions, Language, load, load_as};
+pub use input::{Frontend, Input, InputOptions, Language, load, load_as, ptx_kernel};
 pub use oxide_cli::{Error, Result};
 pub use oxide_llvm::MathLibrary;
 pub use oxide_llvm::ptx::{Arch, Options as PtxOptions};
 pub use program::Program;
 pub use ptx_flags::PtxFlags;
+
+/// Opens the virtual GPU, which executes PTX on the CPU. It is part of this program, and needs
+/// neither a driver nor a shared library.
+pub fn virtual_gpu() -> Result<oxide_runtime::Gpu> {
+    // SAFETY: these are the virtual GPU's own functions of the driver API.
+    Ok(unsafe { oxide_runtime::Gpu::open_virtual(oxide_virtual_gpu::symbol) }?)
+}

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use oxide_ir::{Attr, DYNAMIC, Diagnostic, Module};
 use oxide_runtime::{Param, ParamKind};
 
+pub(crate) const ATTRIBUTE: &str = "oxide.params";
+
 /// The parameters of each kernel that lists them.
 pub(crate) type ParamLists = BTreeMap<&'static str, Vec<Param>>;
 
@@ -12,19 +14,21 @@ pub(crate) fn read(module: &Module) -> Result<ParamLists, Diagnostic> {
     let ir = &module.ir;
     let mut lists = ParamLists::new();
     for op in module.body().ops(ir) {
-        let (Some(name), Some(list)) = (op.symbol_name(ir), op.attr(ir, "oxide.params")) else {
+        let (Some(name), Some(list)) = (op.symbol_name(ir), op.attr(ir, ATTRIBUTE)) else {
             continue;
         };
-        let params =
-            list.as_array().and_then(|list| list.iter().map(|entry| read_param(*entry)).collect());
         let malformed = "needs in 'oxide.params' a dictionary for each parameter, with its name, type, kind and size";
-        let mut params: Vec<Param> = params.ok_or_else(|| op.error(ir, malformed))?;
+        let mut params: Vec<Param> = read_list(list).ok_or_else(|| op.error(ir, malformed))?;
         // Only a kernel from MLIR takes a memref, and MLIR's integers have no sign.
         let signless = params.iter().any(|param| matches!(param.kind, ParamKind::Memref { .. }));
         params.iter_mut().for_each(|param| param.signless = signless);
         lists.insert(name, params);
     }
     Ok(lists)
+}
+
+pub(crate) fn read_list(list: Attr) -> Option<Vec<Param>> {
+    list.as_array()?.iter().map(|entry| read_param(*entry)).collect()
 }
 
 fn read_param(entry: Attr) -> Option<Param> {
@@ -34,6 +38,7 @@ fn read_param(entry: Attr) -> Option<Param> {
         "scalar" => ParamKind::Scalar,
         "slice" => ParamKind::Slice,
         "pointer" => ParamKind::Pointer,
+        "scalar_or_pointer" => ParamKind::ScalarOrPointer,
         "value" => ParamKind::Value,
         "empty" => ParamKind::Empty,
         "memref" => {

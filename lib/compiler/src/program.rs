@@ -67,8 +67,7 @@ impl Program {
 
     /// The PTX of all kernels.
     pub fn to_ptx(&self, options: &ptx::Options) -> Result<String> {
-        let module = self.after_gpu_passes(options, None)?;
-        ptx::generate(module, options).map_err(|error| report(&self.input, error))
+        self.generate(options, None)
     }
 
     /// What still costs time in the PTX, by source line: checks in loops, and locals in memory.
@@ -111,7 +110,7 @@ impl Program {
 
     /// Compiles one kernel for `gpu`. That GPU's architecture replaces the one in `options`.
     pub fn gpu_kernel(&self, gpu: &Gpu, name: &str, options: &ptx::Options) -> Result<Kernel> {
-        let signature = self.kernel_signature(name)?;
+        let mut signature = self.kernel_signature(name)?;
         let (major, minor) = gpu.compute_capability()?;
         let too_old = || {
             Error::input(format!(
@@ -120,10 +119,18 @@ impl Program {
         };
         let mut options = options.clone();
         options.arch = ptx::Arch::for_capability(major, minor).ok_or_else(too_old)?;
-        let ptx = self.to_ptx(&options)?;
+        let ptx = self.generate(&options, Some(name))?;
+        // Inline PTX may be past reading. Then it is for the driver to say what is wrong.
+        let entries = oxide_ptx::read_entries("<PTX>", &ptx);
+        signature.may_recurse = entries.map_or(true, |all| all.iter().any(|it| it.may_recurse));
         log::info!("loading PTX for {}", options.arch);
         // SAFETY: the signature was checked against the function that the entry was made from.
         Ok(unsafe { gpu.load(&ptx, &ptx::kernel_symbol(name), signature) }?)
+    }
+
+    fn generate(&self, options: &ptx::Options, only: Option<&str>) -> Result<String> {
+        let module = self.after_gpu_passes(options, only)?;
+        ptx::generate(module, options).map_err(|error| report(&self.input, error))
     }
 
     /// What both the PTX and its check on the CPU start from.
@@ -173,20 +180,27 @@ impl Program {
     }
 
     fn not_found(&self, what: &str, name: &str) -> Error {
-        let kernels = self.llvm.kernels();
-        let mut message = format!("there is no {what} `{}`", name.escape_debug());
-        message += if kernels.is_empty() { ", and no kernel at all" } else { "; the kernels are" };
-        for kernel in kernels.iter().take(MAX_LISTED) {
-            let signature = self
-                .signature(kernel)
-                .map_or(kernel.escape_debug().to_string(), |it| it.to_string());
-            message += &format!("\n  {signature}");
-        }
-        if kernels.len() > MAX_LISTED {
-            message += &format!("\n  and {} more", kernels.len() - MAX_LISTED);
-        }
-        Error::input(message)
+        let describe = |kernel: String| {
+            self.signature(&kernel).map_or(kernel.escape_debug().to_string(), |it| it.to_string())
+        };
+        not_found(what, name, self.llvm.kernels().into_iter().map(describe))
     }
+}
+
+/// The error for a name that is not there, which lists the kernels.
+pub(crate) fn not_found(
+    what: &str,
+    name: &str,
+    kernels: impl ExactSizeIterator<Item = String>,
+) -> Error {
+    let count = kernels.len();
+    let mut message = format!("there is no {what} `{}`", name.escape_debug());
+    message += if count == 0 { ", and no kernel at all" } else { "; the kernels are" };
+    kernels.take(MAX_LISTED).for_each(|kernel| message += &format!("\n  {kernel}"));
+    if count > MAX_LISTED {
+        message += &format!("\n  and {} more", count - MAX_LISTED);
+    }
+    Error::input(message)
 }
 
 /// Both back ends are little-endian with 64-bit pointers. A module for another kind of machine has

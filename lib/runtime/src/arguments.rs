@@ -81,7 +81,7 @@ impl<'a> Bound<'a> {
     fn add(&mut self, param: &Param, argument: Argument<'a>) -> std::result::Result<(), String> {
         let by_value = matches!(param.kind, ParamKind::Scalar | ParamKind::Value);
         let (buffer, exclusive): (&Buffer, _) = match argument {
-            Argument::Scalar(scalar) if by_value => {
+            Argument::Scalar(scalar) if by_value || param.kind == ParamKind::ScalarOrPointer => {
                 let mut bytes = vec![0; scalar.element().size()];
                 scalar.write(&mut bytes);
                 return self.add_value(param, scalar.element(), bytes);
@@ -108,7 +108,8 @@ impl<'a> Bound<'a> {
             return Err("a buffer that it may write to: pass `&mut`".into());
         }
         let count = bytes.len().checked_div(param.size).unwrap_or(buffer.len());
-        if param.kind != ParamKind::Pointer && param.size != 0 && bytes.len() % param.size != 0 {
+        let is_address = matches!(param.kind, ParamKind::Pointer | ParamKind::ScalarOrPointer);
+        if !is_address && param.size != 0 && bytes.len() % param.size != 0 {
             return Err(format!(
                 "a whole number of its elements, which have {} bytes each",
                 param.size
@@ -124,7 +125,7 @@ impl<'a> Bound<'a> {
                     [address(), address()].into_iter().chain(numbers.into_iter().map(Slot::number)),
                 );
             }
-            _ if bytes.len() < param.size && !param.ty.starts_with('*') => {
+            ParamKind::Pointer if bytes.len() < param.size && !param.ty.starts_with('*') => {
                 return Err(format!("at least {} bytes", param.size));
             }
             _ => self.slots.push(address()),
@@ -179,9 +180,13 @@ fn example(param: &Param) -> String {
     match (&param.kind, param.element) {
         (ParamKind::Scalar, Some(element)) => format!("a scalar, such as {element}:1"),
         (ParamKind::Value, Some(element)) => format!("{element}[{}]", param.size / element.size()),
+        (ParamKind::Scalar, None) if [1, 2, 4, 8].contains(&param.size) => {
+            format!("a scalar of {0} bits, such as u{0}:1", 8 * param.size)
+        }
         (ParamKind::Scalar | ParamKind::Value, None) => {
             format!("its {0} bytes, such as u8[{0}]", param.size)
         }
+        (ParamKind::ScalarOrPointer, _) => "a buffer, or a scalar of 64 bits".into(),
         (_, Some(element)) => format!("a buffer, such as {element}[64]"),
         (_, None) => "a buffer".into(),
     }

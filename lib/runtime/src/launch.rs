@@ -11,6 +11,7 @@ const MAX_BLOCK: Dim3 = Dim3([1024, 1024, 64]);
 const MAX_THREADS_IN_BLOCK: u64 = 1024;
 const MAX_THREADS_LOG2: u32 = 40;
 const MAX_SHARED_BYTES: u32 = 227 << 10;
+const MAX_STACK_BYTES: u32 = 512 << 10;
 
 /// An extent or an index in x, y and z. Dimensions that are left out are 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +79,7 @@ pub struct Launch {
     pub(crate) grid: Dim3,
     pub(crate) block: Dim3,
     pub(crate) shared_bytes: u32,
+    pub(crate) stack_bytes: Option<u32>,
     pub(crate) cores: Option<NonZeroUsize>,
 }
 
@@ -120,6 +122,15 @@ impl Launch {
         Ok(Self { shared_bytes, ..self })
     }
 
+    /// On a GPU, gives each thread this much stack, at most 512 KiB. Otherwise a kernel that may
+    /// recurse gets 16 KiB.
+    pub fn with_stack_bytes(self, stack_bytes: u32) -> Result<Self> {
+        if stack_bytes > MAX_STACK_BYTES {
+            return Err(Error::Usage(format!("a thread has at most {MAX_STACK_BYTES} bytes of stack")));
+        }
+        Ok(Self { stack_bytes: Some(stack_bytes), ..self })
+    }
+
     /// On the CPU, spreads the blocks over this many cores and not over all.
     pub fn with_cores(self, cores: NonZeroUsize) -> Self {
         Self { cores: Some(cores), ..self }
@@ -128,6 +139,6 @@ impl Launch {
 
 impl Default for Launch {
     fn default() -> Self {
-        Self { grid: 1.into(), block: 1.into(), shared_bytes: 0, cores: None }
+        Self { grid: 1.into(), block: 1.into(), shared_bytes: 0, stack_bytes: None, cores: None }
     }
 }

@@ -16,6 +16,8 @@ pub struct Signature {
     pub max_threads: Option<u32>,
     /// The result of a function that is not a kernel.
     pub result: Option<Element>,
+    /// Whether its stack has no known bound, so that a GPU should give it a large one.
+    pub may_recurse: bool,
 }
 
 /// One parameter in the source.
@@ -59,12 +61,14 @@ pub enum ParamKind {
         /// The offset and then the strides, in elements. Empty for a dense, row-major memref.
         layout: Vec<Option<i64>>,
     },
+    /// 64 bits that may be either, as in PTX.
+    ScalarOrPointer,
 }
 
 impl Signature {
     /// A kernel's signature, without launch bounds.
     pub fn new(name: impl Into<String>, params: Vec<Param>) -> Self {
-        Self { name: name.into(), params, max_threads: None, result: None }
+        Self { name: name.into(), params, max_threads: None, result: None, may_recurse: false }
     }
 
     /// The parameters that take an argument, in order.
@@ -78,7 +82,7 @@ impl Signature {
         let sizes = |param: &Param| match &param.kind {
             ParamKind::Scalar | ParamKind::Value => vec![param.size],
             ParamKind::Slice => vec![8; 2],
-            ParamKind::Pointer => vec![8],
+            ParamKind::Pointer | ParamKind::ScalarOrPointer => vec![8],
             ParamKind::Empty => vec![],
             ParamKind::Memref { shape, .. } => vec![8; 3 + 2 * shape.len()],
         };

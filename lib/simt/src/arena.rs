@@ -54,7 +54,7 @@ pub fn device_addresses() -> Range<u64> {
     all.start as u64 + GUARD_REACH..all.end as u64 - GUARD_REACH
 }
 
-/// Global memory, which holds a pattern at first. The host reaches it at the same address.
+/// Global memory. The host reaches it at the same address.
 pub struct Allocation {
     arena: &'static Arena,
     /// Where its pages start among the allocatable bytes. A guard follows them.
@@ -63,8 +63,25 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    /// Fails if the device or the host has no room.
+    /// It holds a pattern. Fails if the device or the host has no room.
     pub fn new(len: usize) -> Option<Self> {
+        let allocation = Self::zeroed(len)?;
+        let (pages, start) = (allocation.pages(), allocation.address() as *mut u8);
+        if len <= MAX_FILLED_BYTES {
+            // SAFETY: these bytes are mapped, and ours.
+            unsafe { start.write_bytes(PATTERN, pages.end - start as usize) };
+            return Some(allocation);
+        }
+        let file = PATTERN_FILE.as_ref()?.as_raw_fd();
+        for start in pages.clone().step_by(PATTERN_FILE_BYTES) {
+            let part = start..pages.end.min(start + PATTERN_FILE_BYTES);
+            allocation.map(part, READ_WRITE, libc::MAP_PRIVATE | libc::MAP_NORESERVE, file)?;
+        }
+        Some(allocation)
+    }
+
+    /// Fails like [`Self::new`].
+    pub fn zeroed(len: usize) -> Option<Self> {
         let arena = ARENA.as_ref()?;
         let allocation = {
             let (ranges, used) = &mut *lock(&arena.state);
@@ -73,18 +90,8 @@ impl Allocation {
             *used = total;
             Self { arena, offset, len }
         };
-        let pages = allocation.pages();
-        if len > MAX_FILLED_BYTES {
-            let file = PATTERN_FILE.as_ref()?.as_raw_fd();
-            for start in pages.clone().step_by(PATTERN_FILE_BYTES) {
-                let part = start..pages.end.min(start + PATTERN_FILE_BYTES);
-                allocation.map(part, READ_WRITE, libc::MAP_PRIVATE | libc::MAP_NORESERVE, file)?;
-            }
-        } else if len > 0 {
-            allocation.map(pages.clone(), READ_WRITE, ANONYMOUS, -1)?;
-            let start = allocation.address() as *mut u8;
-            // SAFETY: these bytes were just mapped.
-            unsafe { start.write_bytes(PATTERN, pages.end - start as usize) };
+        if len > 0 {
+            allocation.map(allocation.pages(), READ_WRITE, ANONYMOUS | libc::MAP_NORESERVE, -1)?;
         }
         Some(allocation)
     }

@@ -18,6 +18,7 @@ Arguments, one for each parameter:
 Examples:
   oxide-run program.mlir
   oxide-run add.rs --kernel add --grid 2 --block 4 --arg 'i32[8]=iota' --arg 'i32[8]=all:1' --arg 'i32[8]'
+  oxide-run add.ptx --kernel add --block 4 --arg 'f32[4]=iota' --arg 'f32[4]' --arg i32:4
   oxide-run blur.rs --kernel blur --grid 64,64 --block 16,16 --arg @in.npy --arg 'f32[1024x1024]' \\
       --save out=out.npy --quiet --device=cuda --time
 
@@ -27,6 +28,8 @@ Exit codes: 0 success, 1 bad input, 2 bad usage, 101 a kernel panicked.";
 pub(crate) enum Device {
     /// This machine's cores
     Cpu,
+    /// The PTX that a GPU would get, executed on this machine's cores
+    Virtual,
     /// The first GPU, through NVIDIA's driver
     Cuda,
 }
@@ -35,7 +38,7 @@ pub(crate) enum Device {
 #[derive(clap::Parser)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Flags {
-    /// A Rust file, a cargo package, LLVM IR, Oxide's IR, or - for that on stdin
+    /// A Rust file, a cargo package, LLVM IR, PTX, Oxide's IR, or - for that on stdin
     #[arg(value_name = "FILE", default_value = "-")]
     pub input: PathBuf,
     /// Launch this kernel
@@ -62,9 +65,12 @@ pub(crate) struct Flags {
     /// Do not print the buffers
     #[arg(short, long)]
     pub quiet: bool,
-    /// Where to launch the kernel
-    #[arg(long, value_enum, default_value = "cpu", requires = "kernel")]
-    pub device: Device,
+    /// Where to launch the kernel [default: virtual for a .ptx file, and otherwise cpu]
+    #[arg(long, value_enum, requires = "kernel")]
+    pub device: Option<Device>,
+    /// On a GPU, the stack of each thread [default: 16384 if the kernel may recurse]
+    #[arg(long, value_name = "N", requires = "kernel")]
+    pub stack_bytes: Option<u32>,
     /// Print on stderr how long the kernel ran, without compiling and copying
     #[arg(long)]
     pub time: bool,

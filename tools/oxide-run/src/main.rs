@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use flags::{Device, Flags};
 use oxide_cli::{Error, Result, write_output, write_stderr, write_stdout};
-use oxide_compiler::Program;
+use oxide_compiler::{Language, Program};
 use oxide_runtime::{Argument, Buffer, Gpu, Kernel, Launch, Signature, Spec, Value};
 
 const PIECE_BYTES: usize = 1 << 16;
@@ -24,6 +24,9 @@ fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
     let mut launch = Launch::new(flags.grid, flags.block)
         .and_then(|it| it.with_shared_bytes(flags.shared_bytes))
         .map_err(classify)?;
+    if let Some(bytes) = flags.stack_bytes {
+        launch = launch.with_stack_bytes(bytes).map_err(classify)?;
+    }
     if let Some(cores) = flags.cores {
         launch = launch.with_cores(cores);
     }
@@ -74,7 +77,16 @@ fn print_line(buffer: &Buffer) -> Result {
 }
 
 fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kernel> {
-    let gpu = (flags.device == Device::Cuda).then(|| Gpu::open(0)).transpose()?;
+    let is_ptx = Language::of(&flags.input) == Language::Ptx;
+    let gpu = match flags.device.unwrap_or(if is_ptx { Device::Virtual } else { Device::Cpu }) {
+        Device::Cpu => None,
+        Device::Virtual => Some(oxide_compiler::virtual_gpu()?),
+        Device::Cuda => Some(Gpu::open(0)?),
+    };
+    if let (Some(gpu), true) = (&gpu, is_ptx) {
+        let name = flags.kernel.as_ref().ok_or(Error::usage("PTX has no @main: name a --kernel"))?;
+        return oxide_compiler::ptx_kernel(gpu, &flags.input, name);
+    }
     let symbol = flags.kernel.as_ref().map(|name| flags.rust.kernel(name));
     flags.rust.drop_panic_messages = gpu.is_some() || flags.gpu_passes;
     let input = oxide_compiler::load(&flags.input, &flags.rust)?;

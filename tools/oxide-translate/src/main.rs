@@ -1,4 +1,4 @@
-//! Translates Rust and LLVM IR to Oxide's IR, and that to LLVM IR.
+//! Translates Rust, LLVM IR and PTX to Oxide's IR, and that to LLVM IR.
 
 mod doctor;
 
@@ -16,11 +16,12 @@ Examples:
   oxide-translate --from-rustc kernels.rs | oxide-opt -passes=mem2reg,lower-to-llvm | oxide-ptxgen
   oxide-translate --from-rustc my-package --features fast --instantiate 'scale::<f32>'
   clang -S -emit-llvm demo.c -o - | oxide-translate --from-llvmir
+  oxide-translate --from-ptx kernels.ptx
   oxide-translate --to-llvmir lowered.mir -o lowered.ll
   oxide-translate --setup
   oxide-translate --doctor";
 
-/// Translates Rust and LLVM IR to Oxide's IR, and that to LLVM IR.
+/// Translates Rust, LLVM IR and PTX to Oxide's IR, and that to LLVM IR.
 #[derive(clap::Parser)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("action").required(true))]
 struct Flags {
@@ -30,6 +31,9 @@ struct Flags {
     /// Read LLVM's text or bitcode, and print it in the llvm dialect
     #[arg(long, group = "action")]
     from_llvmir: bool,
+    /// Read any compiler's PTX, and print it in the llvm and nvvm dialects
+    #[arg(long, group = "action")]
+    from_ptx: bool,
     /// Read the llvm and nvvm dialects, and print LLVM's text
     #[arg(long, group = "action")]
     to_llvmir: bool,
@@ -54,7 +58,7 @@ struct Flags {
     print_op_generic: bool,
     /// With --doctor: check only these parts, and exit with 1 if one is missing
     #[arg(long, value_name = "PART", value_delimiter = ',')]
-    #[arg(conflicts_with_all = ["from_rustc", "from_llvmir", "to_llvmir", "setup"])]
+    #[arg(conflicts_with_all = ["from_rustc", "from_llvmir", "from_ptx", "to_llvmir", "setup"])]
     require: Vec<doctor::Part>,
 
     #[command(flatten)]
@@ -67,6 +71,7 @@ fn main() -> ExitCode {
         Flags { doctor: true, .. } => doctor::run(&flags.require),
         Flags { from_rustc: true, .. } => to_ir(Language::Rust, &flags),
         Flags { from_llvmir: true, .. } => to_ir(Language::Llvm, &flags),
+        Flags { from_ptx: true, .. } => to_ir(Language::Ptx, &flags),
         _ => to_llvm_ir(&flags),
     })
 }

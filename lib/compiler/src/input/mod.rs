@@ -1,6 +1,7 @@
 //! From any input to a verified module.
 
 mod options;
+mod ptx;
 mod rust;
 
 use std::path::Path;
@@ -10,6 +11,7 @@ use oxide_ir::{Diagnostic, Module};
 use oxide_parser::{ParseOptions, Source};
 
 pub use options::{Frontend, InputOptions};
+pub use ptx::ptx_kernel;
 
 /// What an input is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +23,8 @@ pub enum Language {
     Llvm,
     /// Oxide's own text, at any level.
     Ir,
+    /// Any compiler's PTX.
+    Ptx,
 }
 
 impl Language {
@@ -31,6 +35,7 @@ impl Language {
             _ if oxide_frontend::is_package(path) => Self::Rust,
             Some("rs") => Self::Rust,
             Some("ll" | "bc") => Self::Llvm,
+            Some("ptx") => Self::Ptx,
             _ => Self::Ir,
         }
     }
@@ -58,7 +63,7 @@ impl Input {
     }
 }
 
-/// Reads a Rust file, a cargo package, LLVM IR or Oxide's text, as [`Language::of`] says.
+/// Reads a Rust file, a cargo package, LLVM IR, PTX or Oxide's text, as [`Language::of`] says.
 pub fn load(path: &Path, options: &InputOptions) -> Result<Input> {
     load_as(Language::of(path), path, options)
 }
@@ -85,6 +90,7 @@ pub fn load_as(language: Language, path: &Path, options: &InputOptions) -> Resul
                 )?;
             Input { module: import(&module)?, notice: None, source: None }
         }
+        Language::Ptx => ptx::raise(path)?,
         Language::Ir => {
             let file = oxide_cli::read_ir(path)?;
             let source = Source::new(file.name, file.content);

@@ -20,6 +20,10 @@ static int fails(const char *call) {
 
 int cuInit(unsigned flags) { return fails("cuInit") ? 100 : 0; }
 int cuGetErrorString(int error, const char **text) { *text = "the stand-in says no"; return 0; }
+int cuGetErrorName(int error, const char **name) {
+  *name = error == 100 ? "CUDA_ERROR_NO_DEVICE" : error == 218 ? "CUDA_ERROR_INVALID_PTX" : "CUDA_ERROR_LAUNCH_FAILED";
+  return 0;
+}
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDeviceGetName(char *name, int len, int device) { snprintf(name, len, "Stand-in"); return 0; }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {

@@ -1,0 +1,82 @@
+//! Any compiler's PTX as an input: raised to IR, or loaded as it is.
+
+use std::path::Path;
+
+use oxide_cli::{Error, Result};
+use oxide_ir::{Attr, Diagnostic, Dict, SymbolTable};
+use oxide_parser::Source;
+use oxide_ptx::{Entry, EntryParam};
+use oxide_runtime::{Gpu, Kernel, Signature};
+
+use super::{Input, render};
+use crate::{params, program};
+
+pub(super) fn raise(path: &Path) -> Result<Input> {
+    let source = read(path)?;
+    let ptx = oxide_ptx::read(source.name(), source.text());
+    let oxide_ptx::Ptx { mut module, entries, .. } = ptx.map_err(|error| report(&source, error))?;
+    let symbols = SymbolTable::new(&module.ir, module.root);
+    for entry in entries {
+        if let Some(kernel) = symbols.get(&entry.name) {
+            kernel.set_attr(&mut module.ir, params::ATTRIBUTE, describe(&entry));
+        }
+    }
+    Ok(Input { module, notice: None, source: Some(source) })
+}
+
+/// Loads a kernel of a PTX file onto a GPU. It takes one argument for each `.param`.
+pub fn ptx_kernel(gpu: &Gpu, path: &Path, name: &str) -> Result<Kernel> {
+    let source = read(path)?;
+    // The virtual GPU would say the same, but without showing the line.
+    let entries = match gpu.is_virtual() {
+        true => oxide_ptx::read(source.name(), source.text()).map(|ptx| ptx.entries),
+        false => oxide_ptx::read_entries(source.name(), source.text()),
+    };
+    let entries = entries.map_err(|error| report(&source, error))?;
+    let Some(entry) = entries.iter().find(|entry| entry.name == name) else {
+        let kernels: Vec<_> = entries.iter().map(|entry| signature(entry).to_string()).collect();
+        return Err(program::not_found("kernel", name, kernels.into_iter()));
+    };
+    // SAFETY: the signature was made from this entry.
+    Ok(unsafe { gpu.load_file(path, signature(entry)) }?)
+}
+
+fn read(path: &Path) -> Result<Source> {
+    oxide_cli::read_text(path).map(|file| Source::new(file.name, file.content))
+}
+
+fn report(source: &Source, error: Diagnostic) -> Error {
+    Error::rendered(render(&[error], Some(source)))
+}
+
+fn signature(entry: &Entry) -> Signature {
+    let params = params::read_list(describe(entry)).expect("it was written to be read");
+    let mut signature = Signature::new(&entry.name, params);
+    let bounds = entry.required_threads.or(entry.max_threads);
+    signature.max_threads = bounds.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+    signature.may_recurse = entry.may_recurse;
+    signature
+}
+
+/// The `oxide.params` of an entry. Compilers declare any number as bits, and a pointer as a number.
+fn describe(entry: &Entry) -> Attr {
+    Attr::array(entry.params.iter().map(|EntryParam { name, ty, is_array, size, .. }| {
+        let is_float = ["f32", "f64"].contains(&ty.as_str());
+        let (kind, text) = match (is_array, size) {
+            (true, _) => ("value", format!("{size} bytes")),
+            (_, 8) if !is_float => ("scalar_or_pointer", format!(".{ty}")),
+            _ => ("scalar", format!(".{ty}")),
+        };
+        let mut param = Dict::default()
+            .with("name", Attr::string(name.as_str()))
+            .with("type", Attr::string(text))
+            .with("kind", Attr::string(kind))
+            .with("size", Attr::i64(*size as i64));
+        match kind {
+            "scalar_or_pointer" => param = param.with("writable", Attr::unit()),
+            "scalar" if is_float => param = param.with("element", Attr::string(ty.as_str())),
+            _ => {}
+        }
+        param.into()
+    }))
+}

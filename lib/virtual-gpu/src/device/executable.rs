@@ -1,0 +1,107 @@
+//! Runs a compiled kernel.
+
+use std::ffi::c_void;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use oxide_simt::abi::Code;
+use oxide_simt::{Allocation, Dim3, Fault, FaultKind, Heap, VirtualGpu};
+
+use super::Kernel;
+
+/// The most that a GPU gives a thread.
+const MAX_LOCAL_BYTES: usize = 512 << 10;
+/// The widest access, which must not straddle the end of a thread's memory.
+const ACCESS_BYTES: usize = 32;
+/// What CUDA's cooperative groups keep for a grid's barrier.
+const WORKSPACE_BYTES: usize = 256;
+const MAX_QUOTED_CHARS: usize = 200;
+
+static SPIN_LIMIT: LazyLock<Duration> = LazyLock::new(|| {
+    let seconds = std::env::var("OXIDE_DEADLOCK_SECONDS").ok().and_then(|it| it.parse().ok());
+    seconds.and_then(|it| Duration::try_from_secs_f64(it).ok()).unwrap_or(Duration::from_secs(10))
+});
+
+/// A launch that the driver has validated.
+pub(crate) struct Launch {
+    /// In blocks.
+    pub(crate) grid: Dim3,
+    pub(crate) block: Dim3,
+    pub(crate) cluster: Option<Dim3>,
+    pub(crate) shared_bytes: u32,
+    pub(crate) cooperative: bool,
+    /// The context's `CU_LIMIT_STACK_SIZE`.
+    pub(crate) stack_bytes: usize,
+    pub(crate) heap: Arc<Heap>,
+    /// Each parameter at its offset.
+    pub(crate) params: Vec<u8>,
+}
+
+pub(crate) struct Executable {
+    code: Code,
+    entry: oxide_ptx::Entry,
+    local_bytes: usize,
+    /// The module's PTX, for reports to quote.
+    text: Arc<str>,
+}
+
+impl Executable {
+    pub(super) fn new(code: Code, kernel: &Kernel, text: Arc<str>) -> Self {
+        Self { code, entry: kernel.entry.clone(), local_bytes: kernel.local_bytes, text }
+    }
+
+    /// Runs the kernel to its end. What it prints goes to standard output.
+    pub(crate) fn run(&self, launch: &Launch) -> Result<(), Fault> {
+        let refuse = |what: &str| Fault {
+            kind: FaultKind::Resources,
+            report: format!("error: no memory for {what} of `{}`", self.entry.name),
+            location: None,
+        };
+        // As a driver does, this gives a kernel the stack that it is known to need.
+        let limit = if self.entry.may_recurse { launch.stack_bytes } else { 0 };
+        let local_bytes = self.local_bytes.max(limit).next_multiple_of(ACCESS_BYTES);
+        if local_bytes > MAX_LOCAL_BYTES {
+            return Err(refuse(&format!("the {local_bytes} bytes of stack")));
+        }
+
+        // The entry reads a pointer's worth of even the shortest array.
+        let param_bytes = launch.params.len().next_multiple_of(WORKSPACE_BYTES);
+        let memory = Allocation::zeroed(param_bytes + WORKSPACE_BYTES);
+        let memory = memory.ok_or_else(|| refuse("the parameters"))?;
+        let start = memory.address() as *mut u8;
+        // SAFETY: the allocation is new, and longer than the parameters.
+        unsafe { start.copy_from(launch.params.as_ptr(), launch.params.len()) };
+        let offsets = self.entry.params.iter().map(|param| param.offset).chain([0]);
+        let params: Vec<*mut c_void> = offsets.map(|at| start.wrapping_add(at).cast()).collect();
+
+        let launch = oxide_simt::Launch {
+            grid: launch.grid,
+            block: launch.block,
+            cluster: launch.cluster,
+            shared_bytes: launch.shared_bytes,
+            cores: None,
+            params: &params,
+            gpu: Some(VirtualGpu {
+                local_bytes: local_bytes as u32,
+                params: memory.address(),
+                workspace: launch.cooperative.then(|| memory.address() + param_bytes as u64),
+                heap: &launch.heap,
+                spin_limit: *SPIN_LIMIT,
+            }),
+        };
+        // SAFETY: the code was compiled from this entry, and checks its own accesses.
+        unsafe { oxide_simt::run(&self.code, &launch) }.map(drop).map_err(|it| self.explain(it))
+    }
+
+    /// Adds the kernel's name, and the text of the line, since the PTX may be in no file.
+    fn explain(&self, mut fault: Fault) -> Fault {
+        fault.report += &format!("\n  in the kernel `{}`", self.entry.name);
+        let line = fault.location.as_ref().and_then(|at| self.text.lines().nth(at.line as usize - 1));
+        if let Some(line) = line {
+            let words: Vec<_> = line.split(|c: char| c.is_whitespace() || c.is_control()).filter(|it| !it.is_empty()).collect();
+            fault.report += ", at: ";
+            fault.report.extend(words.join(" ").chars().take(MAX_QUOTED_CHARS));
+        }
+        fault
+    }
+}
