@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Shows one kernel at each stage, from Rust to PTX, and then runs it. `make run` calls this.
+# Shows one kernel at each stage, from Rust to PTX, and then executes that PTX. `make run` calls this.
 set -euo pipefail
 kernel=$(cd "$(dirname "$0")" && pwd)/vecadd.rs
 scratch=$(mktemp -d)
@@ -31,5 +31,5 @@ excerpt lowered.mir
 step oxide-translate --to-llvmir lowered.mir -o vecadd.ll
 excerpt vecadd.ll
 step oxide-ptxgen lowered.mir --arch=sm_90
-step oxide-run lowered.mir --kernel vecadd --grid 2 --block 4 \
+step oxide-run lowered.mir --device=virtual --kernel vecadd --grid 2 --block 4 \
     --arg 'f32[6]=iota' --arg 'f32[6]=10,20,30,40,50,60' --arg 'f32[6]'

@@ -2,9 +2,9 @@
 
 // With a trap put into the checked copies, a run shows which copy it took.
 // RUN: oxide-opt %s -passes=version-loops | sed 's/^.*oxide.loop.fallback/llvm.intr.trap\n&/' > %t.mlir
-// RUN: run() { oxide-run %t.mlir --kernel $1 --block $2 --arg i64:$3 --arg i64:$4 --arg 'i64[1]'; }
+// RUN: run() { run-kernel %t.mlir --kernel $1 --block $2 --arg i64:$3 --arg i64:$4 --arg 'i64[1]'; }
 // RUN: run strided 1 10 28 | oxide-filecheck %s --check-prefix=SUM
-// RUN: exits 101 oxide-run %t.mlir --kernel strided --arg i64:10 --arg i64:27 --arg 'i64[1]'
+// RUN: exits 101 run-kernel %t.mlir --kernel strided --arg i64:10 --arg i64:27 --arg 'i64[1]'
 // RUN: run barrier 4 5 8
 // SUM: 135
 

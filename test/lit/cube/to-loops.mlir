@@ -5,12 +5,12 @@
 // RUN: for sizes in '17 33 18' '16 16 16' '1 5 1' '2 0 3'; do \
 // RUN:   read m k n <<< "$sizes"; \
 // RUN:   launch="--grid 1 --block 1 --arg i8[$k,$m]=iota --arg i8[$k,$n]=iota --arg i32[$m,$n]=iota"; \
-// RUN:   oxide-run %s --kernel integers $launch > wanted.txt || exit 1; \
-// RUN:   oxide-run loops.mlir --kernel integers $launch | diff - wanted.txt || exit 1; \
+// RUN:   run-kernel %s --kernel integers $launch > wanted.txt || exit 1; \
+// RUN:   run-kernel loops.mlir --kernel integers $launch | diff - wanted.txt || exit 1; \
 // RUN: done
 
 // Padding must not turn a sum of -0.0 into 0.0.
-// RUN: oxide-run loops.mlir --kernel floats --grid 1 --block 1 --arg 'f32[1]=-1' --arg 'f32[1]=0' --arg 'f32[1]=-0.0' \
+// RUN: run-kernel loops.mlir --kernel floats --grid 1 --block 1 --arg 'f32[1]=-1' --arg 'f32[1]=0' --arg 'f32[1]=-0.0' \
 // RUN:   | tail -1 | grep -e '^-0'
 
 // RUN: export program=%root/test/corpus/mlir/linalg_matmul_strided_subviews.mlir

@@ -1,5 +1,5 @@
 // The llvm front end takes a struct that holds only a slice as that slice.
-// RUN: run() { oxide-run %s --frontend=llvm --kernel "$@"; }
+// RUN: run() { run-kernel %s --frontend=llvm --kernel "$@"; }
 // RUN: run text --arg 'u8[4]=65,66,67,0' --arg 'u64[1]' | grep -x 3
 // RUN: run row --arg 'f32[4]=iota' | grep -x '1 2 3 4'
 // RUN: run pairs --arg 'u16[6]' --arg 'u64[1]' | grep -x 3

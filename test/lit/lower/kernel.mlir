@@ -1,6 +1,6 @@
 // RUN: oxide-opt %s -passes=lower-to-llvm | oxide-filecheck %s
 // RUN: oxide-ptxgen %s | oxide-filecheck %s --check-prefix=PTX --implicit-check-not=.local
-// RUN: oxide-run %s --kernel reverse --grid 1 --block 4 --arg 'f32[2,4]=iota' --arg 'f32[4]' --arg f32:2 \
+// RUN: run-kernel %s --kernel reverse --grid 1 --block 4 --arg 'f32[2,4]=iota' --arg 'f32[4]' --arg f32:2 \
 // RUN:   | oxide-filecheck %s --check-prefix=OUT
 
 // CHECK: llvm.mlir.global private @staged() {addr_space = 3 : i32} : !llvm.array<4 x f32>

@@ -1,6 +1,6 @@
 // Rust lets a function of `T` be called as one of `MaybeUninit<T>`. That works unless `T` has padding.
 // REQUIRES: mir-frontend
-// RUN: oxide-run %s --frontend=mir --kernel k --arg 'u32[1]' | grep -x 12
+// RUN: run-kernel %s --frontend=mir --kernel k --arg 'u32[1]' | grep -x 12
 // RUN: not oxide-translate --from-rustc %s --frontend=mir --cfg padded 2>&1 | oxide-filecheck %s
 
 use std::hint::black_box;

@@ -2,7 +2,7 @@
 // REQUIRES: mir-frontend
 // RUN: oxide-translate --from-rustc --frontend=mir %s | oxide-opt -passes=mem2reg,lower-to-llvm -o %t.mir
 // RUN: for case in 0 1 2 3 4 5 6 7 8 9 10; do \
-// RUN:   exits 101 oxide-run %t.mir --kernel fail --grid 1 --block 1 --arg u32:$case --arg 'u8[3]=iota' 2>&1; \
+// RUN:   exits 101 run-kernel %t.mir --kernel fail --grid 1 --block 1 --arg u32:$case --arg 'u8[3]=iota' 2>&1; \
 // RUN: done | oxide-filecheck %s
 #![no_std]
 

@@ -1,6 +1,6 @@
 // SIMD intrinsics give, lane by lane, what they give in native Rust.
 // REQUIRES: mir-frontend
-// RUN: env RUSTC_BOOTSTRAP=1 oxide-run %s --frontend=mir --kernel simd --grid 1 --block 1 \
+// RUN: env RUSTC_BOOTSTRAP=1 run-kernel %s --frontend=mir --kernel simd --grid 1 --block 1 \
 // RUN:   --arg 'u64[4]=3,200,70000,18364758544493064720' --arg 'u64[11]' | oxide-filecheck %s --match-full-lines
 // CHECK: 29 18446744073709518848 18364758544493126571 14999 96 18364758544493064928 7 18364758544493064720 3 200 3
 #![feature(portable_simd)]

@@ -1,5 +1,5 @@
 // Whatever goes wrong in a kernel ends in a message: its place, what happened, and the threads.
-// RUN: run() { exits $1 oxide-run %s --kernel "${@:2}" 2>&1; }
+// RUN: run() { exits $1 run-kernel %s --kernel "${@:2}" 2>&1; }
 
 llvm.func @__oxide_panic_values(!llvm.ptr, i64, i32, i32, !llvm.ptr, i64, i64, i64)
 llvm.mlir.global internal constant @file("kernel.rs")
@@ -81,7 +81,7 @@ func.func @two_barriers() attributes {nvvm.kernel} {
 
 // RUN: run 1 lanes_apart --block 32 --arg i32:-1 | oxide-filecheck %s --check-prefix=LANES
 // RUN: run 1 lanes_apart --block 32 --arg i32:5 | oxide-filecheck %s --check-prefix=MASK
-// RUN: oxide-run %s --kernel lanes_apart --block 32 --arg i32:7
+// RUN: run-kernel %s --kernel lanes_apart --block 32 --arg i32:7
 func.func @lanes_apart(%mask: i32) attributes {nvvm.kernel} {
   %early = call @is_early() : () -> i1
   scf.if %early {
@@ -123,7 +123,7 @@ func.func private @descend(%out: !llvm.ptr) {
 
 // Inline PTX is an error for the thread that reaches it.
 // RUN: run 1 assembly --block 4 | oxide-filecheck %s --check-prefix=ASM
-// RUN: oxide-run %s --kernel assembly --block 3
+// RUN: run-kernel %s --kernel assembly --block 3
 func.func @assembly() attributes {nvvm.kernel} {
   %early = call @is_early() : () -> i1
   scf.if %early {

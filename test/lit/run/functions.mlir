@@ -58,7 +58,7 @@ func.func @aborts() {
 }
 
 // A flat buffer takes its shape from the memref's type, and a layout is honoured.
-// RUN: copy() { "${@:3}" oxide-run %s --kernel copy --block 3,2 --arg "$1" --arg "$2" 2>&1; }
+// RUN: copy() { "${@:3}" run-kernel %s --kernel copy --block 3,2 --arg "$1" --arg "$2" 2>&1; }
 // RUN: copy 'i32[2x3]=iota' 'i32[7]' | oxide-filecheck %s --check-prefix=COPY --match-full-lines
 // RUN: copy 'u32[6]=iota' 'i32[7]' | oxide-filecheck %s --check-prefix=COPY --match-full-lines
 // COPY:      0 1 2 3 4 5

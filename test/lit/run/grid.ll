@@ -1,7 +1,7 @@
 ; Indices, shared memory and barriers on the CPU.
 
 ; Each thread of a 3-D grid of 3-D blocks writes its six indices as decimal digits.
-; RUN: oxide-run %s --kernel indices --grid 2,1,2 --block 2,3,2 --arg 'i32[48]' | oxide-filecheck %s --check-prefix=INDICES
+; RUN: run-kernel %s --kernel indices --grid 2,1,2 --block 2,3,2 --arg 'i32[48]' | oxide-filecheck %s --check-prefix=INDICES
 ; INDICES: {{^}}0 1 10 11 20 21 100 101 110 111 120 121 1000 1001 1010 {{.*}} 1121 100000 100001 {{.*}} 101120 101121{{$}}
 define ptx_kernel void @indices(ptr %out) {
   %x = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -25,7 +25,7 @@ define ptx_kernel void @indices(ptr %out) {
 
 ; Neighbours swap values through a static array, whose address is in a constant expression in a
 ; function of its own, and then through dynamic shared memory, which does not overlap it.
-; RUN: oxide-run %s --kernel rotate --grid 2 --block 4 --shared-bytes 16 --arg 'i32[8]' | oxide-filecheck %s --check-prefix=ROTATE --match-full-lines
+; RUN: run-kernel %s --kernel rotate --grid 2 --block 4 --shared-bytes 16 --arg 'i32[8]' | oxide-filecheck %s --check-prefix=ROTATE --match-full-lines
 ; ROTATE: 21 32 3 10 65 76 47 54
 @fixed = internal addrspace(3) global [5 x i32] undef
 @dynamic = external addrspace(3) global [0 x i32]
@@ -55,7 +55,7 @@ define ptx_kernel void @rotate(ptr %out) {
 }
 
 ; Many full blocks, over several workers: each counts its threads in shared memory.
-; RUN: oxide-run %s --kernel count --grid 24 --block 32,32 --cores 4 --arg 'i32[1]' | oxide-filecheck %s --check-prefix=COUNT --match-full-lines
+; RUN: run-kernel %s --kernel count --grid 24 --block 32,32 --cores 4 --arg 'i32[1]' | oxide-filecheck %s --check-prefix=COUNT --match-full-lines
 ; COUNT: 25165824
 define ptx_kernel void @count(ptr %out) {
   %slots = call ptr @slots()
@@ -66,9 +66,9 @@ define ptx_kernel void @count(ptr %out) {
   ret void
 }
 
-; RUN: oxide-run %s --kernel votes --block 40 --arg i32:7 --arg 'i32[3]' | oxide-filecheck %s --check-prefix=SOME --match-full-lines
-; RUN: oxide-run %s --kernel votes --block 40 --arg i32:40 --arg 'i32[3]' | oxide-filecheck %s --check-prefix=ALL --match-full-lines
-; RUN: oxide-run %s --kernel votes --block 40 --arg i32:0 --arg 'i32[3]' | oxide-filecheck %s --check-prefix=NONE --match-full-lines
+; RUN: run-kernel %s --kernel votes --block 40 --arg i32:7 --arg 'i32[3]' | oxide-filecheck %s --check-prefix=SOME --match-full-lines
+; RUN: run-kernel %s --kernel votes --block 40 --arg i32:40 --arg 'i32[3]' | oxide-filecheck %s --check-prefix=ALL --match-full-lines
+; RUN: run-kernel %s --kernel votes --block 40 --arg i32:0 --arg 'i32[3]' | oxide-filecheck %s --check-prefix=NONE --match-full-lines
 ; SOME: 7 0 1
 ; ALL: 40 1 1
 ; NONE: 0 0 0
@@ -87,7 +87,7 @@ define ptx_kernel void @votes(i32 %limit, ptr %out) {
 }
 
 ; A named barrier for two of three warps: the second hands the first a value, and does not wait.
-; RUN: oxide-run %s --kernel hand_over --block 96 --arg 'i32[1]' | oxide-filecheck %s --check-prefix=NAMED --match-full-lines
+; RUN: run-kernel %s --kernel hand_over --block 96 --arg 'i32[1]' | oxide-filecheck %s --check-prefix=NAMED --match-full-lines
 ; NAMED: 9
 define ptx_kernel void @hand_over(ptr %out) {
   %warp = call i32 @llvm.nvvm.read.ptx.sreg.warpid()
@@ -108,8 +108,8 @@ done:
 
 ; Each thread spins until all those after it have had their turn: in one block, and across more
 ; blocks than there are workers.
-; RUN: oxide-run %s --kernel backwards --block 12 --arg 'i32[1]' --arg 'i32[12]' | oxide-filecheck %s --check-prefix=SPIN --match-full-lines
-; RUN: oxide-run %s --kernel backwards --grid 4 --block 3 --cores 1 --arg 'i32[1]' --arg 'i32[12]' | oxide-filecheck %s --check-prefix=SPIN --match-full-lines
+; RUN: run-kernel %s --kernel backwards --block 12 --arg 'i32[1]' --arg 'i32[12]' | oxide-filecheck %s --check-prefix=SPIN --match-full-lines
+; RUN: run-kernel %s --kernel backwards --grid 4 --block 3 --cores 1 --arg 'i32[1]' --arg 'i32[12]' | oxide-filecheck %s --check-prefix=SPIN --match-full-lines
 ; SPIN:      12
 ; SPIN-NEXT: 11 10 9 8 7 6 5 4 3 2 1 0
 define ptx_kernel void @backwards(ptr %turn, ptr %order) {
@@ -130,7 +130,7 @@ go:
 }
 
 ; Each thread changes its own copy of a struct that is passed by value.
-; RUN: oxide-run %s --kernel by_value --block 3 --arg 'i32[2]=5,6' --arg bool:true --arg 'i32[3]' | oxide-filecheck %s --check-prefix=VALUE --match-full-lines
+; RUN: run-kernel %s --kernel by_value --block 3 --arg 'i32[2]=5,6' --arg bool:true --arg 'i32[3]' | oxide-filecheck %s --check-prefix=VALUE --match-full-lines
 ; VALUE: 7 7 7
 define ptx_kernel void @by_value(ptr byval([2 x i32]) align 8 %pair, i1 %step, ptr %out) {
   %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -143,7 +143,7 @@ define ptx_kernel void @by_value(ptr byval([2 x i32]) align 8 %pair, i1 %step, p
 }
 
 ; Output comes in the order of blocks and threads.
-; RUN: oxide-run %s --kernel print --grid 2 --block 2 | oxide-filecheck %s --check-prefix=PRINT --strict-whitespace --match-full-lines
+; RUN: run-kernel %s --kernel print --grid 2 --block 2 | oxide-filecheck %s --check-prefix=PRINT --strict-whitespace --match-full-lines
 ;      PRINT:0:  0|-5000000000|1.50|ab  |0x2a|%|%q
 ; PRINT-NEXT:0:  1|{{.*}}
 ; PRINT-NEXT:1:  0|{{.*}}

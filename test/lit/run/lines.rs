@@ -1,6 +1,6 @@
 // A failure in a Rust kernel names the user's line, and not the device crate's.
 // RUN: oxide-translate --from-rustc %s --print-locations -o %t.mir
-// RUN: run() { exits $1 oxide-run %t.mir --kernel "${@:2}" 2>&1; }
+// RUN: run() { exits $1 run-kernel %t.mir --kernel "${@:2}" 2>&1; }
 
 use oxide_device::{kernel, thread, warp};
 

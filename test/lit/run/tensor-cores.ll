@@ -1,14 +1,14 @@
 ; The tensor cores on the CPU give what plain loops give for D = A * B + C. A is 16 by 16, row by
 ; row; B is stored column by column; C and D have rows of 16.
 
-; RUN: run() { oxide-run %s --arg 'f16[256]=iota' --arg 'f16[256]=iota' --arg 'f32[256]=iota' "$@" | xargs -n16; }
+; RUN: run() { run-kernel %s --arg 'f16[256]=iota' --arg 'f16[256]=iota' --arg 'f32[256]=iota' "$@" | xargs -n16; }
 ; RUN: run --kernel loops --block 16,16 > %t.wanted
 ; RUN: run --kernel mma --grid 2 --block 32 | diff - %t.wanted
 ; RUN: run --kernel wmma --block 32 | diff - %t.wanted
 ; RUN: oxide-filecheck %s < %t.wanted
 ; CHECK: {{^}}1240 3161 5082
 
-; RUN: exits 1 oxide-run %s --kernel mma --block 16 --arg 'f16[256]' --arg 'f16[256]' --arg 'f32[256]' 2>&1 | oxide-filecheck %s --check-prefix=HALF
+; RUN: exits 1 run-kernel %s --kernel mma --block 16 --arg 'f16[256]' --arg 'f16[256]' --arg 'f32[256]' 2>&1 | oxide-filecheck %s --check-prefix=HALF
 ; HALF: error: not all lanes in the mask reach this `mma.m16n8k16.row.col.f32.f32`
 
 define ptx_kernel void @loops(ptr readonly %a, ptr readonly %b, ptr %c) {
@@ -125,7 +125,7 @@ define ptx_kernel void @wmma(ptr readonly %a, ptr readonly %b, ptr %c) {
 
 ; The other forms, with the same fragments in every lane: A is (1, 2) and (3, 4), and B is (5, 6).
 ; Four lanes make a row, so the upper rows get 4 * 17 and the lower 4 * 39, on top of C.
-; RUN: oxide-run %s --kernel others --block 32 --arg 'f32[4]' --arg 'f16[4]' | oxide-filecheck %s --check-prefix=OTHERS --match-full-lines
+; RUN: run-kernel %s --kernel others --block 32 --arg 'f32[4]' --arg 'f16[4]' | oxide-filecheck %s --check-prefix=OTHERS --match-full-lines
 ; OTHERS:      68 69 158 159
 ; OTHERS-NEXT: 68 69 158 159
 define ptx_kernel void @others(ptr %wide, ptr %narrow) {

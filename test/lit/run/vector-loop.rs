@@ -1,6 +1,6 @@
 // A simple kernel runs several threads at once, and still fails at the right one.
 // RUN: oxide-translate --from-rustc %s --print-locations -o %t.mir
-// RUN: add() { "${@:3}" oxide-run %t.mir --kernel add --grid 3 --block 50 --arg "i32[$1]=iota" --arg "i32[$2]=all:1000" 2>&1; }
+// RUN: add() { "${@:3}" run-kernel %t.mir --kernel add --grid 3 --block 50 --arg "i32[$1]=iota" --arg "i32[$2]=all:1000" 2>&1; }
 
 // RUN: add 200 131 | xargs -n1 | diff - <(seq 1000 3 1390)
 // RUN: add 200 131 env RUST_LOG=trace | oxide-filecheck %s --check-prefix=VECTOR

@@ -1,7 +1,7 @@
 ; Warp operations on the CPU. Each kernel writes one row of eight numbers for each operation.
 
 ; A block of eight, in segments of four lanes. The full mask passes over lanes that do not exist.
-; RUN: oxide-run %s --kernel shuffles --block 8 --arg 'i32[48]' | xargs -n8 | oxide-filecheck %s --check-prefix=SHUFFLE --match-full-lines
+; RUN: run-kernel %s --kernel shuffles --block 8 --arg 'i32[48]' | xargs -n8 | oxide-filecheck %s --check-prefix=SHUFFLE --match-full-lines
 ; SHUFFLE:      2 2 2 2 6 6 6 6
 ; SHUFFLE-NEXT: 0 0 1 2 4 4 5 6
 ; SHUFFLE-NEXT: 2 3 2 3 6 7 6 7
@@ -29,7 +29,7 @@ define ptx_kernel void @shuffles(ptr %out) {
 }
 
 ; Lanes 0 to 2 and lanes 3 to 7 work apart, under their own masks. Lane l holds l / 2 - 2.
-; RUN: oxide-run %s --kernel groups --block 8 --arg 'i32[112]' | xargs -n8 | oxide-filecheck %s --check-prefix=GROUPS --match-full-lines
+; RUN: run-kernel %s --kernel groups --block 8 --arg 'i32[112]' | xargs -n8 | oxide-filecheck %s --check-prefix=GROUPS --match-full-lines
 ; GROUPS:      7 7 7 8 8 8 8 8
 ; GROUPS-NEXT: 1 1 1 0 0 0 0 0
 ; GROUPS-NEXT: 1 1 1 1 1 1 1 1
@@ -87,7 +87,7 @@ define ptx_kernel void @groups(ptr %out) {
 }
 
 ; Odd lanes take a branch, and all meet again after it.
-; RUN: oxide-run %s --kernel active --block 8 --arg 'i32[32]' | xargs -n8 | oxide-filecheck %s --check-prefix=ACTIVE --match-full-lines
+; RUN: run-kernel %s --kernel active --block 8 --arg 'i32[32]' | xargs -n8 | oxide-filecheck %s --check-prefix=ACTIVE --match-full-lines
 ; ACTIVE:      0 170 0 170 0 170 0 170
 ; ACTIVE-NEXT: 255 255 255 255 255 255 255 255
 ; ACTIVE-NEXT: 0 1 3 7 15 31 63 127

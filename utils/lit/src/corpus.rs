@@ -37,6 +37,8 @@ enum Expected {
     Output(String),
     /// The exit code, and the line of the file that the first location on stderr names.
     Failure(i32, String),
+    /// A trap in PTX, which knows no line of the source.
+    Trap,
 }
 
 fn routes(file: &str, text: &str) -> Vec<Route> {
@@ -81,8 +83,14 @@ fn rust_routes(frontend: &str, launch: &str, expected: &Arc<Expected>) -> Vec<Ro
         let lower = format!(
             "oxide-opt -passes=mem2reg imported.mir | oxide-opt -passes={LOWER} -o low.mir"
         );
+        let of_ptx = match **expected {
+            Expected::Failure(..) => Arc::new(Expected::Trap),
+            _ => expected.clone(),
+        };
         routes.extend([
             route("run", &[&format!("oxide-run {input} {launch}")]).expecting(expected),
+            route("virtual", &[&format!("oxide-run {input} {launch} --device=virtual --no-fma")])
+                .expecting(&of_ptx),
             route("staged", &[&import, &lower, &format!("oxide-run low.mir {launch}")])
                 .expecting(expected),
         ]);
@@ -164,6 +172,7 @@ impl Expected {
     fn judge(&self, finished: Finished, file: &str) -> Result {
         match self {
             Self::Success => finished.expect_exit(0).map(drop),
+            Self::Trap => finished.expect_exit(101).map(drop),
             Self::Output(wanted) => {
                 let Finished { stdout, label, .. } = finished.expect_exit(0)?;
                 let lines = |text: &str| format!("{}\n", text.trim());

@@ -1,5 +1,5 @@
 use fastrand::Rng;
-use oxide_compiler::{Frontend, InputOptions, Program};
+use oxide_compiler::{Frontend, InputOptions, Program, PtxOptions, virtual_gpu};
 use oxide_runtime::{Buffer, Element, Error, Kernel, Launch};
 use oxide_stress::{random_kernels, seeds};
 
@@ -48,8 +48,20 @@ fn outcome(kernel: &Kernel, huge: &Buffer, seed: u64) -> Option<Vec<u32>> {
     }
 }
 
+/// Buffers are copied to a GPU, so here the huge one is small. A trap is the end of its context,
+/// so one launch that traps comes last.
+fn check_ptx(program: &Program, name: &str, plain: &Kernel, text: &str) {
+    let small = Buffer::from_slice(&(1..=80).collect::<Vec<u8>>()).unwrap();
+    let ptx = program.gpu_kernel(&virtual_gpu().unwrap(), name, &PtxOptions::default()).unwrap();
+    let outcomes = (0..LAUNCHES as u64).map(|launch| (launch, outcome(plain, &small, launch)));
+    let (finished, trapped): (Vec<_>, Vec<_>) = outcomes.partition(|(_, output)| output.is_some());
+    for (launch, expected) in finished.into_iter().chain(trapped.into_iter().take(1)) {
+        assert_eq!(outcome(&ptx, &small, launch), expected, "{name}, launch {launch}\n{text}");
+    }
+}
+
 #[test]
-fn the_passes_on_checks_keep_every_result_and_every_trap() {
+fn the_passes_on_checks_and_the_ptx_keep_every_result_and_every_trap() {
     let (folder, huge) = (tempfile::tempdir().unwrap(), huge_buffer());
     let path = folder.path().join("kernels.rs");
     let mut options = InputOptions::default();
@@ -62,6 +74,7 @@ fn the_passes_on_checks_keep_every_result_and_every_trap() {
         for name in (0..KERNELS).map(|number| format!("k{number}")) {
             let plain = program.cpu_kernel(&name).unwrap();
             let optimised = program.cpu_kernel_after_gpu_passes(&name).unwrap();
+            check_ptx(&program, &name, &plain, &text);
             for launch in 0..LAUNCHES as u64 {
                 let expected = outcome(&plain, &huge, launch);
                 *(if expected.is_some() { &mut finished } else { &mut trapped }) += 1;

@@ -1,4 +1,4 @@
-# Functions that run a kernel of $program as written, and again after the passes on the way to PTX.
+# Functions that run a kernel of $program as written, after the passes on the way to PTX, and as PTX.
 
 launch() {
   local kernel=$1 grid=$2 block=$3 arguments=()
@@ -9,18 +9,19 @@ launch() {
   oxide-run "$program" --kernel "$kernel" --grid "$grid" --block "$block" "${arguments[@]}"
 }
 
-# Both runs succeed, with the same buffers.
+# All runs succeed, with the same buffers.
 works() {
-  local before after
-  before=$(launch "$@") && after=$(launch "$@" --gpu-passes) && [ -n "$before" ] && [ "$before" = "$after" ] && return
-  echo "$* gives another result after the passes" >&2
+  local before after ptx
+  before=$(launch "$@") && after=$(launch "$@" --gpu-passes) && ptx=$(launch "$@" --device=virtual --no-fma) &&
+    [ -n "$before" ] && [ "$before" = "$after" ] && [ "$before" = "$ptx" ] && return
+  echo "$* gives another result after the passes, or as PTX" >&2
   return 1
 }
 
-# Both runs trap.
+# All runs trap.
 traps() {
   local mode status
-  for mode in --quiet --gpu-passes; do
+  for mode in --quiet --gpu-passes --device=virtual; do
     launch "$@" $mode >/dev/null 2>&1 && status=0 || status=$?
     [ $status = 101 ] || { echo "$* $mode exits with $status, and should trap" >&2; return 1; }
   done
