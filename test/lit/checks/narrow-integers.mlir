@@ -1,6 +1,6 @@
 // RUN: oxide-opt %s -passes=narrow-integers,dce --verify-each -o %t.mlir
 // RUN: oxide-filecheck %s < %t.mlir
-// RUN: same() { for file in %s %t.mlir; do run-kernel $file --kernel "$@" --arg 'i64[1]' || echo trap; done 2>/dev/null | xargs; }
+// RUN: same() { for file in %s %t.mlir; do run-kernel $file --kernel "$@" --arg 'i64[1]' || { [ $? = 101 ] && echo trap; }; done | xargs; }
 
 // The bounds of `low` and `high` rest on each other, and on the test of the loop.
 // RUN: same search --arg i32:2147483647 --arg i64:2000000000 | grep -x '2000000000 2000000000'

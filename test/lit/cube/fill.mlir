@@ -4,9 +4,9 @@
 
 // RUN: sed '/^\/\/ -----/q' %s > kernel.mlir
 // RUN: export launch='--kernel set --arg f16[35,19]=iota --arg f16[19,21]=iota --arg f32[35,21]=iota'
-// RUN: oxide-run kernel.mlir $launch --grid 1 --block 1 > wanted.txt
-// RUN: cube-opt kernel.mlir -passes=tile-to-cube,cube-to-loops | oxide-run - $launch --grid 1 --block 1 | diff - wanted.txt
-// RUN: cube-opt kernel.mlir -passes=tile-to-cube,cube-to-nvvm | oxide-run - $launch --grid 2 --block 64 | diff - wanted.txt
+// RUN: run-kernel kernel.mlir $launch --grid 1 --block 1 > wanted.txt
+// RUN: cube-opt kernel.mlir -passes=tile-to-cube,cube-to-loops | run-kernel - $launch --grid 1 --block 1 | diff - wanted.txt
+// RUN: cube-opt kernel.mlir -passes=tile-to-cube,cube-to-nvvm | run-kernel - $launch --grid 2 --block 64 | diff - wanted.txt
 
 // CHECK-LABEL: func.func @set(
 // CHECK-NOT: linalg.

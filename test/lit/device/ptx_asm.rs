@@ -1,7 +1,7 @@
 // RUN: %S/Inputs/launch llvm %s
 #![no_std]
 
-use oxide_device::{kernel, ptx_asm};
+use oxide_device::{SharedArray, kernel, ptx_asm, thread, warp};
 
 // Operands are numbered as they are written, whether they are inputs or outputs.
 // LAUNCH: operands --grid 1 --block 3 --arg i32:-6 --arg i64[4]
@@ -66,13 +66,72 @@ fn floats(x: &f32, out: &mut [f64; 3]) {
     (out[0], out[1]) = (fused.into(), power.into());
 }
 
-// What the CPU cannot run is an error at its line, and still compiles for a GPU.
-// LAUNCH: saturating --grid 1 --block 1 --arg i32[1]
-// CHECK-NEXT: {{.*}}ptx_asm.rs:[[@LINE+6]]:{{.*}}add.sat.s32{{.*}}
-// CHECK: exit 1
-// PTX-LABEL: .entry saturating(
-// PTX: add.sat.s32
+// The carry flag lasts from one snippet to the next.
+// LAUNCH: carries --arg u32:4294967295 --arg u32[2]
+// CHECK-NEXT: 1 8
 #[kernel]
-fn saturating(x: &mut i32) {
-    unsafe { ptx_asm!("add.sat.s32 %0, %0, 1;", inout("+r") *x) };
+fn carries(x: u32, out: &mut [u32; 2]) {
+    unsafe {
+        ptx_asm!("add.cc.u32 %0, %1, 2;", out("=r") out[0], in("r") x);
+        ptx_asm!("addc.u32 %0, 3, 4;", out("=r") out[1]);
+    }
+}
+
+// The bytes are 1, -1, 2 and 3; the halves are 1.5 and 2.
+// LAUNCH: inference --arg u32:0x0302ff01 --arg u32:0x40003e00 --arg i32[3] --arg f32[2]
+// CHECK-NEXT: 25 2147483647 1174422400
+// CHECK-NEXT: 1.5 8
+#[kernel]
+fn inference(bytes: u32, halves: u32, integers: &mut [i32; 3], floats: &mut [f32; 2]) {
+    unsafe {
+        ptx_asm!("dp4a.s32.s32 %0, %1, %1, 10;", out("=r") integers[0], in("r") bytes);
+        ptx_asm!("add.sat.s32 %0, %1, %1;", out("=r") integers[1], in("r") halves);
+        ptx_asm!("fma.rn.f16x2 %0, %1, %1, %1;", out("=r") integers[2], in("r") halves);
+        ptx_asm!("cvt.f32.f16 %0, %1;", out("=f") floats[0], in("h") halves as u16);
+        ptx_asm!("ex2.approx.ftz.f32 %0, %1;", out("=f") floats[1], in("f") 3f32);
+    }
+}
+
+// Row r of A is all r + 1, and comes from shared memory by a 32-bit address. B is all 2.
+// LAUNCH: tensor_cores --block 32 --arg f32[2]
+// CHECK-NEXT: 128 256
+#[kernel]
+unsafe fn tensor_cores(out: *mut [f32; 2]) {
+    static mut A: SharedArray<u128, 16> = SharedArray::UNINIT;
+    let row = warp::lane_id() as usize % 16;
+    let (a0, a1, half): (u32, u32, u16);
+    let mut d = [0f32; 4];
+    unsafe {
+        ptx_asm!("cvt.rn.f16.u32 %0, %1;", out("=h") half, in("r") row as u32 + 1);
+        A[row] = u128::MAX / 0xffff * half as u128;
+        thread::sync_threads();
+        let address: u32;
+        ptx_asm!(
+            "{ .reg .u64 a; cvta.to.shared.u64 a, %1; cvt.u32.u64 %0, a; }",
+            out("=r") address, in("l") &raw const A[row],
+        );
+        ptx_asm!(
+            "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];",
+            out("=r") a0, out("=r") a1, in("r") address, clobber("memory"),
+        );
+        ptx_asm!(
+            "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};",
+            inout("+f") d[0], inout("+f") d[1], inout("+f") d[2], inout("+f") d[3],
+            in("r") a0, in("r") a1, in("r") 0x4000_4000u32,
+        );
+        if warp::lane_id() == 31 {
+            *out = [d[0], d[2]];
+        }
+    }
+}
+
+// What the CPU cannot run is an error at its line, and still compiles for a GPU.
+// LAUNCH: texture --grid 1 --block 1 --arg u64:0 --arg i32[1]
+// CHECK-NEXT: {{.*}}ptx_asm.rs:[[@LINE+6]]:{{.*}}txq.width.b32{{.*}}
+// CHECK: exit 1
+// PTX-LABEL: .entry texture(
+// PTX: txq.width.b32
+#[kernel]
+fn texture(handle: u64, width: &mut i32) {
+    unsafe { ptx_asm!("txq.width.b32 %0, [%1];", out("=r") *width, in("l") handle) };
 }

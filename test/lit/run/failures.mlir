@@ -121,15 +121,15 @@ func.func private @descend(%out: !llvm.ptr) {
   return
 }
 
-// Inline PTX is an error for the thread that reaches it.
+// Inline PTX that the reader refuses is an error for the thread that reaches it.
 // RUN: run 1 assembly --block 4 | oxide-filecheck %s --check-prefix=ASM
-// RUN: run-kernel %s --kernel assembly --block 3
+// RUN: oxide-run %s --kernel assembly --block 3
 func.func @assembly() attributes {nvvm.kernel} {
   %early = call @is_early() : () -> i1
   scf.if %early {
   } else {
-    // ASM: failures.mlir:[[#@LINE+1]]:5: error: inline PTX (`pmevent 1;`) cannot run on the CPU
-    llvm.inline_asm has_side_effects "pmevent 1;", "" : () -> ()
+    // ASM: failures.mlir:[[#@LINE+1]]:5: error: inline PTX (`tcgen05.wait::ld.sync.aligned;`) cannot run on the CPU
+    llvm.inline_asm has_side_effects "tcgen05.wait::ld.sync.aligned;", "" : () -> ()
   }
   return
 }

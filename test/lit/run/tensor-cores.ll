@@ -9,7 +9,7 @@
 ; CHECK: {{^}}1240 3161 5082
 
 ; RUN: exits 1 run-kernel %s --kernel mma --block 16 --arg 'f16[256]' --arg 'f16[256]' --arg 'f32[256]' 2>&1 | oxide-filecheck %s --check-prefix=HALF
-; HALF: error: not all lanes in the mask reach this `mma.m16n8k16.row.col.f32.f32`
+; HALF: error: not all lanes in the mask reach this `mma.{{.*}}m16n8k16
 
 define ptx_kernel void @loops(ptr readonly %a, ptr readonly %b, ptr %c) {
 entry:
