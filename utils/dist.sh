@@ -9,13 +9,14 @@ out=$(dirname "$built")/dist
 stage=$out/$name
 
 rm -rf "$stage"
-mkdir -p "$stage"/{bin,completions,examples}
-for tool in oxide-{opt,translate,ptxgen,run,filecheck}; do
+mkdir -p "$stage"/{bin,completions,examples,lib}
+for tool in oxide-{opt,translate,ptxgen,run,virtual,filecheck}; do
     cp "$built/$tool" "$stage/bin"
     for shell in bash zsh fish; do
         "$built/$tool" --completions "$shell" > "$stage/completions/$tool.$shell"
     done
 done
+cp "$built/liboxide_cuda.so" "$stage/lib"
 cp -r LICENSE README.md docs "$stage"
 cp examples/{vecadd.rs,tour.sh} "$stage/examples"
 tar -czf "$stage.tar.gz" -C "$out" "$name"

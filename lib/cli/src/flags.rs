@@ -73,6 +73,11 @@ fn respell(command: &Command, words: Vec<OsString>) -> Vec<OsString> {
         }
         let Some(flag) = Spelling::of(command, &word) else {
             respelled.push(word);
+            // The rest is another program's command line.
+            if command.get_positionals().any(Arg::is_trailing_var_arg_set) {
+                respelled.extend(words);
+                break;
+            }
             continue;
         };
         let mut word = flag.respell(word);

@@ -23,6 +23,11 @@ impl Heap {
         Self { bytes, memory: OnceLock::new(), parts }
     }
 
+    /// Whether a kernel has called `malloc` or `free`.
+    pub fn is_used(&self) -> bool {
+        self.memory.get().is_some()
+    }
+
     fn start(&self) -> Option<u64> {
         self.memory.get_or_init(|| Allocation::new(self.bytes)).as_ref().map(Allocation::address)
     }
