@@ -31,8 +31,12 @@ struct Case {
 
 fn main() -> Result {
     let program = Program::load(KERNELS, &InputOptions::default())?;
-    println!("{ELEMENTS} elements, or matrices of {ROWS} rows; the best of {ROUNDS} rounds, in ms\n");
-    println!("| kernel | native loop | CPU, one core | CPU, all cores | virtual GPU | ratio to CPU |");
+    println!(
+        "{ELEMENTS} elements, or matrices of {ROWS} rows; the best of {ROUNDS} rounds, in ms\n"
+    );
+    println!(
+        "| kernel | native loop | CPU, one core | CPU, all cores | virtual GPU | ratio to CPU |"
+    );
     println!("|---|---|---|---|---|---|");
     let launch = Launch::covering(ELEMENTS, BLOCK)?;
     let case = |name| Case { name, elements: ELEMENTS, launch, size: None };

@@ -126,7 +126,9 @@ impl Launch {
     /// recurse gets 16 KiB.
     pub fn with_stack_bytes(self, stack_bytes: u32) -> Result<Self> {
         if stack_bytes > MAX_STACK_BYTES {
-            return Err(Error::Usage(format!("a thread has at most {MAX_STACK_BYTES} bytes of stack")));
+            return Err(Error::Usage(format!(
+                "a thread has at most {MAX_STACK_BYTES} bytes of stack"
+            )));
         }
         Ok(Self { stack_bytes: Some(stack_bytes), ..self })
     }

@@ -84,7 +84,8 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
         Device::Cuda => Some(Gpu::open(0)?),
     };
     if let (Some(gpu), true) = (&gpu, is_ptx) {
-        let name = flags.kernel.as_ref().ok_or(Error::usage("PTX has no @main: name a --kernel"))?;
+        let name =
+            flags.kernel.as_ref().ok_or(Error::usage("PTX has no @main: name a --kernel"))?;
         return oxide_compiler::ptx_kernel(gpu, &flags.input, name);
     }
     let symbol = flags.kernel.as_ref().map(|name| flags.rust.kernel(name));

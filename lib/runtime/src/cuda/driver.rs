@@ -11,7 +11,7 @@ use cudarc::driver::sys::{
 use crate::{Error, Result};
 
 /// Finds a function by its exported name.
-pub type Lookup = fn(&str) -> Option<*const c_void>;
+pub(super) type Lookup = fn(&str) -> Option<*const c_void>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Driver {
@@ -109,7 +109,8 @@ impl Driver {
         let (function, mut text) = ((self.lookup)(function)?, ptr::null());
         // SAFETY: both functions have this signature, and on success give a static C string.
         unsafe {
-            let failed = std::mem::transmute::<*const c_void, Function>(function)(status, &mut text);
+            let failed =
+                std::mem::transmute::<*const c_void, Function>(function)(status, &mut text);
             (failed == 0).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
         }
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUjit_option as JitOption};
-use driver::{Driver, Lookup};
+use driver::Driver;
 
 use crate::arguments::Bound;
 use crate::kernel::Code;
@@ -60,7 +60,7 @@ impl Gpu {
     /// # Safety
     /// `lookup` gives functions that keep the driver API's contracts.
     #[doc(hidden)]
-    pub unsafe fn open_virtual(lookup: Lookup) -> Result<Self> {
+    pub unsafe fn open_virtual(lookup: fn(&str) -> Option<*const c_void>) -> Result<Self> {
         Self::open_with(Driver { lookup, is_virtual: true }, 0)
     }
 
@@ -127,7 +127,11 @@ impl Gpu {
     fn kernel_in(&self, module: sys::CUmodule, name: &str, signature: Signature) -> Result<Kernel> {
         let mut function = Function { gpu: self.clone(), module, raw: null_mut() };
         let (driver, name) = (self.0.driver, c_string(name.as_bytes())?);
-        cuda!(driver, "find the kernel", cuModuleGetFunction(&mut function.raw, module, name.as_ptr()))?;
+        cuda!(
+            driver,
+            "find the kernel",
+            cuModuleGetFunction(&mut function.raw, module, name.as_ptr())
+        )?;
         // Otherwise the first launch would do this, and be timed with it.
         if (driver.lookup)("cuFuncLoad").is_some() {
             cuda!(driver, "compile the kernel", cuFuncLoad(function.raw))?;
@@ -200,14 +204,30 @@ impl Function {
             cuda!(
                 driver,
                 "launch the kernel",
-                cuLaunchKernel(self.raw, gx, gy, gz, bx, by, bz, shared, stream, params, null_mut())
+                cuLaunchKernel(
+                    self.raw,
+                    gx,
+                    gy,
+                    gz,
+                    bx,
+                    by,
+                    bz,
+                    shared,
+                    stream,
+                    params,
+                    null_mut()
+                )
             )
         })?;
         // A kernel that has failed by now fails this call too.
         cuda!(driver, "finish the kernel", cuEventRecord(end.raw, stream))?;
         cuda!(driver, "finish the kernel", cuCtxSynchronize())?;
         let mut milliseconds = 0.0;
-        cuda!(driver, "time the kernel", cuEventElapsedTime(&mut milliseconds, start.raw, end.raw))?;
+        cuda!(
+            driver,
+            "time the kernel",
+            cuEventElapsedTime(&mut milliseconds, start.raw, end.raw)
+        )?;
         oxide_simt::flush_c_output();
 
         for ((buffer, writable), copy) in arguments.buffers.iter().zip(&copies) {

@@ -42,7 +42,8 @@ pub(super) fn lower(e: &mut Emitter, target: &Target, op: Op, index: usize) {
         space::GENERIC => {
             let shared = addresses::is_in(e, target, address, space::CLUSTER);
             let local = addresses::is_in(e, target, address, space::LOCAL);
-            let (own, global) = (e.binary(&llvm::OR, shared, local), is_near_allocations(e, address));
+            let (own, global) =
+                (e.binary(&llvm::OR, shared, local), is_near_allocations(e, address));
             (e.binary(&llvm::OR, own, global), host_pointer(e, address))
         }
         space::SHARED => {
@@ -111,7 +112,9 @@ fn without_small_terms(
     depth: u32,
     reach: &mut u64,
 ) -> Option<Value> {
-    if let Some(left) = bound(e.b.ir, value).and_then(|it| reach.checked_sub(it.checked_mul(scale)?)) {
+    if let Some(left) =
+        bound(e.b.ir, value).and_then(|it| reach.checked_sub(it.checked_mul(scale)?))
+    {
         *reach = left;
         return None;
     }

@@ -33,7 +33,7 @@ pub(super) struct Window {
 
 pub(super) fn space_of(pointer: Type) -> u32 {
     match pointer.kind() {
-        TypeKind::Pointer(space) => *space,
+        TypeKind::Pointer { space } => *space,
         _ => space::GENERIC,
     }
 }
@@ -115,7 +115,8 @@ fn from_generic(e: &mut Emitter, target: &Target, address: Value, space: u32) ->
         }
         _ => {
             let Window { start, base, .. } = window(e, target, space);
-            let (low, len) = (e.with_constant(&llvm::SUB, base, WINDOW_REACH), e.int(2 * WINDOW_REACH));
+            let (low, len) =
+                (e.with_constant(&llvm::SUB, base, WINDOW_REACH), e.int(2 * WINDOW_REACH));
             let offset = e.binary(&llvm::SUB, address, base);
             (e.is_within(address, low, len), e.with_constant(&llvm::ADD, offset, start))
         }

@@ -71,7 +71,8 @@ impl CallGraph {
                 let callee = inner.attr(ir, "callee").and_then(Attr::as_symbol);
                 function.callees.extend(callee.and_then(|name| graph.numbers.get(name)));
                 function.variables.extend(named_symbol(ir, inner));
-                indirect.extend(indirect_callee_type(ir, inner).map(|ty| (graph.functions.len(), ty)));
+                indirect
+                    .extend(indirect_callee_type(ir, inner).map(|ty| (graph.functions.len(), ty)));
             });
             taken.extend(&function.variables);
             graph.functions.push(function);
@@ -83,7 +84,8 @@ impl CallGraph {
             graph.add_to_table(name, ty.unwrap_or(Type::ptr()));
         }
         for (caller, ty) in indirect.into_iter().collect::<FxHashSet<_>>() {
-            let callees: Vec<_> = graph.table(ty).1.iter().map(|name| graph.numbers[name]).collect();
+            let callees: Vec<_> =
+                graph.table(ty).1.iter().map(|name| graph.numbers[name]).collect();
             graph.functions[caller].callees.extend(callees);
         }
         graph.functions.iter_mut().for_each(|function| function.callees.sort_unstable());

@@ -19,8 +19,10 @@ pub(super) struct Register {
 pub(super) const SHARED: Register = Register::at(offset_of!(Registers, block.shared), 64);
 pub(super) const LOCAL: Register = Register::at(offset_of!(Registers, thread.local), 64);
 pub(super) const PARAMS: Register = Register::at(offset_of!(Registers, launch.params), 64);
-pub(super) const SHARED_BYTES: Register = Register::at(offset_of!(Registers, launch.shared_bytes), 32);
-pub(super) const LOCAL_BYTES: Register = Register::at(offset_of!(Registers, launch.local_bytes), 32);
+pub(super) const SHARED_BYTES: Register =
+    Register::at(offset_of!(Registers, launch.shared_bytes), 32);
+pub(super) const LOCAL_BYTES: Register =
+    Register::at(offset_of!(Registers, launch.local_bytes), 32);
 pub(super) const CLUSTER_BLOCKS: Register =
     Register::at(offset_of!(Registers, launch.cluster_blocks), 32);
 

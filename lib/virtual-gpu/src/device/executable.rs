@@ -96,9 +96,13 @@ impl Executable {
     /// Adds the kernel's name, and the text of the line, since the PTX may be in no file.
     fn explain(&self, mut fault: Fault) -> Fault {
         fault.report += &format!("\n  in the kernel `{}`", self.entry.name);
-        let line = fault.location.as_ref().and_then(|at| self.text.lines().nth(at.line as usize - 1));
+        let line =
+            fault.location.as_ref().and_then(|at| self.text.lines().nth(at.line as usize - 1));
         if let Some(line) = line {
-            let words: Vec<_> = line.split(|c: char| c.is_whitespace() || c.is_control()).filter(|it| !it.is_empty()).collect();
+            let words: Vec<_> = line
+                .split(|c: char| c.is_whitespace() || c.is_control())
+                .filter(|it| !it.is_empty())
+                .collect();
             fault.report += ", at: ";
             fault.report.extend(words.join(" ").chars().take(MAX_QUOTED_CHARS));
         }

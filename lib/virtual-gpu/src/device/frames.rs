@@ -43,7 +43,8 @@ impl Frame {
             let (size, align) = element_size_and_alignment(ir, alloca);
             match count.filter(|_| alloca.block(ir) == entry) {
                 Some(count) => {
-                    let offset = frame.layout.reserve(size.saturating_mul(count) as usize, align as usize);
+                    let offset =
+                        frame.layout.reserve(size.saturating_mul(count) as usize, align as usize);
                     frame.variables.push((cast, offset));
                 }
                 None => frame.dynamic.push(cast),
@@ -89,7 +90,8 @@ impl Frame {
                     e.replace_pointer(op, address);
                 }
                 (Some(_), _) => {
-                    let (saved, local) = (e.address_in(op.operand(e.b.ir, 0)), e.read(emitter::LOCAL));
+                    let (saved, local) =
+                        (e.address_in(op.operand(e.b.ir, 0)), e.read(emitter::LOCAL));
                     let top = e.binary(&llvm::SUB, saved, local);
                     set_top(e, top);
                     op.erase(e.b.ir);
@@ -117,7 +119,8 @@ impl Frame {
 
 /// The `alloca` that this op casts to the local space, if it does.
 fn allocation(ir: &Ir, op: Op) -> Option<Op> {
-    let is_local = op.is(ir, &llvm::ADDRSPACECAST) && space_of(op.result_type(ir, 0)) == space::LOCAL;
+    let is_local =
+        op.is(ir, &llvm::ADDRSPACECAST) && space_of(op.result_type(ir, 0)) == space::LOCAL;
     is_local.then(|| op.operand(ir, 0).op())?.filter(|source| source.is(ir, &llvm::ALLOCA))
 }
 
@@ -146,7 +149,8 @@ fn top(e: &mut Emitter) -> Value {
 }
 
 fn set_top(e: &mut Emitter, top: Value) {
-    let (top, address) = (e.resize(top, 32), e.register_at(offset_of!(Registers, thread.local_top)));
+    let (top, address) =
+        (e.resize(top, 32), e.register_at(offset_of!(Registers, thread.local_top)));
     build::store(top, address, 0).build(&mut e.b);
 }
 

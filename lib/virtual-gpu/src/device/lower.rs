@@ -5,13 +5,13 @@ use oxide_ir::{Attr, Builder, Diagnostic, Ir, Loc, Mapping, Module, Op, Type, bu
 use oxide_llvm::ExportOptions;
 use oxide_ptx::Entry;
 
+use super::accesses;
 use super::addresses::{self, NAMES, PARAM_START};
 use super::call_graph::{CallGraph, Reach, indirect_callee_type, named_symbol};
 use super::emitter::{Emitter, RuntimeCalls};
 use super::frames::Frame;
 use super::layout::Layout;
 use super::variables::Variables;
-use super::accesses;
 
 /// The kernel to compile, and where all that it names lies.
 pub(super) struct Target<'a> {
@@ -71,9 +71,16 @@ fn rewrite(module: &mut Module, target: &Target) -> Result<(), Diagnostic> {
     for (number, ty) in needs.tables.into_iter().enumerate() {
         let functions = target.graph.table(ty).1;
         let entries = functions.iter().enumerate();
-        let relocations: Vec<_> =
-            entries.map(|(at, symbol)| build::Relocation { offset: 8 * at, symbol, addend: 0 }).collect();
-        let table = build::global_bytes(b, &table_name(number), &vec![0; 8 * functions.len()], &relocations, 8);
+        let relocations: Vec<_> = entries
+            .map(|(at, symbol)| build::Relocation { offset: 8 * at, symbol, addend: 0 })
+            .collect();
+        let table = build::global_bytes(
+            b,
+            &table_name(number),
+            &vec![0; 8 * functions.len()],
+            &relocations,
+            8,
+        );
         table.set_attr(b.ir, "constant", Attr::unit());
     }
     Ok(())
@@ -159,7 +166,8 @@ fn look_up_callee(e: &mut Emitter, target: &Target, call: Op, ty: Type, tables: 
     let number = tables.iter().position(|&other| other == ty).expect("it was just added");
     let (first, functions) = target.graph.table(ty);
     let address = e.address_in(call.operand(e.b.ir, 0));
-    let (offset, len) = (e.with_constant(&llvm::SUB, address, first), e.int(8 * functions.len() as u64));
+    let (offset, len) =
+        (e.with_constant(&llvm::SUB, address, first), e.int(8 * functions.len() as u64));
     let (is_inside, is_aligned) = (e.compare("ult", offset, len), e.is_multiple(offset, 8));
     let is_valid = e.binary(&llvm::AND, is_inside, is_aligned);
     e.require(is_valid, "callee", address);

@@ -36,7 +36,6 @@ pub(crate) struct Module {
     graph: CallGraph,
     variables: Variables,
     kernels: Vec<Kernel>,
-    version: u32,
     target: u32,
 }
 
@@ -70,7 +69,6 @@ impl Module {
             raised: Mutex::new(ptx.module),
             graph,
             variables,
-            version: ptx.version,
             target: ptx.target,
         })
     }
@@ -82,10 +80,6 @@ impl Module {
     /// The `.global` and `.const` variables.
     pub(crate) fn variables(&self) -> &[Variable] {
         &self.variables.in_device_memory
-    }
-
-    pub(crate) fn version(&self) -> u32 {
-        self.version
     }
 
     pub(crate) fn target(&self) -> u32 {

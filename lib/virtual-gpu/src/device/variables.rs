@@ -41,7 +41,9 @@ impl Variables {
         };
         let (globals, constants) = (allocate(space::GLOBAL)?, allocate(space::CONST)?);
         let mut addresses = FxHashMap::default();
-        for ((layout, memory), start) in [(&globals, globals.1.address()), (&constants, CONST_START)] {
+        for ((layout, memory), start) in
+            [(&globals, globals.1.address()), (&constants, CONST_START)]
+        {
             for (name, &offset) in &layout.offsets {
                 let offset = offset as u64;
                 addresses.insert(name.clone(), (start + offset, memory.address() + offset));
@@ -56,13 +58,20 @@ impl Variables {
             memory[..variable.bytes.len()].copy_from_slice(&std::mem::take(&mut variable.bytes));
             for Relocation { offset, symbol, addend, generic, bytes } in &variable.relocations {
                 let target = match addresses.get(symbol) {
-                    Some(&(own, generic_address)) => if *generic { generic_address } else { own },
+                    Some(&(own, generic_address)) => {
+                        if *generic {
+                            generic_address
+                        } else {
+                            own
+                        }
+                    }
                     None => graph.address_of(symbol),
                 };
                 let target = target.wrapping_add_signed(*addend).to_le_bytes();
                 memory[*offset..][..bytes.len()].copy_from_slice(&target[bytes.clone()]);
             }
-            let (name, size, is_managed) = (variable.name.clone(), variable.size, variable.is_managed);
+            let (name, size, is_managed) =
+                (variable.name.clone(), variable.size, variable.is_managed);
             in_device_memory.push(Variable { name, address, size, is_managed });
         }
         Some(Self {
