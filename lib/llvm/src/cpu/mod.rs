@@ -73,8 +73,7 @@ fn generate(mut module: Module, function: Value, keep_scalar: bool) -> Result<Co
     module.internalise(|symbol| symbol == function);
     rename_symbols(&module, function);
     machine.run_passes(&mut module, "globaldce")?;
-    // Inline assembly is PTX in a kernel, and the host's in any other program.
-    if is_kernel && through_ptx::translate(&mut module)? {
+    if through_ptx::translate(&mut module, is_kernel)? {
         module.internalise(|symbol| symbol == function);
         machine.run_passes(&mut module, "always-inline,globaldce")?;
     }

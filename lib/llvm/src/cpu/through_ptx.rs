@@ -16,10 +16,10 @@ use crate::{ExportOptions, Module, Result};
 /// The text of a module that defines a function in the call's place, or why there is none.
 type Translation = std::result::Result<String, String>;
 
-/// Returns whether there was anything to translate.
-pub(super) fn translate(module: &mut Module) -> Result<bool> {
+/// Returns whether there was anything to translate. Outside a kernel, inline assembly is the host's.
+pub(super) fn translate(module: &mut Module, is_kernel: bool) -> Result<bool> {
     let (mut functions, mut texts) = (FxHashMap::default(), Vec::new());
-    for call in module.instructions().into_iter().filter(|call| needs_reader(*call)) {
+    for call in module.instructions().into_iter().filter(|call| needs_reader(*call, is_kernel)) {
         let inputs = call.inputs();
         let constants: Vec<_> = inputs.iter().map(|input| input.as_integer()).collect();
         let ty = call.ty().function_of(&inputs.iter().map(|it| it.ty()).collect::<Vec<_>>());
@@ -51,9 +51,9 @@ pub(super) fn translate(module: &mut Module) -> Result<bool> {
     Ok(!texts.is_empty())
 }
 
-fn needs_reader(call: Value) -> bool {
+fn needs_reader(call: Value, is_kernel: bool) -> bool {
     call.is(Kind::Call)
-        && (call.assembly().is_some()
+        && (is_kernel && call.assembly().is_some()
             || intrinsics::name_of(call).is_some_and(|name| intrinsics::lookup(&name).is_none()))
 }
 
