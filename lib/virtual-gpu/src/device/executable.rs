@@ -17,9 +17,9 @@ const ACCESS_BYTES: usize = 32;
 const WORKSPACE_BYTES: usize = 256;
 const MAX_QUOTED_CHARS: usize = 200;
 
-static SPIN_LIMIT: LazyLock<Duration> = LazyLock::new(|| {
-    let seconds = std::env::var("OXIDE_DEADLOCK_SECONDS").ok().and_then(|it| it.parse().ok());
-    seconds.and_then(|it| Duration::try_from_secs_f64(it).ok()).unwrap_or(Duration::from_secs(10))
+static SPIN_LIMIT: LazyLock<Option<Duration>> = LazyLock::new(|| {
+    let seconds = std::env::var("OXIDE_DEADLOCK_SECONDS").unwrap_or("10".into());
+    Duration::try_from_secs_f64(seconds.parse().ok()?).ok()
 });
 
 /// A launch that the driver has validated.
@@ -52,22 +52,23 @@ impl Executable {
 
     /// Runs the kernel to its end. What it prints goes to standard output.
     pub(crate) fn run(&self, launch: &Launch) -> Result<(), Fault> {
-        let refuse = |what: &str| Fault {
+        let refuse = |why: &str| Fault {
             kind: FaultKind::Resources,
-            report: format!("error: no memory for {what} of `{}`", self.entry.name),
+            report: format!("error: cannot launch `{}`: {why}", self.entry.name),
             location: None,
         };
+        let spin_limit = SPIN_LIMIT.ok_or_else(|| refuse("OXIDE_DEADLOCK_SECONDS is no number"))?;
         // As a driver does, this gives a kernel the stack that it is known to need.
         let limit = if self.entry.may_recurse { launch.stack_bytes } else { 0 };
         let local_bytes = self.local_bytes.max(limit).next_multiple_of(ACCESS_BYTES);
         if local_bytes > MAX_LOCAL_BYTES {
-            return Err(refuse(&format!("the {local_bytes} bytes of stack")));
+            return Err(refuse(&format!("a thread needs {local_bytes} bytes of stack, over 512 KiB")));
         }
 
         // The entry reads a pointer's worth of even the shortest array.
         let param_bytes = launch.params.len().next_multiple_of(WORKSPACE_BYTES);
         let memory = Allocation::zeroed(param_bytes + WORKSPACE_BYTES);
-        let memory = memory.ok_or_else(|| refuse("the parameters"))?;
+        let memory = memory.ok_or_else(|| refuse("no memory for its parameters"))?;
         let start = memory.address() as *mut u8;
         // SAFETY: the allocation is new, and longer than the parameters.
         unsafe { start.copy_from(launch.params.as_ptr(), launch.params.len()) };
@@ -86,7 +87,7 @@ impl Executable {
                 params: memory.address(),
                 workspace: launch.cooperative.then(|| memory.address() + param_bytes as u64),
                 heap: &launch.heap,
-                spin_limit: *SPIN_LIMIT,
+                spin_limit,
             }),
         };
         // SAFETY: the code was compiled from this entry, and checks its own accesses.
