@@ -58,8 +58,9 @@ pub fn compile_for_virtual_gpu(module: Module, name: &str) -> Result<Code> {
     generate(module, function, true)
 }
 
-/// With `keep_scalar`, a kernel that runs in vector lanes is also compiled without them.
-fn generate(mut module: Module, function: Value, keep_scalar: bool) -> Result<Code> {
+/// Code for the virtual GPU has its own shared addresses. If it runs in vector lanes it is also
+/// compiled without them.
+fn generate(mut module: Module, function: Value, is_virtual: bool) -> Result<Code> {
     let is_kernel = function.is_kernel();
     if module.variables().into_iter().any(|variable| variable.name() == "llvm.global_ctors") {
         return Err(Error::Unsupported {
@@ -84,6 +85,9 @@ fn generate(mut module: Module, function: Value, keep_scalar: bool) -> Result<Co
 
     let mut helpers = Helpers::new(&module, HOOKS);
     let mut sites = sites::lower(&module, &mut helpers);
+    if !is_virtual {
+        shared::widen_addresses(&module, &mut helpers);
+    }
     let shared = shared::relocate(&module, &mut helpers)?;
     let helpers = helpers.finish()?;
     module.link(helpers)?;
@@ -98,7 +102,7 @@ fn generate(mut module: Module, function: Value, keep_scalar: bool) -> Result<Co
         if is_kernel && !sites.any_wait { vectorise::attempt(&module, &machine)? } else { None };
     let is_vectorised = vectorised.is_some();
     let (module, scalar) = match vectorised {
-        Some(vectorised) => (vectorised, keep_scalar.then_some(module)),
+        Some(vectorised) => (vectorised, is_virtual.then_some(module)),
         None => (module, None),
     };
     let (owner, entry) = load(module, &machine)?;

@@ -27,7 +27,6 @@ pub(super) struct Layout {
 }
 
 pub(super) fn relocate(module: &Module, helpers: &mut Helpers) -> Result<Layout> {
-    widen_addresses(module, helpers);
     let layout = lay_out(module)?;
     if layout.offsets.is_empty() {
         return Ok(layout);
@@ -49,7 +48,7 @@ pub(super) fn relocate(module: &Module, helpers: &mut Helpers) -> Result<Layout>
 }
 
 /// PTX keeps a shared address in 32 bits. The block's window supplies the rest.
-fn widen_addresses(module: &Module, helpers: &mut Helpers) {
+pub(super) fn widen_addresses(module: &Module, helpers: &mut Helpers) {
     let is_shared =
         |ty: Type| ty.lanes().is_none() && [SHARED, CLUSTER].contains(&ty.address_space());
     let mut casts = module.instructions();

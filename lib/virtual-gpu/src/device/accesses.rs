@@ -58,9 +58,14 @@ pub(super) fn lower(e: &mut Emitter, target: &Target, op: Op, index: usize) {
         }
         _ => {
             let Window { start, base, len } = addresses::window(e, target, space);
+            let is_store = op.is(e.b.ir, &llvm::STORE);
+            let value = if is_store { op.operand(e.b.ir, 0) } else { op.result(e.b.ir, 0) };
+            let size = llvm::layout::size_of(value.ty(e.b.ir)).unwrap_or(align);
             let start = e.int(start);
             let (offset, base) = (offset_from(e, address, start), host_pointer(e, base));
-            (e.compare("ult", offset, len), e.offset(base, offset))
+            // A copy of a parameter is longer than its alignment.
+            let last = e.with_constant(&llvm::ADD, offset, size.saturating_sub(1));
+            (e.compare("ult", last, len), e.offset(base, offset))
         }
     };
     let is_aligned = e.is_multiple(address, align);
