@@ -63,11 +63,9 @@ impl MbarrierOp {
                 let no_complete = m.flag("noComplete");
                 let expect_tx = !no_complete && m.flag("expect_tx");
                 let spaces: &[_] = if no_complete { &[Shared] } else { &[Shared, Cluster] };
-                (
-                    Kind::Arrive { drop: name == "arrive_drop", expect_tx, no_complete },
-                    &["release", "relaxed"],
-                    spaces,
-                )
+                let orders: &[_] = if no_complete { &["release"] } else { &["release", "relaxed"] };
+                let drop = name == "arrive_drop";
+                (Kind::Arrive { drop, expect_tx, no_complete }, orders, spaces)
             }
         };
         // A cluster's threads take turns on one host thread, so every order and scope holds.

@@ -34,6 +34,9 @@ impl BulkCopy {
         let (prefetch, tensor) = (m.flag("prefetch"), m.flag("tensor"));
         let operator =
             (!prefetch && m.flag("reduce")).then(|| m.one_of(&Operator::NAMES)).transpose()?;
+        if m.flag("shared") {
+            return Err("expected `.shared::cta` or `.shared::cluster`, and not `.shared`".into());
+        }
         let destination = (!prefetch).then(|| m.space(&[Global, Shared, Cluster]));
         let source = m.space(&[Global, Shared]);
         match (destination, source) {
@@ -202,7 +205,7 @@ impl RemoteStore {
         if m.flag("release") {
             return Err("`.release` needs a GPU newer than sm_90a, and is not supported".into());
         }
-        let space = m.space(&[Cluster]);
+        let space = m.space(&[Cluster, Shared]);
         if reduce {
             m.require(&["relaxed", "cluster"])?;
             m.flag(COMPLETE_TX);

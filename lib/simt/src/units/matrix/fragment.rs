@@ -76,25 +76,37 @@ impl Fragment {
         UnitOperand::VectorOut { bits: self.element.register_bits() as u32, len: self.registers }
     }
 
-    /// Visits a lane's elements with their register, their first bit in it, and their index in the
-    /// row-major matrix.
-    #[inline(always)]
-    fn for_each(self, lane: usize, mut visit: impl FnMut(usize, usize, usize)) {
+    /// Visits each element with its lane, its register, its first bit in that register, and its
+    /// index in the row-major matrix.
+    fn for_each(self, visit: impl FnMut(usize, usize, usize, usize)) {
+        // With these constant, the inner loop unrolls to a few shifts.
+        match (self.element.bits(), self.run) {
+            (1, _) => self.for_each_in::<1, 32>(visit),
+            (4, _) => self.for_each_in::<4, 8>(visit),
+            (8, _) => self.for_each_in::<8, 4>(visit),
+            (16, _) => self.for_each_in::<16, 2>(visit),
+            (_, 1) => self.for_each_in::<32, 1>(visit),
+            _ => self.for_each_in::<32, 2>(visit),
+        }
+    }
+
+    /// An element of 32 `BITS` has a register to itself, whatever its width.
+    fn for_each_in<const BITS: usize, const RUN: usize>(
+        self,
+        mut visit: impl FnMut(usize, usize, usize, usize),
+    ) {
         let (line_step, step) = if self.transposed { (1, self.lines) } else { (self.line_len, 1) };
-        let (bits, register_bits) = (self.element.bits(), self.element.register_bits());
-        let (mut register, mut bit, mut along) = (0, 0, lane % 4 * self.run);
-        while along < self.line_len {
-            for tile in 0..self.lines / 8 {
-                let first = (tile * 8 + lane / 4) * line_step + along * step;
-                for index in 0..self.run {
-                    visit(register, bit, first + index * step);
-                    bit += bits;
-                    if bit == register_bits {
-                        (register, bit) = (register + 1, 0);
+        let mut register = 0;
+        for along in (0..self.line_len).step_by(4 * RUN) {
+            for line in (0..self.lines).step_by(8) {
+                for lane in 0..32 {
+                    let first = (line + lane / 4) * line_step + (along + lane % 4 * RUN) * step;
+                    for i in 0..RUN {
+                        visit(lane, register + i * BITS / 32, i * BITS % 32, first + i * step);
                     }
                 }
+                register += RUN * BITS / 32;
             }
-            along += 4 * self.run;
         }
     }
 
@@ -103,12 +115,9 @@ impl Fragment {
     pub(super) fn gather(self, words: &[&mut [u64]], first: usize) -> Vec<u64> {
         let (mut matrices, mask) = (vec![0; self.len() * words.len() / 32], self.element.mask());
         for (warp, matrix) in words.chunks(32).zip(matrices.chunks_mut(self.len())) {
-            for (lane, words) in warp.iter().enumerate() {
-                let registers = &words[first..];
-                self.for_each(lane, |register, bit, index| {
-                    matrix[index] = registers[register] >> bit & mask
-                });
-            }
+            self.for_each(|lane, register, bit, index| {
+                matrix[index] = warp[lane][first + register] >> bit & mask;
+            });
         }
         matrices
     }
@@ -117,14 +126,13 @@ impl Fragment {
     pub(super) fn scatter(self, matrices: &[u64], words: &mut [&mut [u64]]) {
         let distinct = self.distinct_registers();
         for (warp, matrix) in words.chunks_mut(32).zip(matrices.chunks(self.len())) {
-            for (lane, registers) in warp.iter_mut().enumerate() {
-                self.for_each(lane, |register, bit, index| {
-                    registers[register] =
-                        matrix[index] << bit | if bit == 0 { 0 } else { registers[register] };
-                });
-                (distinct..self.registers)
-                    .for_each(|copy| registers[copy] = registers[copy - distinct]);
-            }
+            self.for_each(|lane, register, bit, index| {
+                let word = &mut warp[lane][register];
+                *word = matrix[index] << bit | if bit == 0 { 0 } else { *word };
+            });
+        }
+        for copy in distinct..self.registers {
+            words.iter_mut().for_each(|registers| registers[copy] = registers[copy - distinct]);
         }
     }
 }
@@ -137,7 +145,9 @@ mod tests {
     /// The row and column of each of the elements of lane 13, which is thread 1 of group 3.
     fn positions(fragment: Fragment) -> Vec<(usize, usize)> {
         let (mut positions, columns) = (vec![], fragment.size().1);
-        fragment.for_each(13, |_, _, index| positions.push((index / columns, index % columns)));
+        fragment.for_each(|lane, _, _, index| {
+            positions.extend((lane == 13).then_some((index / columns, index % columns)));
+        });
         positions
     }
 
