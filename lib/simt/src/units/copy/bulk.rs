@@ -60,7 +60,7 @@ impl BulkCopy {
                 if operator == Operator::Add && ty.ends_with("f16") {
                     m.require(&["noftz"])?;
                 }
-                Data::Bytes(Some(Reduction::new(operator, ty, true)?))
+                Data::Bytes(Some(Reduction::new(operator, ty, true)))
             }
         };
         let multicast =
@@ -210,7 +210,7 @@ impl RemoteStore {
             m.require(&["relaxed", "cluster"])?;
             m.flag(COMPLETE_TX);
             let operator = m.one_of(&Operator::NAMES)?;
-            let reduction = Reduction::new(operator, m.name(operator.types(false))?, false)?;
+            let reduction = Reduction::new(operator, m.name(operator.types(false))?, false);
             return Ok(Self { space, size: reduction.size, len: 1, reduction: Some(reduction) });
         }
         m.any(&["weak", "cluster"]);

@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
 
-use crate::FloatOp;
 use crate::failure::Violation;
+use crate::float::{Format, Rounding};
 use crate::memory::Memory;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,28 +59,44 @@ pub(super) struct Reduction {
     /// The bytes of an element.
     pub(super) size: usize,
     signed: bool,
-    float: Option<FloatOp>,
+    float: Option<Format>,
+    flush: bool,
 }
 
 impl Reduction {
     /// `ty` is one of the operator's types. `flush` says whether an f32 sum flushes subnormals.
-    pub(super) fn new(operator: Operator, ty: &str, flush: bool) -> Result<Self, String> {
-        let ftz = if flush && ty == "f32" { ".ftz" } else { "" };
-        let float = ty
-            .contains('f')
-            .then(|| format!("{}{ftz}.{ty}", operator.name()).parse())
-            .transpose()?;
-        let size = [("16", 2), ("32", 4)]
-            .iter()
-            .find(|(bits, _)| ty.ends_with(bits))
-            .map_or(8, |entry| entry.1);
-        Ok(Self { operator, size, signed: ty.starts_with('s'), float })
+    pub(super) fn new(operator: Operator, ty: &str, flush: bool) -> Self {
+        let size = if ty.ends_with("16") {
+            2
+        } else if ty.ends_with("32") {
+            4
+        } else {
+            8
+        };
+        let (signed, float) = (ty.starts_with('s'), Format::from_name(ty));
+        Self { operator, size, signed, float, flush: flush && float == Some(Format::F32) }
+    }
+
+    fn combine_floats(self, format: Format, old: u64, value: u64) -> u64 {
+        let flush = |bits: u64| {
+            if self.flush && bits & 0x7f80_0000 == 0 { bits & 0x8000_0000 } else { bits }
+        };
+        let [a, b] = [old, value].map(|bits| format.decode(flush(bits)));
+        let result = match self.operator {
+            // Each narrower format has under half of f64's precision, so rounding twice is safe.
+            Operator::Add => a + b,
+            _ if a.is_nan() => b,
+            _ if b.is_nan() => a,
+            Operator::Min => std::cmp::min_by(a, b, f64::total_cmp),
+            _ => std::cmp::max_by(a, b, f64::total_cmp),
+        };
+        flush(format.round(result, Rounding::NearestEven))
     }
 
     /// The bits of the result beyond the element's size are not used.
     fn combine(self, old: u64, value: u64) -> u64 {
-        if let Some(op) = self.float {
-            return op.compute([old, value, 0]);
+        if let Some(format) = self.float {
+            return self.combine_floats(format, old, value);
         }
         let order = |bits: &u64| bits ^ u64::from(self.signed) << (8 * self.size - 1);
         match self.operator {
@@ -132,16 +148,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_listed_type_has_a_meaning() {
-        for (_, operator) in Operator::NAMES {
-            assert!(
-                operator.types(true).iter().all(|ty| Reduction::new(operator, ty, true).is_ok()),
-                "{operator:?}"
-            );
-        }
-    }
-
-    #[test]
     fn combines() {
         for (operator, ty, old, value, want) in [
             (Min, "s32", 0xffff_ffff, 1, 0xffff_ffff),
@@ -157,7 +163,7 @@ mod tests {
             (Max, "bf16", 0x7fc0, 0xbf80, 0xbf80),
         ] {
             assert_eq!(
-                Reduction::new(operator, ty, true).unwrap().combine(old, value),
+                Reduction::new(operator, ty, true).combine(old, value),
                 want,
                 "{operator:?} {ty}"
             );

@@ -289,7 +289,7 @@ fn reduction(operator: Operator, element: TensorElement) -> Result<Reduction, Vi
     let ty = ty.ok_or_else(|| {
         illegal(format!("`.{}` cannot reduce a tensor of {element:?}", operator.name()))
     })?;
-    Reduction::new(operator, ty, matches!(element, F32Ftz | Tf32Ftz)).map_err(illegal)
+    Ok(Reduction::new(operator, ty, matches!(element, F32Ftz | Tf32Ftz)))
 }
 
 #[cfg(test)]

@@ -6,10 +6,9 @@
 
 use std::sync::LazyLock;
 
-use half::f16;
-
 use super::{Element, Modifiers, Shape};
 use crate::FloatOp;
+use crate::float::{Format, Rounding};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Product {
@@ -24,7 +23,8 @@ pub(super) struct Product {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Arithmetic {
     Single,
-    Double(FloatOp),
+    /// With its fused multiply-add, unless that rounds to nearest as the host's does.
+    Double(Option<FloatOp>),
     /// Also `.and.popc`, which is the product of bits.
     Integer {
         saturate: bool,
@@ -45,9 +45,12 @@ impl Product {
                 Arithmetic::Single
             }
             (F32, Bf16, Bf16, F32) | (F32, Tf32, Tf32, F32) => Arithmetic::Single,
-            (F64, F64, F64, F64) => Arithmetic::Double(
-                format!("fma.{}.f64", m.any(&["rn", "rz", "rm", "rp"]).unwrap_or("rn")).parse()?,
-            ),
+            (F64, F64, F64, F64) => {
+                let directed = m.any(&["rn", "rz", "rm", "rp"]).filter(|&name| name != "rn");
+                Arithmetic::Double(
+                    directed.map(|name| format!("fma.{name}.f64").parse()).transpose()?,
+                )
+            }
             (S32, S8 | U8, S8 | U8, S32) | (S32, S4 | U4, S4 | U4, S32) => {
                 Arithmetic::Integer { saturate: m.flag("satfinite") }
             }
@@ -81,14 +84,17 @@ impl Product {
                 for (d, sum) in c.iter_mut().zip(sums) {
                     *d = match self.d {
                         _ if sum.is_nan() => self.d.mask() >> 1,
-                        Element::F16 => f16::from_f32_const(sum).to_bits().into(),
+                        Element::F16 => Format::F16.round(sum.into(), Rounding::NearestEven),
                         _ => sum.to_bits().into(),
                     };
                 }
             }
-            Arithmetic::Double(fma) => {
-                self.accumulate(a, b, c, |a, b, sum| fma.compute([a, b, sum]))
-            }
+            Arithmetic::Double(directed) => self.accumulate(a, b, c, |a, b, sum| {
+                let [x, y, z] = [a, b, sum].map(f64::from_bits);
+                let bits = directed
+                    .map_or_else(|| x.mul_add(y, z).to_bits(), |fma| fma.compute([a, b, sum]));
+                if f64::from_bits(bits).is_nan() { u64::MAX >> 1 } else { bits }
+            }),
             Arithmetic::Integer { .. } | Arithmetic::XorPopc => {
                 // The products alone cannot overflow.
                 let (a, b, mut sums) =
@@ -130,19 +136,25 @@ impl Product {
 }
 
 fn to_floats(element: Element, matrix: &[u64]) -> Vec<f32> {
-    /// The f16 of the same value as each e4m3.
-    static E4M3: LazyLock<[u16; 256]> = LazyLock::new(|| {
-        let convert: FloatOp = "cvt.rn.f16x2.e4m3x2".parse().expect("a valid instruction");
-        std::array::from_fn(|bits| convert.compute([bits as u64, 0, 0]) as u16)
-    });
-    let (elements, half) = (matrix.iter(), |bits| f16::from_bits(bits).to_f32_const());
+    /// A table is several times faster than decoding, and each of these has at most 2^16 entries.
+    fn table(format: Format, bits: u32) -> Vec<f32> {
+        (0..1 << bits).map(|bits| format.decode(bits) as f32).collect()
+    }
+    static F16: LazyLock<Vec<f32>> = LazyLock::new(|| table(Format::F16, 16));
+    static E4M3: LazyLock<Vec<f32>> = LazyLock::new(|| table(Format::E4m3, 8));
+    static E5M2: LazyLock<Vec<f32>> = LazyLock::new(|| table(Format::E5m2, 8));
+
+    let look_up = |table: &[f32]| matrix.iter().map(|&bits| table[bits as usize]).collect();
+    let place = |shift: u32, mask: u32| {
+        matrix.iter().map(move |&bits| f32::from_bits((bits as u32) << shift & mask)).collect()
+    };
     match element {
-        Element::F16 => elements.map(|&bits| half(bits as u16)).collect(),
-        Element::E5m2 => elements.map(|&bits| half((bits << 8) as u16)).collect(),
-        Element::E4m3 => elements.map(|&bits| half(E4M3[bits as usize])).collect(),
-        Element::Bf16 => elements.map(|&bits| f32::from_bits((bits << 16) as u32)).collect(),
-        Element::Tf32 => elements.map(|&bits| f32::from_bits(bits as u32 & !0x1fff)).collect(),
-        _ => elements.map(|&bits| f32::from_bits(bits as u32)).collect(),
+        Element::F16 => look_up(&F16),
+        Element::E4m3 => look_up(&E4M3),
+        Element::E5m2 => look_up(&E5M2),
+        Element::Bf16 => place(16, !0),
+        Element::Tf32 => place(0, !0x1fff),
+        _ => place(0, !0),
     }
 }
 
