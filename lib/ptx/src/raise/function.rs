@@ -3,6 +3,7 @@
 use super::operands::UNSET;
 use super::scope::{Addressed, Param, Place, RegisterId, Symbol};
 use super::signature::{Formal, SLOT_ALIGN, Signature, byval_attrs, slot_type, value_type};
+use super::units::Accumulators;
 use super::value::Val;
 use super::{Raiser, Result};
 use crate::declaration::Declared;
@@ -28,6 +29,7 @@ pub(super) struct Frame<'a> {
     pub(super) is_guarded: bool,
     /// The `i8` that holds the carry flag.
     pub(super) carry: Option<Val<'a>>,
+    pub(super) accumulators: Accumulators<'a>,
     /// The module's variables that the function names.
     pub(super) variables: FxHashSet<usize>,
     /// The names that are used for more than to load or store a `.param` at a constant offset.
@@ -38,7 +40,8 @@ impl<'a> Raiser<'a> {
     pub(super) fn define_function(&mut self, function: &'a Function<'a>) -> Result<(), Error> {
         let Some((body, end)) = &function.body else { return Ok(()) };
         let Function { name, is_kernel, at, .. } = *function;
-        self.frame = Frame { name, is_kernel, escaping: escaping_names(body), ..Frame::default() };
+        let (escaping, accumulators) = (escaping_names(body), Accumulators::new(body));
+        self.frame = Frame { name, is_kernel, escaping, accumulators, ..Frame::default() };
         let signature = self.signatures[name].clone();
         let params = Declared::all(&function.prototype.params)?;
         let results = Declared::all(&function.prototype.results)?;
@@ -199,6 +202,7 @@ impl<'a> Raiser<'a> {
                     for declared in Declared::all(std::slice::from_ref(declaration))? {
                         self.declare(&declared).at(declared.declarator.at)?;
                     }
+                    self.mark_accumulators();
                 }
             }
         }

@@ -121,6 +121,7 @@ impl<'a> Raiser<'a> {
 
     fn dispatch(&mut self, inst: &mut Inst<'a>) -> Result {
         requirements::refuse_unsupported(inst)?;
+        self.frame.accumulators.is_exempt = matches!(inst.opcode, "mov" | "wgmma");
         let is_float =
             inst.modifiers.iter().filter_map(|word| Ty::from_name(word)).any(Ty::is_float);
         match inst.opcode {

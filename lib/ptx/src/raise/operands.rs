@@ -45,11 +45,13 @@ impl<'a> Raiser<'a> {
     }
 
     pub(super) fn load(&mut self, register: Register) -> Val<'a> {
+        self.check_accumulator(register);
         self.slot(register).load(register.ty.ir(), 0)
     }
 
     pub(super) fn store(&mut self, register: Register, value: Val<'a>) {
         self.frame.any_nan.remove(&register.id);
+        self.clear_accumulator(register);
         self.slot(register).store(value, 0);
     }
 }

@@ -80,7 +80,7 @@ impl FromStr for UnitOp {
                     Op::Getctarank { space, bits }
                 }
             }
-            _ => return Err(format!("`{opcode}` is not a matrix or asynchronous instruction")),
+            _ => return Err("unknown instruction".into()),
         };
         modifiers.finish()?;
         Ok(Self(op))

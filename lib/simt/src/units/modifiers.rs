@@ -30,13 +30,11 @@ impl<'a> Modifiers<'a> {
         for modifier in parts.clone() {
             let (stem, variant) = modifier.split_once("::").unwrap_or((modifier, ""));
             if stem == "sp" {
-                return Err(format!("sparse `{opcode}` is not supported"));
+                return Err("is not supported: it is for sparse matrices".into());
             }
             if LATER.contains(&stem) || (["tile", "im2col"].contains(&stem) && !variant.is_empty())
             {
-                return Err(format!(
-                    "`.{modifier}` needs a GPU newer than sm_90a, and is not supported"
-                ));
+                return Err(format!("is not supported: .{modifier} is for sm_100 and later"));
             }
         }
         Ok((opcode, Self(parts.collect())))
@@ -88,13 +86,10 @@ impl<'a> Modifiers<'a> {
     }
 
     pub(super) fn finish(self) -> Result<(), String> {
-        self.0
-            .first()
-            .map_or(Ok(()), |name| Err(format!("`.{name}` is not valid in this instruction")))
+        self.0.first().map_or(Ok(()), |name| Err(format!("unexpected modifier .{name}")))
     }
 }
 
 fn missing(names: &[&str]) -> String {
-    let names: Vec<_> = names.iter().map(|name| format!("`.{name}`")).collect();
-    format!("expected {}{}", if names.len() > 1 { "one of " } else { "" }, names.join(", "))
+    format!("needs .{}", names.join(" or ."))
 }

@@ -35,7 +35,7 @@ impl BulkCopy {
         let operator =
             (!prefetch && m.flag("reduce")).then(|| m.one_of(&Operator::NAMES)).transpose()?;
         if m.flag("shared") {
-            return Err("expected `.shared::cta` or `.shared::cluster`, and not `.shared`".into());
+            return Err("needs .shared::cta or .shared::cluster, not .shared".into());
         }
         let destination = (!prefetch).then(|| m.space(&[Global, Shared, Cluster]));
         let source = m.space(&[Global, Shared]);
@@ -203,7 +203,7 @@ pub(in crate::units) struct RemoteStore {
 impl RemoteStore {
     pub(super) fn parse(reduce: bool, m: &mut Modifiers) -> Result<Self, String> {
         if m.flag("release") {
-            return Err("`.release` needs a GPU newer than sm_90a, and is not supported".into());
+            return Err("is not supported: .release is for sm_100 and later".into());
         }
         let space = m.space(&[Cluster, Shared]);
         if reduce {

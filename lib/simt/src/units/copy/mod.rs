@@ -76,7 +76,7 @@ impl CopyOp {
             level => {
                 let spaces = [UnitSpace::Shared, UnitSpace::Global];
                 if [m.space(&spaces), m.space(&spaces)] != spaces {
-                    return Err("expected `.shared.global`".into());
+                    return Err("needs .shared.global".into());
                 }
                 m.any(&["L2::64B", "L2::128B", "L2::256B"]);
                 Self::Async {

@@ -29,7 +29,7 @@ impl Mma {
         let (shape, a_by_row, b_by_row) =
             (Shape::parse(m)?, parse_row_major(m)?, parse_row_major(m)?);
         let types =
-            Element::take_all(m).try_into().map_err(|_| "expected the types of D, A, B and C")?;
+            Element::take_all(m).try_into().map_err(|_| "needs the types of D, A, B and C")?;
         let product = Product::parse(m, shape, types)?.ok_or(NO_SUCH_FORM)?;
         if (shape.sizes(), product.a) == ((8, 8, 4), F16) && (product.d, product.c) != (F16, F32) {
             return Ok(Self { product, layout: Layout::QuadPairs { a_by_row, b_by_row } });
@@ -57,7 +57,7 @@ impl Mma {
         let types = match Element::take_all(m)[..] {
             [d, c] => [d, Element::F16, Element::F16, c],
             [d, a, b, c] => [d, a, b, c],
-            _ => return Err("expected the types of D and C, or of D, A, B and C".into()),
+            _ => return Err("needs the types of D and C, or of D, A, B and C".into()),
         };
         let product = Product::parse(m, shape, types)?.filter(|product| {
             let packed_along_k = product.a.bits() >= 8 || (a_by_row && !b_by_row);

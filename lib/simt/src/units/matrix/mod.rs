@@ -90,7 +90,7 @@ impl Shape {
             let (n, k) = rest.split_once('k')?;
             Some(Self { m: m.parse().ok()?, n: n.parse().ok()?, k: k.parse().ok()? })
         };
-        modifiers.take(parse).ok_or_else(|| "expected a shape, such as `.m16n8k16`".into())
+        modifiers.take(parse).ok_or_else(|| "needs a shape, such as .m16n8k16".into())
     }
 
     fn sizes(self) -> (usize, usize, usize) {

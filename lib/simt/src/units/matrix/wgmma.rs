@@ -52,9 +52,8 @@ impl WgmmaOp {
 impl Wgmma {
     fn parse(modifiers: &mut Modifiers) -> Result<Self, String> {
         let shape = Shape::parse(modifiers)?;
-        let [d, a, b] = Element::take_all(modifiers)
-            .try_into()
-            .map_err(|_| "expected the types of D, A and B")?;
+        let [d, a, b] =
+            Element::take_all(modifiers).try_into().map_err(|_| "needs the types of D, A and B")?;
         let (m, n, k) = shape.sizes();
         let n_step = if d == Element::S32 && n > 32 { 16 } else { 8 };
         let product = Product::parse(modifiers, shape, [d, a, b, d])?.filter(|product| {

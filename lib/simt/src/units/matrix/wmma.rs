@@ -44,7 +44,7 @@ impl WmmaAccess {
         m.require(&["sync"])?;
         m.flag("aligned");
         let (shape, by_row) = (Shape::parse(m)?, parse_row_major(m)?);
-        let element = Element::take(m).ok_or("expected a type")?;
+        let element = Element::take(m).ok_or("needs a type")?;
         let is_multiplicand = multiplicands(shape).contains(&element);
         let fragment = match matrix {
             "a" if is_multiplicand && (by_row || element.bits() >= 8) => {
