@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::call;
 use super::error::{Code, Error, Result, require, unsupported};
 use super::ffi::{In, Out, Text};
-use super::properties::COMPUTE_CAPABILITY;
+use super::properties::{COMPUTE_CAPABILITY, PTX_VERSION};
 use crate::device::{self, LoadError};
 
 /// What errors call PTX that comes from no file.
@@ -68,9 +68,19 @@ impl Source {
     pub(super) fn load(&self) -> Result<Arc<Program>> {
         match call::on_large_stack(|| device::Module::load(&self.name, &self.ptx))? {
             Ok(module) => Ok(Arc::new(Program(Some(module)))),
+            Err(LoadError::Invalid(message)) if self.version() > Some(PTX_VERSION) => {
+                Err(Code::UNSUPPORTED_PTX_VERSION.because(message))
+            }
             Err(LoadError::Invalid(message)) => Err(Code::INVALID_PTX.because(message)),
             Err(LoadError::OutOfMemory) => Err(Code::OUT_OF_MEMORY.into()),
         }
+    }
+
+    /// The major and minor `.version` of text that may be invalid. It only chooses an error's code.
+    fn version(&self) -> Option<(u32, u32)> {
+        let rest = self.ptx.lines().find_map(|line| line.trim_start().strip_prefix(".version"))?;
+        let (major, minor) = rest.split_whitespace().next()?.split_once('.')?;
+        major.parse().ok().zip(minor.parse().ok())
     }
 }
 
@@ -228,7 +238,9 @@ impl Options {
         let reason = result.as_ref().err().and_then(|error| error.reason.as_deref());
         self.logs[0].write("");
         if self.logs[1].write(reason.unwrap_or_default())
-            && let Err(error @ Error { code: Code::INVALID_PTX, .. }) = &mut result
+            && let Err(
+                error @ Error { code: Code::INVALID_PTX | Code::UNSUPPORTED_PTX_VERSION, .. },
+            ) = &mut result
         {
             error.reason = None;
         }

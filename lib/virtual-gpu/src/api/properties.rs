@@ -4,6 +4,8 @@ use super::error::{Code, Result};
 use super::ffi::{Out, Text};
 
 pub(super) const DRIVER_VERSION: i32 = 13020;
+/// The newest PTX that a driver of that version reads.
+pub(super) const PTX_VERSION: (u32, u32) = (9, 2);
 pub(super) const NAME: &str = "Oxide Virtual H100";
 pub(super) const UUID: [u8; 16] = *b"Oxide virt. H100";
 pub(super) const PCI_BUS_ID: &str = "0000:01:00.0";

@@ -49,6 +49,8 @@ static void images(const char *path) {
   FAILS(INVALID_IMAGE, cuModuleLoadData(&module, ""));
   // CHECK-NEXT: oxide: cuModuleLoadData: <PTX>:4:{{.*}}nonsense
   FAILS(INVALID_PTX, cuModuleLoadData(&module, BAD));
+  // CHECK-NEXT: oxide: cuModuleLoadData: <PTX>:1:{{.*}}99.0
+  FAILS(UNSUPPORTED_PTX_VERSION, cuModuleLoadData(&module, ".version 99.0\n.target sm_90\n"));
 
   char log[8];
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_ERROR_LOG_BUFFER};
