@@ -10,7 +10,7 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::{LazyLock, Mutex};
 
 use crate::lock;
-use crate::pages::{ANONYMOUS, GUARD_BYTES, LEAST_ALIGNMENT, PATTERN, READ_WRITE, Reservation};
+use crate::pages::{ANONYMOUS, GUARD_BYTES, LEAST_ALIGNMENT, PAGE_BYTES, PATTERN, READ_WRITE, Reservation};
 use crate::ranges::Ranges;
 
 /// What an H100 has.
@@ -66,10 +66,10 @@ impl Allocation {
     /// It holds a pattern. Fails if the device or the host has no room.
     pub fn new(len: usize) -> Option<Self> {
         let allocation = Self::zeroed(len)?;
-        let (pages, start) = (allocation.pages(), allocation.address() as *mut u8);
+        let pages = allocation.pages();
         if len <= MAX_FILLED_BYTES {
             // SAFETY: these bytes are mapped, and ours.
-            unsafe { start.write_bytes(PATTERN, pages.end - start as usize) };
+            unsafe { (pages.start as *mut u8).write_bytes(PATTERN, pages.len()) };
             return Some(allocation);
         }
         let file = PATTERN_FILE.as_ref()?.as_raw_fd();
@@ -86,7 +86,7 @@ impl Allocation {
         let allocation = {
             let (ranges, used) = &mut *lock(&arena.state);
             let total = used.checked_add(len).filter(|&total| total <= DEVICE_BYTES)?;
-            let offset = ranges.take(len.next_multiple_of(GUARD_BYTES) + GUARD_BYTES)?;
+            let offset = ranges.take(len.next_multiple_of(PAGE_BYTES) + GUARD_BYTES)?;
             *used = total;
             Self { arena, offset, len }
         };
@@ -96,7 +96,7 @@ impl Allocation {
         Some(allocation)
     }
 
-    /// A multiple of 256, and of any power of two up to 65,536 that divides the length. The bytes
+    /// A multiple of 256, and of any power of two up to 4096 that divides the length. The bytes
     /// end as near to a guard as that allows.
     pub fn address(&self) -> u64 {
         (self.pages().end - self.len.next_multiple_of(LEAST_ALIGNMENT)) as u64
@@ -109,7 +109,7 @@ impl Allocation {
 
     fn pages(&self) -> Range<usize> {
         let start = self.arena.reservation.addresses().start + FIRST_OFFSET + self.offset;
-        start..start + self.len.next_multiple_of(GUARD_BYTES)
+        start..start + self.len.next_multiple_of(PAGE_BYTES)
     }
 
     fn map(&self, pages: Range<usize>, protection: i32, flags: i32, file: i32) -> Option<()> {

@@ -8,10 +8,8 @@ use std::cell::Cell;
 use crate::abi::{BLOCK_WINDOW_BITS, SHARED_ADDRESS_BITS};
 use crate::failure::Violation;
 use crate::fiber::{self, Stack};
-use crate::pages::{GUARD_BYTES, LEAST_ALIGNMENT, PATTERN, Reservation};
+use crate::pages::{GUARD_BYTES, LEAST_ALIGNMENT, PAGE_BYTES, PATTERN, Reservation};
 use crate::{Fault, FaultKind, device_addresses};
-
-const PAGE_BYTES: usize = 4096;
 
 pub(crate) struct Memory {
     window: Reservation,
@@ -26,14 +24,16 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    /// Each block's `len` bytes end at a guard, so they are aligned to whatever divides `len`.
+    /// Each block's `len` bytes end at a guard, so they are aligned to any power of two up to
+    /// 64 KiB that divides `len`.
     pub(crate) fn new(blocks: u32, len: usize, is_virtual: bool) -> Result<Self, Fault> {
-        let end = PAGE_BYTES + len.next_multiple_of(PAGE_BYTES);
+        let guard = (len & len.wrapping_neg()).clamp(PAGE_BYTES, GUARD_BYTES);
+        let end = guard + len.next_multiple_of(PAGE_BYTES);
         let offset = |rank: u32| (rank as usize) << BLOCK_WINDOW_BITS;
         let reserved = offset(blocks).max(end.next_multiple_of(GUARD_BYTES) + GUARD_BYTES);
         // So a generic address that is merely cut to 32 bits is never a shared one.
         let window = Reservation::aligned(reserved, 1 << SHARED_ADDRESS_BITS)?;
-        (0..blocks).try_for_each(|at| window.open(offset(at) + PAGE_BYTES..offset(at) + end))?;
+        (0..blocks).try_for_each(|at| window.open(offset(at) + guard..offset(at) + end))?;
         let start = end - len.next_multiple_of(LEAST_ALIGNMENT);
         Ok(Self { window, blocks, start, len, is_virtual, stack: Cell::new(None) })
     }

@@ -10,6 +10,9 @@ use crate::{Fault, FaultKind};
 /// The size of each guard, and a multiple of every system's page size.
 pub(crate) const GUARD_BYTES: usize = 64 << 10;
 
+/// x86-64's.
+pub(crate) const PAGE_BYTES: usize = 4096;
+
 /// What `cudaMalloc` gives, and so what a kernel may count on.
 pub(crate) const LEAST_ALIGNMENT: usize = 256;
 

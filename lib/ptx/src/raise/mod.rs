@@ -34,6 +34,7 @@ mod video;
 mod warp;
 
 pub use inline::read_inline;
+pub use special::RESERVED_SHARED;
 
 use crate::declaration::Declared;
 use crate::syntax::{Error, File, Function, Item, Locate, Source};

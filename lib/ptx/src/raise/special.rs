@@ -9,7 +9,7 @@ use crate::{Variable, space};
 use oxide_ir::{Type, ensure};
 
 /// The global that stands for the shared memory which the system reserves in each block.
-pub(super) const RESERVED_SHARED: &str = "ptx.reserved_smem";
+pub const RESERVED_SHARED: &str = "ptx.reserved_smem";
 const RESERVED_SIZE: u32 = 1024;
 
 /// Where a register's value comes from.

@@ -39,7 +39,7 @@ pub(super) fn space_of(pointer: Type) -> u32 {
 }
 
 pub(super) fn window(e: &mut Emitter, target: &Target, space: u32) -> Window {
-    let bank = target.variables.constant_bank();
+    let bank = &target.variables.constant_bank;
     let (start, base, len) = match space {
         space::LOCAL => (LOCAL_START, e.read(emitter::LOCAL), e.read(emitter::LOCAL_BYTES)),
         space::CONST => (CONST_START, e.int(bank.start), e.int(bank.end - bank.start)),

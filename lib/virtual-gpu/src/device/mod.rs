@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use call_graph::CallGraph;
 pub(crate) use executable::{Executable, Launch};
 use layout::Layout;
-use oxide_ptx::{Entry, space};
+use oxide_ptx::{Entry, RESERVED_SHARED, space};
 pub(crate) use variables::Variable;
 use variables::Variables;
 
@@ -56,8 +56,13 @@ impl Module {
         let variables = Variables::new(ptx.variables, &graph).ok_or(LoadError::OutOfMemory)?;
         let kernel = |entry: Entry| {
             let reach = graph.reach(&entry.name);
+            let is_reserved = |it: &&oxide_ptx::Variable| {
+                it.name == RESERVED_SHARED && reach.variables.contains(RESERVED_SHARED)
+            };
+            // The system's part of shared memory does not count against a kernel.
+            let reserved = variables.declared.iter().find(is_reserved).map_or(0, |it| it.size);
             Kernel {
-                static_shared_bytes: shared_layout(&variables, &reach).bytes,
+                static_shared_bytes: shared_layout(&variables, &reach).bytes - reserved,
                 local_bytes: reach.stack_bytes,
                 compiled: OnceLock::new(),
                 entry,
@@ -87,7 +92,7 @@ impl Module {
     }
 
     pub(crate) fn const_bytes(&self) -> usize {
-        self.variables.constant_bank().count()
+        self.variables.constant_bank.clone().count()
     }
 
     /// Compiles a kernel, the first time that it is asked for.

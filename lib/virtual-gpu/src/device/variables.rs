@@ -24,9 +24,9 @@ pub(super) struct Variables {
     pub(super) in_device_memory: Vec<Variable>,
     /// Each one's address in its own space, and in the generic one.
     addresses: FxHashMap<String, (u64, u64)>,
-    constants: Allocation,
-    constant_bytes: usize,
-    _globals: Allocation,
+    /// The generic addresses of the `.const` variables.
+    pub(super) constant_bank: Range<u64>,
+    _memory: [Allocation; 2],
 }
 
 impl Variables {
@@ -36,17 +36,18 @@ impl Variables {
             let mut layout = Layout::aligned_to(1);
             let members = declared.iter().filter(|variable| variable.space == space);
             members.for_each(|variable| layout.add(&variable.name, variable.size, variable.align));
-            let memory = Allocation::zeroed(layout.bytes.next_multiple_of(layout.alignment))?;
-            Some((layout, memory))
+            let memory = Allocation::zeroed(layout.bytes + layout.alignment.saturating_sub(256))?;
+            let start = memory.address().next_multiple_of(layout.alignment as u64);
+            Some((layout, start, memory))
         };
         let (globals, constants) = (allocate(space::GLOBAL)?, allocate(space::CONST)?);
         let mut addresses = FxHashMap::default();
-        for ((layout, memory), start) in
-            [(&globals, globals.1.address()), (&constants, CONST_START)]
+        for ((layout, generic, _), start) in
+            [(&globals, globals.1), (&constants, CONST_START)]
         {
             for (name, &offset) in &layout.offsets {
                 let offset = offset as u64;
-                addresses.insert(name.clone(), (start + offset, memory.address() + offset));
+                addresses.insert(name.clone(), (start + offset, generic + offset));
             }
         }
 
@@ -78,19 +79,13 @@ impl Variables {
             declared,
             in_device_memory,
             addresses,
-            constant_bytes: constants.0.bytes,
-            constants: constants.1,
-            _globals: globals.1,
+            constant_bank: constants.1..constants.1 + constants.0.bytes as u64,
+            _memory: [globals.2, constants.2],
         })
     }
 
     /// A variable's address in its own space.
     pub(super) fn address_of(&self, name: &str) -> Option<u64> {
         self.addresses.get(name).map(|&(own, _)| own)
-    }
-
-    /// The generic addresses of the `.const` variables.
-    pub(super) fn constant_bank(&self) -> Range<u64> {
-        self.constants.address()..self.constants.address() + self.constant_bytes as u64
     }
 }
