@@ -10,7 +10,9 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::{LazyLock, Mutex};
 
 use crate::lock;
-use crate::pages::{ANONYMOUS, GUARD_BYTES, LEAST_ALIGNMENT, PAGE_BYTES, PATTERN, READ_WRITE, Reservation};
+use crate::pages::{
+    ANONYMOUS, GUARD_BYTES, LEAST_ALIGNMENT, PAGE_BYTES, PATTERN, READ_WRITE, Reservation,
+};
 use crate::ranges::Ranges;
 
 /// What an H100 has.

@@ -60,6 +60,7 @@ impl Source {
         let unpacked = bytes.starts_with(FATBIN_MAGIC).then(|| unpack(bytes)).transpose()?;
         let text = unpacked.as_deref().unwrap_or(bytes).split(|&byte| byte == 0).next();
         let text = text.unwrap_or_default();
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let is_text = text.first().is_some_and(|b| b.is_ascii_graphic() || b.is_ascii_whitespace());
         require!(is_text, INVALID_IMAGE, "the image is neither PTX nor a fatbin");
         Ok(Self { name: name.into(), ptx: String::from_utf8_lossy(text).into() })

@@ -62,7 +62,9 @@ impl Executable {
         let limit = if self.entry.may_recurse { launch.stack_bytes } else { 0 };
         let local_bytes = self.local_bytes.max(limit).next_multiple_of(ACCESS_BYTES);
         if local_bytes > MAX_LOCAL_BYTES {
-            return Err(refuse(&format!("a thread needs {local_bytes} bytes of stack, over 512 KiB")));
+            return Err(refuse(&format!(
+                "a thread needs {local_bytes} bytes of stack, over 512 KiB"
+            )));
         }
 
         // The entry reads a pointer's worth of even the shortest array.

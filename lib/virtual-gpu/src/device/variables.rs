@@ -42,9 +42,7 @@ impl Variables {
         };
         let (globals, constants) = (allocate(space::GLOBAL)?, allocate(space::CONST)?);
         let mut addresses = FxHashMap::default();
-        for ((layout, generic, _), start) in
-            [(&globals, globals.1), (&constants, CONST_START)]
-        {
+        for ((layout, generic, _), start) in [(&globals, globals.1), (&constants, CONST_START)] {
             for (name, &offset) in &layout.offsets {
                 let offset = offset as u64;
                 addresses.insert(name.clone(), (start + offset, generic + offset));
