@@ -300,9 +300,7 @@ impl Mbarriers {
             Kind::PendingCount => match State::from_word(words[0])? {
                 State { no_complete: true, pending, .. } => words[0] = pending.into(),
                 _ => {
-                    return Err(illegal(
-                        "`mbarrier.pending_count` needs the state from an arrival with `.noComplete`",
-                    ));
+                    return Err(illegal("the state is not from an arrival with `.noComplete`"));
                 }
             },
         }

@@ -214,9 +214,7 @@ fn own_shared(
     match memory.rank_of(address) {
         Some(rank) if rank != caller.rank => Err(Violation::new(
             FaultKind::IllegalAddress,
-            format!(
-                "the address must be in this block's shared memory, and is in that of block {rank} of the cluster"
-            ),
+            format!("the address must be in this block's shared memory, not block {rank}'s"),
         )),
         _ => Ok(place),
     }

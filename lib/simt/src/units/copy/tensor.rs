@@ -349,6 +349,17 @@ mod tests {
     }
 
     #[test]
+    fn a_swizzle_pads_short_rows() {
+        let tile = images(TensorMode::Tiled { box_dims: [4, 4, 1, 1, 0] }, [1; 5]);
+        let map = TensorMap { swizzle: 64, ..tile };
+        let memory = Memory::new(1, 1024, true).unwrap();
+        let start = memory.block_start(0) as u64;
+        let runs = TensorBox { map, start: [0; 5], offsets: [0; 5] }.shared_runs(&memory, start);
+        let offsets: Vec<_> = runs.unwrap().iter().map(|run| run.address - start).collect();
+        assert_eq!(offsets, [0, 64, 128 + 16, 192 + 16]);
+    }
+
+    #[test]
     fn an_interleaved_row_counts_slices() {
         let map = TensorMap {
             interleave: 16,

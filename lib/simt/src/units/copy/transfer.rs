@@ -82,3 +82,13 @@ fn round_to_tf32(bits: u32) -> u32 {
         bits
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn rounds_ties_to_even() {
+        let rounded =
+            [0x3f80_1000, 0x3f80_1001, 0x3f80_3000, 0xffff_ffff].map(super::round_to_tf32);
+        assert_eq!(rounded, [0x3f80_0000, 0x3f80_2000, 0x3f80_4000, 0xffff_ffff]);
+    }
+}

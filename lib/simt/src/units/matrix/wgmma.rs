@@ -222,7 +222,7 @@ impl InFlight {
         for &(offset, bytes) in &self.chunks {
             if self.chunk(memory, offset)? != bytes {
                 return Err(illegal(format!(
-                    "an operand of this `wgmma`, at {offset:#x} in shared memory, changed before its `wgmma.wait_group`"
+                    "an operand at shared address {offset:#x} changed before its `wgmma.wait_group`"
                 )));
             }
         }
