@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(&before, npy(&inputs))?;
 
     let status = Command::new("oxide-run")
-        .args([&ptx, "--kernel=cases", "--quiet", &format!("--save=0={after}")])
+        .args([&ptx, "--kernel=cases", "--quiet", &format!("--save=rows={after}")])
         .args([format!("--grid={}", count.div_ceil(BLOCK)), format!("--block={BLOCK}")])
         .args([format!("--arg=@{before}"), format!("--arg=u32:{count}")])
         .status()?;
