@@ -85,10 +85,9 @@ pub type Entry = unsafe extern "C" fn(*const *mut c_void);
 
 pub struct Code {
     pub entry: Entry,
-    /// Whether `entry` runs several threads at once, so that a signal cannot be put down to one.
-    pub is_vectorised: bool,
-    /// The same code for one thread at a time, to run a block again that has faulted.
-    pub scalar_entry: Option<Entry>,
+    /// The same for several threads at once, so that a signal cannot be put down to one. It calls
+    /// `__oxide_leave_vectors` ahead of a thread that needs `entry`.
+    pub vector_entry: Option<Entry>,
     /// Indexed by the number that a hook is passed.
     pub sites: Vec<Site>,
     /// Where dynamic shared memory starts.

@@ -1,7 +1,7 @@
 //! The virtual GPU's global memory.
 //!
-//! Every allocation lies in one range of addresses, far from the host's own. Compiled code checks
-//! only that an address is near that range, and guard pages catch the rest.
+//! Every allocation lies in one range of addresses that the host uses for nothing else. Compiled code checks
+//! only that an address is in that range, and guard pages catch the rest.
 
 use std::fs::File;
 use std::io::Write;
@@ -18,12 +18,7 @@ use crate::ranges::Ranges;
 /// What an H100 has.
 pub const DEVICE_BYTES: usize = 80 << 30;
 
-/// An access is a fault, or in an allocation, as far as this beyond [`device_addresses`]. And those
-/// reach as far beyond the allocations. So a check may leave out the smaller terms of an address.
-pub const GUARD_REACH: u64 = 1 << 38;
-
-const ALLOCATABLE_BYTES: usize = 1 << 38;
-const FIRST_OFFSET: usize = 2 * GUARD_REACH as usize;
+const ALLOCATABLE_BYTES: usize = 256 << 30;
 
 /// A larger allocation takes the host's memory only where it is written.
 const MAX_FILLED_BYTES: usize = 256 << 20;
@@ -36,7 +31,7 @@ struct Arena {
 }
 
 static ARENA: LazyLock<Option<Arena>> = LazyLock::new(|| {
-    let len = ALLOCATABLE_BYTES + 2 * FIRST_OFFSET;
+    let len = GUARD_BYTES + ALLOCATABLE_BYTES;
     let reservation = Reservation::new(len, ANONYMOUS | libc::MAP_NORESERVE).ok()?;
     Some(Arena { reservation, state: Mutex::new((Ranges::new(ALLOCATABLE_BYTES), 0)) })
 });
@@ -53,7 +48,7 @@ static PATTERN_FILE: LazyLock<Option<File>> = LazyLock::new(|| {
 pub fn device_addresses() -> Range<u64> {
     let Some(arena) = &*ARENA else { return 0..0 };
     let all = arena.reservation.addresses();
-    all.start as u64 + GUARD_REACH..all.end as u64 - GUARD_REACH
+    all.start as u64..all.end as u64
 }
 
 /// Global memory. The host reaches it at the same address.
@@ -110,7 +105,7 @@ impl Allocation {
     }
 
     fn pages(&self) -> Range<usize> {
-        let start = self.arena.reservation.addresses().start + FIRST_OFFSET + self.offset;
+        let start = self.arena.reservation.addresses().start + GUARD_BYTES + self.offset;
         start..start + self.len.next_multiple_of(PAGE_BYTES)
     }
 

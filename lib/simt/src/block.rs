@@ -81,7 +81,7 @@ pub(crate) struct Block {
 impl Block {
     /// Runs each thread until it first waits.
     pub(crate) fn start(&mut self, context: &mut Context) -> Result<(), Fault> {
-        let Scene { launch, cluster, rank, .. } = context.scene;
+        let Scene { code, launch, cluster, rank } = context.scene;
         let size = launch.cluster_size();
         self.threads.clear();
         self.barriers = Barriers::default();
@@ -98,8 +98,8 @@ impl Block {
 
         let mut number = 0;
         while u64::from(number) < launch.block.volume() {
-            let stack = context.core.take_stack()?;
-            let (entry, params) = (context.core.entry, launch.params.as_ptr());
+            let (stack, vector_entry) = (context.core.take_stack()?, context.core.vector_entry);
+            let (entry, params) = (vector_entry.unwrap_or(code.entry), launch.params.as_ptr());
             let mut thread = Thread {
                 number,
                 wait: Wait::Ready(0),
@@ -117,7 +117,8 @@ impl Block {
             };
             thread.resume(0, false, context)?;
             thread.number = launch.block.number_of(thread.registers.index);
-            number = thread.number + 1;
+            let has_left_vectors = vector_entry.is_some() && context.core.vector_entry.is_none();
+            number = thread.number + u32::from(!has_left_vectors);
             if thread.wait != Wait::Returned {
                 self.threads.push(thread);
             }
@@ -169,7 +170,7 @@ impl Block {
         for at in 0..self.threads.len() {
             let thread = self.threads[at].number;
             let Some((first, operation)) =
-                unit_of(&self.threads[at]).filter(|_| thread % WARP_SIZE == 0)
+                unit_of(&self.threads[at]).filter(|_| thread.is_multiple_of(WARP_SIZE))
             else {
                 continue;
             };
@@ -178,7 +179,7 @@ impl Block {
             let is_here = |(member, number): (&Thread, u32)| {
                 member.number == number && unit_of(member).is_some_and(|(_, own)| own == operation)
             };
-            if thread % size != 0 || !group.iter().zip(thread..).all(is_here) {
+            if !thread.is_multiple_of(size) || !group.iter().zip(thread..).all(is_here) {
                 continue;
             }
             // SAFETY: the threads are suspended, and each has words of its own.
@@ -204,6 +205,10 @@ impl Thread {
             let (stop, core) = (self.fiber.resume(value), &context.core);
             match stop {
                 None => break Wait::Returned,
+                Some(Stop::LeaveVectors) => {
+                    context.core.vector_entry = None;
+                    break Wait::Returned;
+                }
                 Some(Stop::Wait(wait)) => break wait,
                 Some(Stop::Request(request)) => {
                     if let Some(wait) = self.serve(request, context)? {
@@ -219,7 +224,7 @@ impl Thread {
                         failure,
                         &core.worker,
                         guard,
-                        core.is_vectorised,
+                        core.vector_entry.is_some(),
                     ));
                 }
             }

@@ -21,6 +21,8 @@ pub(crate) enum Stop {
     Request(Request),
     /// The worker's text is to be printed.
     Print,
+    /// The current thread has yet to start, and needs the scalar code.
+    LeaveVectors,
     Fail(Failure),
 }
 
@@ -188,13 +190,14 @@ pub(crate) fn fail(failure: Failure) -> ! {
 }
 
 /// The name and address of each hook.
-pub fn hook_addresses() -> [(&'static str, usize); 12] {
+pub fn hook_addresses() -> [(&'static str, usize); 13] {
     [
         ("__oxide_registers", registers as *const () as usize),
         ("__oxide_barrier", barrier as *const () as usize),
         ("__oxide_request", request as *const () as usize),
         ("__oxide_compute", compute as *const () as usize),
         ("__oxide_yield", give_way as *const () as usize),
+        ("__oxide_leave_vectors", leave_vectors as *const () as usize),
         ("__oxide_stop", stop as *const () as usize),
         ("__oxide_clock", clock as *const () as usize),
         ("__oxide_panic", panic as *const () as usize),
@@ -230,6 +233,11 @@ extern "C" fn compute(site: u32, a: u64, b: u64, c: u64) -> u64 {
 extern "C" fn give_way(site: u32) {
     worker().with_registers(|registers| registers.thread.patience = PATIENCE);
     suspend(Stop::Wait(Wait::Spinning(site)));
+}
+
+extern "C" fn leave_vectors() -> ! {
+    suspend(Stop::LeaveVectors);
+    unreachable!("the thread starts again")
 }
 
 extern "C" fn stop(site: u32, value: u64) -> ! {

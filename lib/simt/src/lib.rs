@@ -26,7 +26,7 @@ mod signals;
 mod units;
 mod warp;
 
-pub use arena::{Allocation, DEVICE_BYTES, GUARD_REACH, device_addresses};
+pub use arena::{Allocation, DEVICE_BYTES, device_addresses};
 pub use failure::{Fault, FaultKind, Location};
 pub use float::FloatOp;
 pub use grid::{flush_c_output, run};

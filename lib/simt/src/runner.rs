@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use crate::Fault;
 use crate::abi::{Entry, MULTIPROCESSORS};
 use crate::block::Activity;
 use crate::cluster::Cluster;
@@ -14,7 +15,6 @@ use crate::fiber::Stack;
 use crate::grid::Grid;
 use crate::hooks::Worker;
 use crate::signals::SignalStack;
-use crate::{Fault, FaultKind};
 
 /// Twice the most local memory that a GPU gives a thread.
 const THREAD_STACK_BYTES: usize = 1 << 20;
@@ -36,8 +36,8 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(crate) struct Core<'g> {
     pub(crate) grid: &'g Grid<'g>,
     pub(crate) worker: Box<Worker>,
-    pub(crate) entry: Entry,
-    pub(crate) is_vectorised: bool,
+    /// The code for vector lanes, unless the current cluster has had to leave it.
+    pub(crate) vector_entry: Option<Entry>,
     pub(crate) spare_stacks: Vec<Stack>,
 }
 
@@ -90,8 +90,7 @@ impl<'g> Runner<'g> {
         let core = Core {
             grid,
             worker: Worker::install(grid.registers, &grid.code.sites),
-            entry: grid.code.entry,
-            is_vectorised: grid.code.is_vectorised,
+            vector_entry: None,
             spare_stacks: Vec::new(),
         };
         let share = grid.registers.clusters.volume().div_ceil(grid.workers) as usize;
@@ -145,11 +144,13 @@ impl<'g> Runner<'g> {
 
     fn start(&mut self, number: u64) -> Result<(), Fault> {
         let mut cluster = self.spare.pop().map_or_else(|| Cluster::new(self.core.grid), Ok)?;
+        self.core.vector_entry = self.core.grid.code.vector_entry;
         if let Err(fault) = cluster.start(number, &mut self.core) {
-            // Memory is lost after a fault, so a second run, which finds the thread, does no harm.
-            let is_vague = fault.kind == FaultKind::IllegalAddress && fault.location.is_none();
-            if let Some(entry) = self.core.grid.code.scalar_entry.filter(|_| is_vague) {
-                (self.core.entry, self.core.is_vectorised) = (entry, false);
+            // A GPU's memory is lost after a fault, so a second run, which finds the thread, does no harm.
+            if self.core.grid.launch.gpu.is_some()
+                && fault.location.is_none()
+                && self.core.vector_entry.take().is_some()
+            {
                 cluster.start(number, &mut self.core)?;
             }
             return Err(fault);

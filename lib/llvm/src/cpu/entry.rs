@@ -75,8 +75,7 @@ pub(super) fn text(module: &Module, callee: Value, may_wait: bool) -> String {
     }
     set_up += &register_address("alone.address", offset_of!(Registers, alone));
     let alone = if may_wait { "load volatile i32, ptr %alone.address" } else { "freeze i32 0" };
-    // The stores are volatile so that a fault, too, finds the right thread in the registers. No
-    // row is empty, but LLVM splits only a loop that has a test ahead of it.
+    // The stores are volatile so that a fault, too, finds the right thread in the registers.
     format!(
         "declare {result} @{CALLEE}({args})
         define void @{NAME}(ptr %params) {{
@@ -91,8 +90,7 @@ pub(super) fn text(module: &Module, callee: Value, may_wait: bool) -> String {
           %z = phi i32 [%z.first, %entry], [%z.next, %next.row]
           store volatile i32 %y, ptr %y.first.address
           store volatile i32 %z, ptr %z.first.address
-          %x.any = icmp ult i64 %x.start, %x.end
-          br i1 %x.any, label %thread, label %next.row
+          br label %thread
         thread:
           %x = phi i64 [%x.start, %row], [%x.next, %next.thread]
           %x.small = icmp ult i64 %x, 1024

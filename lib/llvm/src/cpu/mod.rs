@@ -12,6 +12,7 @@ mod runtime_calls;
 mod shared;
 mod sites;
 mod through_ptx;
+mod uniform_rows;
 mod vectorise;
 mod words;
 
@@ -38,8 +39,7 @@ const _: () = assert!(size_of::<Registers>() == 336);
 const STALE_ATTRIBUTES: [&str; 7] =
     ["memory", "speculatable", "nosync", "nofree", "norecurse", "willreturn", "nocallback"];
 
-/// Inlines the kernel, and hoists what all its threads share. It leaves out `indvars`, which would
-/// turn the loop's test into one that `vectorise` cannot split.
+/// Inlines the kernel, and hoists what all its threads share.
 const AFTER_THREAD_LOOP: &str = "always-inline,function(sroa,early-cse<memssa>,\
     instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
@@ -58,8 +58,7 @@ pub fn compile_for_virtual_gpu(module: Module, name: &str) -> Result<Code> {
     generate(module, function, true)
 }
 
-/// Code for the virtual GPU has its own shared addresses. If it runs in vector lanes it is also
-/// compiled without them.
+/// Code for the virtual GPU has its own shared addresses.
 fn generate(mut module: Module, function: Value, is_virtual: bool) -> Result<Code> {
     let is_kernel = function.is_kernel();
     if module.variables().into_iter().any(|variable| variable.name() == "llvm.global_ctors") {
@@ -95,28 +94,24 @@ fn generate(mut module: Module, function: Value, is_virtual: bool) -> Result<Cod
     machine.run_passes(&mut module, "default<O2>")?;
     jit::check_resolved(&module)?;
 
-    add_thread_loop(&mut module, is_kernel, &mut sites)?;
+    if is_kernel {
+        polling::add_yields(&mut module, &mut sites)?;
+    }
     module.strip_debug_info();
-    machine.run_passes(&mut module, AFTER_THREAD_LOOP)?;
     let vectorised =
         if is_kernel && !sites.any_wait { vectorise::attempt(&module, &machine)? } else { None };
-    let is_vectorised = vectorised.is_some();
-    let (module, scalar) = match vectorised {
-        Some(vectorised) => (vectorised, is_virtual.then_some(module)),
-        None => (module, None),
-    };
+    let (vector_owner, vector_entry) = vectorised.map(|it| load(it, &machine)).transpose()?.unzip();
+    add_thread_loop(&mut module, &machine, sites.any_wait)?;
     let (owner, entry) = load(module, &machine)?;
-    let (scalar_owner, scalar_entry) = scalar.map(|it| load(it, &machine)).transpose()?.unzip();
     Ok(Code {
         entry,
-        is_vectorised,
-        scalar_entry,
+        vector_entry,
         sites: sites.list,
         static_shared_bytes: shared.static_bytes,
         shared_alignment: shared.alignment,
         may_wait: sites.any_wait,
         is_kernel,
-        owner: Box::new((owner, scalar_owner)),
+        owner: Box::new((owner, vector_owner)),
     })
 }
 
@@ -160,18 +155,15 @@ fn forget_the_gpu(module: &Module) {
     }
 }
 
-/// Adds the runtime's entry point, once it is known whether a thread can stop for another.
-fn add_thread_loop(module: &mut Module, is_kernel: bool, sites: &mut sites::Sites) -> Result<()> {
+/// Adds the runtime's entry point. `may_wait` says whether a thread can stop for another.
+fn add_thread_loop(module: &mut Module, machine: &Machine, may_wait: bool) -> Result<()> {
     let mut helpers = Helpers::new(module, HOOKS);
-    if is_kernel {
-        polling::add_yields(module, &mut helpers, sites);
-    }
     let callee = module.function(entry::CALLEE).expect("the optimiser keeps an external function");
-    helpers.add_text(&entry::text(module, callee, sites.any_wait));
+    helpers.add_text(&entry::text(module, callee, may_wait));
     let helpers = helpers.finish()?;
     module.link(helpers)?;
     module.internalise(|symbol| symbol.name() == entry::NAME);
-    Ok(())
+    machine.run_passes(module, AFTER_THREAD_LOOP)
 }
 
 /// Instructions that leave the address of one of the runtime's registers in `%name`.

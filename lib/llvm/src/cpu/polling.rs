@@ -4,13 +4,14 @@ use std::mem::offset_of;
 
 use oxide_simt::abi::{Operation, Registers};
 
-use super::register_address;
 use super::sites::Sites;
-use crate::Module;
+use super::{HOOKS, register_address};
 use crate::edit::{Helpers, Kind, Value};
+use crate::{Module, Result};
 
 /// This comes after the optimiser, when few atomics still have their results used.
-pub(super) fn add_yields(module: &Module, helpers: &mut Helpers, sites: &mut Sites) {
+pub(super) fn add_yields(module: &mut Module, sites: &mut Sites) -> Result<()> {
+    let mut helpers = Helpers::new(module, HOOKS);
     for read in module.instructions().into_iter().filter(|read| may_be_polled(*read)) {
         let site = sites.add(read, "read".into(), Operation::Poll);
         // A helper's text cannot name a struct of the module.
@@ -18,8 +19,13 @@ pub(super) fn add_yields(module: &Module, helpers: &mut Helpers, sites: &mut Sit
         let arguments = [value, module.int(32, site as u64)];
         let body = body(&value.ty().to_string());
         helpers.call_before(read.next_instruction(), module.void_type(), &arguments, body);
-        sites.any_wait = true;
     }
+    if helpers.is_empty() {
+        return Ok(());
+    }
+    sites.any_wait = true;
+    let helpers = helpers.finish()?;
+    module.link(helpers)
 }
 
 fn may_be_polled(instruction: Value) -> bool {

@@ -25,6 +25,7 @@ c_api! {
     fn LLVMSetComdat(symbol: Value, comdat: usize);
     fn LLVMGetFunctionCallConv(function: Value) -> c_uint;
     fn LLVMGetLinkage(symbol: Value) -> c_int;
+    fn LLVMIsGlobalConstant(variable: Value) -> Bool;
     fn LLVMIsThreadLocal(variable: Value) -> Bool;
     fn LLVMSetInitializer(variable: Value, value: Value);
     fn LLVMDeleteGlobal(variable: Value);
@@ -63,6 +64,10 @@ impl Value {
 
     pub(crate) fn is_external(self) -> bool {
         llvm!(LLVMGetLinkage(self)) == Linkage::External as c_int
+    }
+
+    pub(crate) fn is_constant_variable(self) -> bool {
+        llvm!(LLVMIsGlobalConstant(self)) != 0
     }
 
     pub(crate) fn is_thread_local(self) -> bool {

@@ -1,7 +1,7 @@
 //! Finds and opens libLLVM, once for the process.
 
 use std::env;
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{c_uint, c_void};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -14,10 +14,6 @@ const OLDEST_VERSION: u32 = 22;
 
 /// The names under which a system's package manager installs it.
 const SYSTEM_NAMES: [&str; 2] = ["libLLVM.so.22.1", "libLLVM-22.so"];
-
-/// Settings that LLVM has only for the whole process. The CPU's loop over threads runs `irce` on
-/// checks that carry no branch weights.
-const OPTIONS: &[&CStr] = &[c"-irce-skip-profitability-checks"];
 
 /// The libLLVM that this process uses.
 #[derive(Debug)]
@@ -63,7 +59,6 @@ impl Library {
         unsafe {
             type GetVersion = unsafe extern "C" fn(*mut c_uint, *mut c_uint, *mut c_uint);
             type Install = unsafe extern "C" fn(fatal::Handler);
-            type ParseOptions = unsafe extern "C" fn(c_int, *const *const c_char, *const c_char);
             let not_llvm = |_| format!("{} is not libLLVM", library.path.display());
             let get_version = library.handle.get::<GetVersion>("LLVMGetVersion");
             get_version.map_err(not_llvm)?(&mut major, &mut minor, &mut patch);
@@ -72,10 +67,6 @@ impl Library {
             }
             let install = library.handle.get::<Install>("LLVMInstallFatalErrorHandler");
             install.map_err(not_llvm)?(fatal::on_fatal_error);
-            let parse = library.handle.get::<ParseOptions>("LLVMParseCommandLineOptions");
-            let arguments: Vec<_> =
-                [c"oxide"].iter().chain(OPTIONS).map(|it| it.as_ptr()).collect();
-            parse.map_err(not_llvm)?(arguments.len() as c_int, arguments.as_ptr(), c"".as_ptr());
         }
         library.version = (major, minor, patch);
         log::info!("loaded LLVM {major}.{minor}.{patch} from {}", library.path.display());

@@ -170,6 +170,9 @@ impl<'a> Float<'a> {
     /// `add`, `sub`, `mul`, `fma`, `div` or `sqrt`, rounded once.
     pub(super) fn compute(operation: &str, rounding: &str, arguments: &[Self]) -> Self {
         let ty = arguments[0].ty;
+        if let (&[a, b, c], F32, "rz" | "rm" | "rp") = (arguments, ty, rounding) {
+            return Self::directed_fma([a, b, c], rounding);
+        }
         if rounding != "rn" || !matches!(ty, F32 | F64) {
             let bits: Vec<_> = arguments.iter().map(|argument| argument.bits).collect();
             return Self::rounded(&format!("{operation}.{rounding}{ty}"), &bits, ty);
@@ -184,6 +187,32 @@ impl<'a> Float<'a> {
         };
         let values: Vec<_> = arguments.iter().map(|argument| argument.native()).collect();
         Self::from_native(values[0].apply(op, &values[1..]))
+    }
+
+    /// libdevice's `expf` has an `fma.rm.f32`, and a call would keep a kernel out of vector lanes.
+    /// The nearest `.f32` is moved by one place if the exact result lies on the wrong side of it.
+    fn directed_fma(arguments: [Self; 3], rounding: &str) -> Self {
+        let add = |a: Val<'a>, b| a.apply(&llvm::FADD, &[b]);
+        let sub = |a: Val<'a>, b| a.apply(&llvm::FSUB, &[b]);
+        // Rounding down is rounding the negative up, also for the sign of a zero.
+        let mirror = |it: Val<'a>| if rounding == "rm" { it.apply(&llvm::FNEG, &[]) } else { it };
+        let [a, b, c] = arguments.map(|argument| argument.convert(F64, "rn").native());
+        let (product, c) = (mirror(a.apply(&llvm::FMUL, &[b])), mirror(c));
+        let sum = add(product, c);
+        // Knuth's two-sum.
+        let c_part = sub(sum, product);
+        let error = add(sub(product, sub(sum, c_part)), sub(c, c_part));
+        let nearest = Self::from_native(sum).convert(F32, "rn");
+        let residual = add(sub(sum, nearest.convert(F64, "rn").native()), error);
+
+        let zero = sum.emit.float(Type::f64(), 0.0);
+        let (is_low, is_negative) = (residual.fcmp("ogt", zero), nearest.bits.is_negative());
+        let (inward, outward) = (nearest.bits - 1, nearest.bits + 1);
+        let moved = match rounding {
+            "rz" => nearest.replace_if(is_negative.select(is_low, residual.fcmp("olt", zero)), inward),
+            _ => nearest.replace_if(is_low, is_negative.select(inward, outward)),
+        };
+        Self::from_native(mirror(moved.native()))
     }
 
     pub(super) fn reciprocal(self, rounding: &str) -> Self {
