@@ -82,7 +82,7 @@ impl<'a> Raiser<'a> {
         let ty = inst.ty(&match result {
             U16 | S16 => vec![F16, Bf16],
             U32 | S32 => [SCALARS, HALVES].concat(),
-            F16 | Bf16 => [SCALARS, &[F16]].concat(),
+            F16 | Bf16 => [SCALARS, &[F16, result]].concat(),
             F32 => SCALARS.to_vec(),
             pair => vec![pair],
         })?;

@@ -53,7 +53,8 @@ impl<'a> Raiser<'a> {
             _ => &["rn", "rz"],
         })?;
         let relu = rounding != "rna" && inst.flag("relu");
-        let satfinite = from.element().bits() > 8 && inst.flag("satfinite");
+        let may_clamp = from.element().bits() > 8 && (to != Tf32 || rounding == "rna");
+        let satfinite = may_clamp && inst.flag("satfinite");
         ensure!(satfinite || to.element().bits() > 8, "needs .satfinite");
         let count = 1 + (to.lanes() / from.lanes()) as usize;
         ensure!(inst.operands.len() == count, "{}", inst.wrong_count(count));
@@ -90,7 +91,7 @@ impl<'a> Raiser<'a> {
         if let Some(c) = c {
             value = value | (self.read(c, inst.ty(&[B32])?)? << (2 * bits));
         }
-        self.write(d, U32, value)
+        self.write_to(d, U32, value, true)
     }
 }
 
@@ -154,6 +155,10 @@ fn float_to_float<'a>(inst: &mut Inst, source: Float<'a>, to: Ty, ftz: bool) -> 
         }
     } else if to.bits() < from.bits() {
         rounding = inst.require(ROUNDINGS)?;
+        if to == F32 && ftz {
+            let twice = source.twice().convert(to, rounding);
+            return Ok(source.convert(to, rounding).flush_rounded(twice).canonical());
+        }
     } else if to == Bf16 || from == Bf16 {
         rounding = inst.choice(ROUNDINGS).unwrap_or("rn");
     }
@@ -172,13 +177,9 @@ fn to_tf32<'a>(source: Float<'a>, rounding: &str, satfinite: bool) -> Float<'a> 
         _ => source.canonical().bits,
     };
     let result = source.with(rounded & (u32::MAX << TF32_DROPPED));
-    if !satfinite {
-        return result;
-    }
-    let steps_down = if rounding == "rna" {
-        !is_finite(result)
+    if satfinite {
+        result.replace_if(!is_finite(result), result.bits - (1 << TF32_DROPPED))
     } else {
-        result.magnitude().equals(infinity(F32))
-    };
-    result.replace_if(steps_down, result.bits - (1 << TF32_DROPPED))
+        result
+    }
 }

@@ -1,6 +1,6 @@
 //! Float arithmetic, for every format. Packed types work lane by lane.
 
-use super::float_value::{Float, infinity, min_normal, round_off, sign_bit};
+use super::float_value::{Float, infinity, min_normal, one, round_off, sign_bit};
 use super::instruction::Inst;
 use super::value::{Like, Val};
 use super::{Raiser, Result};
@@ -93,10 +93,16 @@ impl<'a> Raiser<'a> {
         let sat = !divides && !relu && matches!(ty.element(), F32 | F16) && inst.flag("sat");
         let ftz = !oob && self.ftz(inst, ty);
         self.map_floats(inst, (ty, arity, ftz), |arguments| {
-            let mut result = match operation {
-                "rcp" => arguments[0].reciprocal(rounding),
-                _ => Float::compute(operation, rounding, arguments),
+            let (operation, mut arguments) = match *arguments {
+                [a] if operation == "rcp" => ("div", vec![a.with(one(a.ty).like(a.bits)), a]),
+                _ => (operation, arguments.to_vec()),
             };
+            let mut result = Float::compute(operation, rounding, &arguments);
+            // A tiny sum is exact, and a root is not tiny.
+            if ftz && matches!(operation, "mul" | "fma" | "div") {
+                arguments.iter_mut().step_by(2).for_each(|term| *term = term.twice());
+                result = result.flush_rounded(Float::compute(operation, rounding, &arguments));
+            }
             for factor in arguments.iter().take(if oob { 2 } else { 0 }) {
                 result = result.replace_if(factor.magnitude().equals(OUT_OF_BOUNDS_NAN), 0);
             }
@@ -121,13 +127,13 @@ impl<'a> Raiser<'a> {
         };
         let function = |a: Float<'a>| {
             let value = match opcode {
-                "rcp" => return a.reciprocal("rn"),
+                "rcp" => return a.reciprocal(),
                 "rsqrt" => {
                     let root = Float::compute("sqrt", "rn", &[a.convert(F64, "rn")]);
-                    return root.reciprocal("rn").convert(a.ty, "rn");
+                    return root.reciprocal().convert(a.ty, "rn");
                 }
                 "sqrt" => a.native().apply(&llvm::SQRT, &[]),
-                "sin" => a.native().apply(&llvm::SIN, &[]),
+                "sin" => a.flush_if(true).native().apply(&llvm::SIN, &[]),
                 "cos" => a.native().apply(&llvm::COS, &[]),
                 "lg2" => a.native().apply(&llvm::LOG2, &[]),
                 "ex2" => a.native().apply(&llvm::EXP2, &[]),
@@ -219,7 +225,7 @@ fn divide_approximately<'a>(a: Float<'a>, b: Float<'a>) -> Float<'a> {
     let scale: Val =
         1.0_f32.to_bits().like(b.bits).replace_if(b.is_tiny(), 16_777_216.0_f32.to_bits());
     let [a, b] = [a, b].map(|operand| multiply(operand, operand.with(scale)));
-    multiply(a, b.reciprocal("rn").flush_if(true))
+    multiply(a, b.reciprocal().flush_if(true))
 }
 
 /// The `.approx.ftz.f64` forms read and write only a double's upper word.

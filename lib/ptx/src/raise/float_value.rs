@@ -84,6 +84,22 @@ impl<'a> Float<'a> {
         if ftz { self.replace_if(self.is_tiny(), self.sign()) } else { self }
     }
 
+    /// `.ftz` on a rounded result. The hardware rounds as if the exponent had no lower bound, so it
+    /// flushes some numbers that IEEE 754 rounds up to the least normal one. Those show in `twice`,
+    /// the rounded double of the exact result.
+    pub(super) fn flush_rounded(self, twice: Self) -> Self {
+        self.replace_if(twice.magnitude().icmp("ult", 2 * min_normal(self.ty)), self.sign())
+    }
+
+    /// Twice this number, which must not be a subnormal half.
+    pub(super) fn twice(self) -> Self {
+        if matches!(self.ty, F32 | F64) {
+            return Self::compute("add", "rn", &[self, self]);
+        }
+        let magnitude = (self.magnitude() + min_normal(self.ty)).min(infinity(self.ty), false);
+        self.replace_if(!self.is_tiny(), magnitude | self.sign())
+    }
+
     /// `.sat`. Read as unsigned, NaNs and negative numbers are those above infinity.
     pub(super) fn saturate_if(self, sat: bool) -> Self {
         if !sat {
@@ -209,14 +225,16 @@ impl<'a> Float<'a> {
         let (is_low, is_negative) = (residual.fcmp("ogt", zero), nearest.bits.is_negative());
         let (inward, outward) = (nearest.bits - 1, nearest.bits + 1);
         let moved = match rounding {
-            "rz" => nearest.replace_if(is_negative.select(is_low, residual.fcmp("olt", zero)), inward),
+            "rz" => {
+                nearest.replace_if(is_negative.select(is_low, residual.fcmp("olt", zero)), inward)
+            }
             _ => nearest.replace_if(is_low, is_negative.select(inward, outward)),
         };
         Self::from_native(mirror(moved.native()))
     }
 
-    pub(super) fn reciprocal(self, rounding: &str) -> Self {
-        Self::compute("div", rounding, &[self.with(one(self.ty).like(self.bits)), self])
+    pub(super) fn reciprocal(self) -> Self {
+        Self::compute("div", "rn", &[self.with(one(self.ty).like(self.bits)), self])
     }
 
     /// The lesser or greater, where -0 is below +0, and a NaN gives way to a number.

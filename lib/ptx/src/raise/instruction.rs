@@ -121,6 +121,10 @@ impl<'a> Raiser<'a> {
 
     fn dispatch(&mut self, inst: &mut Inst<'a>) -> Result {
         requirements::refuse_unsupported(inst)?;
+        let discards = matches!(inst.operands.first().map(|d| d.pair().0), Some(Operand::Sink));
+        let may_discard =
+            matches!(inst.opcode, "setp" | "lop3" | "atom" | "elect" | "match" | "mbarrier");
+        ensure!(!discards || may_discard, "its result cannot be '_'");
         self.frame.accumulators.is_exempt = matches!(inst.opcode, "mov" | "wgmma");
         let is_float =
             inst.modifiers.iter().filter_map(|word| Ty::from_name(word)).any(Ty::is_float);

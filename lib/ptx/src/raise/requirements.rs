@@ -10,7 +10,7 @@ use oxide_ir::ensure;
 const SM_90A: u32 = 900;
 
 /// Opcodes (none means all), modifiers of which one must be there (none means always), and the
-/// least version and architecture. Every row that matches applies.
+/// least version and architecture. Every row that matches applies. `a.b` stands for both.
 #[rustfmt::skip]
 const REQUIREMENTS: &[(&[&str], &[&str], u32, u32)] = &[
     (&[], &["cluster", "shared::cluster"], 78, 90),
@@ -28,7 +28,14 @@ const REQUIREMENTS: &[(&[&str], &[&str], u32, u32)] = &[
     (&["min", "max"], &["f16", "f16x2", "NaN"], 70, 80),
     (&["min", "max"], &["xorsign"], 72, 86),
     (&["fma", "cvt"], &["relu"], 70, 80),
+    (&["min", "max"], &["relu"], 80, 90),
     (&["fma"], &["oob"], 81, 90),
+    (&["abs"], &["f16", "f16x2"], 65, 53),
+    (&["cvt"], &["bf16.f16", "bf16.f64", "bf16.s32", "bf16.u32", "bf16.s64", "bf16.u64", "bf16.s16", "bf16.u16"], 78, 90),
+    (&["cvt"], &["tf32.rn", "tf32.rz"], 78, 90),
+    (&["cvt"], &["satfinite.f16", "satfinite.bf16", "satfinite.bf16x2", "satfinite.tf32"], 81, 70),
+    (&["ld", "st"], &["volatile.local"], 91, 0),
+    (&["bar", "barrier"], &["cta"], 78, 0),
     (&["ex2"], &["f16", "f16x2"], 70, 75),
     (&["tanh"], &[], 70, 75),
     (&["cvt"], &["f16x2"], 70, 80),
@@ -102,7 +109,7 @@ pub(super) fn refuse_unsupported(inst: &Inst) -> Result {
 
 pub(super) fn check(instruction: &Instruction, header: Header) -> Result {
     for &(opcodes, modifiers, version, target) in REQUIREMENTS {
-        let has = |modifier| instruction.modifiers.contains(modifier);
+        let has = |all: &&str| all.split('.').all(|word| instruction.modifiers.contains(&word));
         if (opcodes.is_empty() || opcodes.contains(&instruction.opcode))
             && (modifiers.is_empty() || modifiers.iter().any(has))
         {

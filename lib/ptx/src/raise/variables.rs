@@ -12,7 +12,7 @@ use oxide_dialects::llvm::{self, build};
 use oxide_ir::{Attr, Type, ensure};
 
 /// The most variables outside registers that one parameterised name declares.
-const MAX_RUN: u64 = 4096;
+const MAX_RUN: u64 = 1024;
 /// How many bytes of zeros a module's initialisers may skip over, all told.
 const MAX_GAPS: usize = 1 << 26;
 const CONST_SIZE: usize = 64 << 10;

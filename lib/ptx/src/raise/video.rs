@@ -86,7 +86,7 @@ impl<'a> Raiser<'a> {
             "cannot both merge and .{}",
             secondary.unwrap_or("")
         );
-        let c = inst.trailing(secondary.or(selector).is_some())?;
+        let c = inst.trailing(secondary.or(selector).is_some() || inst.operands.len() > 3)?;
         let ((start, width), [_, a, b]) = (subword(selector)?, inst.operands()?);
         let mut value =
             operation(self.read_subword(a, a_signed, 64)?, self.read_subword(b, b_signed, 64)?);
