@@ -5,11 +5,13 @@ mod kernels;
 mod mutate;
 mod program;
 mod properties;
+mod ptx;
 
 pub use kernels::random_kernels;
 pub use mutate::mutate;
 pub use program::Program;
 pub use properties::{after_passes, exercise, random_pipeline, read, round_trip};
+pub use ptx::exercise_ptx;
 
 use std::ops::Range;
 
