@@ -84,7 +84,9 @@ impl Block {
         let Scene { code, launch, cluster, rank } = context.scene;
         let size = launch.cluster_size();
         self.threads.clear();
-        self.barriers = Barriers::default();
+        if code.may_wait {
+            self.barriers = Barriers::default();
+        }
         self.registers = BlockRegisters {
             index: launch.block_index(cluster, rank),
             cluster: launch.clusters().index_of(cluster),

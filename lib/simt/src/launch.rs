@@ -20,6 +20,9 @@ impl Dim3 {
     /// The index with this number, where x varies fastest.
     pub(crate) fn index_of(self, number: u64) -> Self {
         let [x, y, _] = self.0.map(u64::from);
+        if number < x {
+            return Self([number as u32, 0, 0]);
+        }
         Self([number % x, number / x % y, number / x / y].map(|index| index as u32))
     }
 
@@ -80,12 +83,12 @@ impl Launch<'_> {
 
     /// The grid, in clusters.
     pub(crate) fn clusters(&self) -> Dim3 {
-        self.grid.zip(self.cluster_size(), |blocks, size| blocks / size)
+        self.cluster.map_or(self.grid, |size| self.grid.zip(size, |blocks, size| blocks / size))
     }
 
     /// The index in the grid of a cluster's block.
     pub(crate) fn block_index(&self, cluster: u64, rank: u32) -> Dim3 {
-        let size = self.cluster_size();
+        let Some(size) = self.cluster else { return self.grid.index_of(cluster) };
         let first = self.clusters().index_of(cluster).zip(size, |index, size| index * size);
         first.zip(size.index_of(rank.into()), |first, within| first + within)
     }

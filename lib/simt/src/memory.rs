@@ -45,6 +45,9 @@ impl Memory {
 
     /// Gives shared memory what a new block finds there.
     pub(crate) fn reset(&self) {
+        if self.len == 0 {
+            return;
+        }
         let byte = if self.is_virtual { PATTERN } else { 0 };
         // SAFETY: `new` has opened these bytes.
         (0..self.blocks).for_each(|at| unsafe { self.block_start(at).write_bytes(byte, self.len) });

@@ -58,6 +58,7 @@ pub(crate) struct Runner<'g> {
     core: Core<'g>,
     batch: Range<u64>,
     resident: Vec<Cluster>,
+    /// Those that are done. The next one starts in the last of them.
     spare: Vec<Cluster>,
     /// How many clusters to have resident.
     wanted: usize,
@@ -143,7 +144,10 @@ impl<'g> Runner<'g> {
     }
 
     fn start(&mut self, number: u64) -> Result<(), Fault> {
-        let mut cluster = self.spare.pop().map_or_else(|| Cluster::new(self.core.grid), Ok)?;
+        if self.spare.is_empty() {
+            self.spare.push(Cluster::new(self.core.grid)?);
+        }
+        let cluster = self.spare.last_mut().expect("there is one");
         self.core.vector_entry = self.core.grid.code.vector_entry;
         if let Err(fault) = cluster.start(number, &mut self.core) {
             // A GPU's memory is lost after a fault, so a second run, which finds the thread, does no harm.
@@ -155,7 +159,9 @@ impl<'g> Runner<'g> {
             }
             return Err(fault);
         }
-        if cluster.is_finished() { &mut self.spare } else { &mut self.resident }.push(cluster);
+        if !cluster.is_finished() {
+            self.resident.extend(self.spare.pop());
+        }
         Ok(())
     }
 
