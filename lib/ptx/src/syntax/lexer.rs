@@ -8,9 +8,7 @@ const MAX_NESTING: usize = 200;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\n\x0b\x0c]+")]
-#[logos(skip(r"//[^\n]*", allow_greedy = true))]
-#[logos(skip(r"@@DWARF[^\n]*", allow_greedy = true))]
-#[logos(skip(r"#[ \t]*(line|file|[0-9])[^\n]*", allow_greedy = true))]
+#[logos(skip(r"(//|@@DWARF|#[ \t]*(line|file|[0-9]))[^\n]*", allow_greedy = true))]
 #[rustfmt::skip]
 pub(crate) enum Token<'s> {
     #[token("/*", skip_comment)]
