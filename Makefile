@@ -2,7 +2,7 @@
 
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: run test build setup bench dist lint
+.PHONY: run test build setup bench gpu-kit dist lint
 
 run: setup
 	@PATH="$(abspath $(BIN)):$$PATH" examples/tour.sh
@@ -21,6 +21,10 @@ bench: setup
 	python3 -B bench/sass.py --bin $(BIN)
 	python3 -B bench/tools.py --bin $(BIN)
 	$(BIN)/oxide-bench-cpu
+
+gpu-kit: setup
+	rm -rf $(dir $(BIN))gpu-kit
+	$(BIN)/oxide-gpu-kit-pack -o $(dir $(BIN))gpu-kit
 
 dist: build
 	utils/dist.sh $(BIN)
