@@ -4,7 +4,7 @@ use super::Result;
 use crate::syntax::{Error, File, Item, Locate};
 use oxide_ir::ensure;
 
-const NEWEST_VERSION: u32 = 92;
+const NEWEST_VERSION: u32 = 94;
 
 /// Each architecture, and the version that introduced it.
 #[rustfmt::skip]
