@@ -1,7 +1,8 @@
 //! The `cube` dialect: a unit that multiplies 16x16 tiles, held in registers of its own.
 
 use oxide_opt::ir::{
-    Attr, AttrKind, Constraint, Dialect, Effects, Ir, Op, OpDef, ParamDef, Slot, Type, ensure,
+    Attr, AttrKind, Constraint, Count, Dialect, Effects, Ir, Op, OpDef, ParamDef, Slot, Traits,
+    Type, ensure,
 };
 
 /// The rows and the columns of the tiles that the unit takes.
@@ -10,9 +11,10 @@ pub const SIDE: i64 = 16;
 /// On an `scf.for`: each trip works on another tile of the output, so trips may run at once.
 pub const OVER_TILES: &str = "cube.over_tiles";
 
-pub static DIALECT: Dialect = Dialect::new("cube", "A matrix unit.", &[&LOAD, &STORE, &MATMUL])
-    .types(&[&TILE])
-    .implements(&[&crate::to_loops::LOWERING]);
+pub static DIALECT: Dialect =
+    Dialect::new("cube", "A matrix unit.", &[&LOAD, &STORE, &MATMUL, &FOR_TILES, &END])
+        .types(&[&TILE])
+        .implements(&[&crate::to_loops::LOWERING]);
 
 /// `!cube.tile<16x16xf16, lhs>`. Its role is `lhs`, `rhs` or `acc`, as each has its own registers.
 #[derive(Clone, Copy)]
@@ -94,6 +96,26 @@ fn verify_matmul(ir: &Ir, op: Op) -> Result<(), String> {
     ensure!(lhs == rhs && takes(lhs, sum), "the unit cannot multiply {lhs} by {rhs} into {sum}");
     Ok(())
 }
+
+pub static FOR_TILES: OpDef =
+    OpDef::new("cube.for_tiles", "Runs its region for each tile of a matrix, in any order.")
+        .operands(&[Slot::of("matrix", A_MATRIX)])
+        .regions(Count::Exactly(1))
+        .arguments(&[Slot::fixed("row", Type::index), Slot::fixed("column", Type::index)])
+        .traits(Traits::SINGLE_BLOCK)
+        .format(" (%row, %column) in %matrix : type(%matrix) {...} {}")
+        .implicit_terminator(&END)
+        .effects(Effects::NESTED)
+        .verify(|ir, op| {
+            let last = op.region(ir, 0).entry(ir).and_then(|body| body.last(ir));
+            ensure!(last.is_some_and(|last| last.is(ir, &END)), "must end with 'cube.end'");
+            Ok(())
+        });
+
+pub static END: OpDef = OpDef::new("cube.end", "Ends the region of a `cube.for_tiles`.")
+    .traits(Traits::TERMINATOR)
+    .format("{}")
+    .pure();
 
 fn verify_size(Tile { rows, columns, .. }: Tile) -> Result<(), String> {
     ensure!([rows, columns] == [SIDE; 2], "a tile must be {SIDE}x{SIDE}, not {rows}x{columns}");

@@ -5,6 +5,7 @@
 
 mod cube;
 mod edge;
+mod for_tiles;
 mod tile_to_cube;
 mod to_loops;
 mod to_nvvm;

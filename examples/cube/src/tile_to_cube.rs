@@ -5,6 +5,7 @@
 //! becomes each sum's first value, so that every tile is written once, by whoever computes it.
 
 use crate::cube::{self, SIDE, Tile};
+use crate::for_tiles;
 use oxide_opt::dialects::affine::Index;
 use oxide_opt::dialects::{arith, linalg, memref, scf};
 use oxide_opt::ir::{Attr, Builder, Effects, Ir, Op, Value};
@@ -24,16 +25,11 @@ fn tile_matmul(lower: &mut Lowerer, op: Op) -> Result<(), String> {
     let filling = take_fill(lower.ir, op);
     let [rows, columns, depth] =
         [(c, 0), (c, 1), (a, 1)].map(|(of, dim)| memref::size(lower, of, dim).to_value(lower));
-    let [zero, one, side] = [0, 1, SIDE].map(|number| lower.index(number));
-    let [down, across] = [rows, columns].map(|n| arith::CEILDIVUI.with([n, side]).value(lower));
-    let tiles = arith::MULI.with([down, across]).value(lower);
+    let [zero, side] = [0, SIDE].map(|number| lower.index(number));
 
-    let over_tiles = scf::for_loop(lower, [zero, tiles, one], |builder, tile| {
-        let [i, j] = [(&arith::DIVUI, rows), (&arith::REMUI, columns)].map(|(divide, size)| {
-            let place = divide.with([tile, across]).value(builder);
-            let start = arith::MULI.with([place, side]).value(builder);
-            Span::new(builder, start, size, side)
-        });
+    for_tiles::build(lower, [rows, columns], |builder, [row, column]| {
+        let (i, j) =
+            (Span::new(builder, row, rows, side), Span::new(builder, column, columns, side));
         let output = part(builder, c, [i, j]);
         let first = match filling {
             None => load(builder, output, "acc"),
@@ -50,7 +46,6 @@ fn tile_matmul(lower: &mut Lowerer, op: Op) -> Result<(), String> {
         });
         cube::STORE.with([sum, output]).build(builder);
     });
-    over_tiles.set_attr(lower.ir, cube::OVER_TILES, Attr::unit());
     lower.replace(op, &[])
 }
 

@@ -4,7 +4,7 @@
 //! stack buffer, where loops can index it.
 
 use crate::cube::{self, SIDE, Tile, tile};
-use crate::edge;
+use crate::{edge, for_tiles};
 use oxide_opt::dialects::{arith, linalg, memref, scf};
 use oxide_opt::ir::{Attr, Builder, MemRefType, Op, Type, Value};
 use oxide_opt::passes::Pass;
@@ -16,9 +16,13 @@ pub static PASS: Pass = Pass::module(
     &|ir, module, context| LOWERING.run_alone(ir, module, context),
 );
 
-pub static LOWERING: Lowering =
-    Lowering::new(&[(&cube::LOAD, load), (&cube::STORE, store), (&cube::MATMUL, matmul)])
-        .types(|_, ty| Ok(Tile::of(ty).map_or(ty, |tile| vector_of(tile.element))));
+pub static LOWERING: Lowering = Lowering::new(&[
+    (&cube::LOAD, load),
+    (&cube::STORE, store),
+    (&cube::MATMUL, matmul),
+    (&cube::FOR_TILES, for_tiles::lower),
+])
+.types(|_, ty| Ok(Tile::of(ty).map_or(ty, |tile| vector_of(tile.element))));
 
 fn load(lower: &mut Lowerer, op: Op) -> Result<(), String> {
     let [matrix, padding] = [0, 1].map(|at| op.operand(lower.ir, at));

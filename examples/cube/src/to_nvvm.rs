@@ -5,7 +5,7 @@
 //! loop over the output's tiles is shared among all the warps of the launch.
 
 use crate::cube::{self, Tile, tile};
-use crate::edge;
+use crate::{edge, for_tiles};
 use oxide_opt::dialects::llvm::{self, build};
 use oxide_opt::dialects::{arith, cf, nvvm, scf};
 use oxide_opt::ir::{Attr, Builder, Ir, Op, OpDef, Type, Value, ensure};
@@ -21,7 +21,10 @@ static LOWERING: Lowering =
     Lowering::new(&[(&cube::LOAD, load), (&cube::STORE, store), (&cube::MATMUL, matmul)])
         .types(|_, ty| Ok(Tile::of(ty).map_or(ty, |tile| Type::array(8, tile.element))));
 
+static FOR_TILES: Lowering = Lowering::new(&[(&cube::FOR_TILES, for_tiles::lower)]);
+
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
+    FOR_TILES.run_alone(ir, module, context)?;
     let mut is_shared = false;
     for op in module.descendants(ir) {
         if op.is(ir, &scf::FOR) && op.attr(ir, cube::OVER_TILES).is_some() {

@@ -50,3 +50,24 @@ func.func @other_element(%t: !cube.tile<16x16xf32, acc>, %m: memref<16x16xi32>) 
 
 // expected-error @below {{expected ROWSxCOLUMNSxTYPE, then lhs, rhs or acc}}
 func.func private @no_role(!cube.tile<16x16xf32>)
+
+// -----
+
+func.func @one_argument(%m: memref<?x?xf16>) {
+  // expected-error @below {{has 1 block arguments, which do not fit 'row', 'column'}}
+  "cube.for_tiles"(%m) ({
+  ^bb0(%row: index):
+    cube.end
+  }) : (memref<?x?xf16>) -> ()
+  return
+}
+
+// -----
+
+func.func @other_terminator(%m: memref<?x?xf16>) {
+  // expected-error @below {{must end with 'cube.end'}}
+  cube.for_tiles (%row, %column) in %m : memref<?x?xf16> {
+    llvm.unreachable
+  }
+  return
+}

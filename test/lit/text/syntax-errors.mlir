@@ -190,3 +190,13 @@ func.func @and_in_the_next_function() -> i32 {
   // expected-error @+1 {{use of undeclared SSA value name '%nothing'}}
   return %nothing : i32
 }
+
+// -----
+
+func.func @no_second_region(%c: i1) {
+  scf.while : () -> () {
+    scf.condition(%c)
+  // expected-error @+1 {{'scf.while' op expected 'do'}}
+  }
+  return
+}

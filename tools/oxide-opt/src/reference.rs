@@ -9,8 +9,9 @@ const INTRODUCTION: &str = "# Op reference
 
 `oxide-opt --print-op-reference` writes this page from the declarations.
 
-Every op can be written in MLIR's generic form. In an op's own syntax, `%name` is an operand, `$name` a
-property, `{}` the other attributes, `?{…}` an optional part, `type(%name)` a type and `^` a successor.
+Every op can be written in MLIR's generic form. In an op's own syntax, `%name` is an operand or a block argument,
+`$name` a property, `{}` the other attributes, `?{…}` an optional part, `type(%name)` a type, `^` a successor
+and `{...}` a region.
 ";
 
 pub(crate) fn passes(passes: &[&Pass]) -> String {
@@ -57,6 +58,7 @@ fn op(def: &OpDef) -> String {
         ("Syntax", syntax(def)),
         ("Operands", list(def.operands.iter().map(slot))),
         ("Results", list(def.results.iter().map(slot))),
+        ("Block arguments", list(def.arguments.iter().map(slot))),
         ("Properties", list(def.props.iter().map(prop))),
         ("Regions", count(def.regions)),
         ("Successors", count(def.successors)),
@@ -98,6 +100,7 @@ fn syntax(def: &OpDef) -> String {
 
 fn slot(slot: &Slot) -> String {
     let arity = match slot.arity {
+        _ if matches!(slot.rule, Rule::Like(_)) => "",
         Arity::One => "",
         Arity::Optional => "optional; ",
         Arity::Many => "any number; ",
@@ -106,6 +109,7 @@ fn slot(slot: &Slot) -> String {
         Rule::Meets(constraint) => constraint.description.to_owned(),
         Rule::Fixed(ty) => format!("`{}`", ty()),
         Rule::Same(other) => format!("as `{other}`"),
+        Rule::Like(other) => format!("one for each of `{other}`, of its type"),
         _ => "its type follows from the others".into(),
     };
     format!("`{}` ({arity}{rule})", slot.name)

@@ -82,26 +82,30 @@ ops! {
             Slot::of("lower", Constraint::new("a signless integer or index", is_int_or_index)),
             Slot::same("upper", "lower"),
             Slot::same("step", "lower"),
-            Slot::any("inits").many(),
+            Slot::like("inits", "results"),
         ])
+        .arguments(&[Slot::same("counter", "lower"), Slot::like("carried", "inits")])
         .props(&[Prop::optional("unsignedCmp", PropKind::Flag("unsigned"))])
         .effects(Effects::NESTED.and(Effects::PARTIAL))
-        .shape(Shape::For)
+        .format("$unsignedCmp %counter = %lower to %upper step %step \
+                 ?{iter_args(assignments(%carried, %inits)) -> paren_types(%results)} \
+                 ?{: type(%lower = index)} {...} {}")
         .implicit_terminator(&YIELD)
         .verify(verify::for_loop)
         .implements(&[&rewrite::LOOP, &flow::FOR]);
 
     IF = structured("scf.if", "Runs its first region if the condition holds, else its second.", 2)
         .operands(&[Slot::fixed("condition", Type::i1)])
-        .shape(Shape::If)
+        .format("%condition ?{-> paren_types(%results)} {...} ?{else {...}} {}")
         .implicit_terminator(&YIELD)
         .verify(verify::conditional)
         .implements(&[&rewrite::CHOICE, &flow::IF]);
 
     WHILE = structured("scf.while", "Runs its two regions in turn until the first one's condition fails.", 2)
         .operands(&[Slot::any("inits").many()])
+        .arguments(&[Slot::like("carried", "inits")])
         .effects(Effects::NESTED.and(Effects::OTHER))
-        .shape(Shape::While)
+        .format("?{(assignments(%carried, %inits))} : signature(%inits) {...} do {...} ?{attributes {}}")
         .verify(verify::while_loop)
         .implements(&[&rewrite::WHILE_LOOP, &flow::WHILE]);
 
@@ -124,7 +128,7 @@ ops! {
         .props(&[Prop::optional("no_inline", PropKind::Flag("no_inline"))])
         .regions(Count::Exactly(1))
         .effects(Effects::NESTED.and(Effects::PARTIAL))
-        .shape(Shape::Region("$no_inline"))
+        .format("?{-> arrow_types(%results)} $no_inline {...} {}")
         .verify(verify::execute_region)
         .implements(&[&rewrite::REGION, &flow::EXECUTE_REGION]);
 

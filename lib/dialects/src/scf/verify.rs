@@ -7,16 +7,7 @@ use rustc_hash::FxHashSet;
 type Verdict = Result<(), String>;
 
 pub(super) fn for_loop(ir: &Ir, op: Op) -> Verdict {
-    let (operands, results) = (op.operand_types(ir), op.result_types(ir));
-    let (body, yielded) = body(ir, op, 0, &YIELD)?;
-    let arguments = body.argument_types(ir);
-    ensure!(
-        arguments.first() == Some(&operands[0]),
-        "expected induction variable to be same type as bounds and step"
-    );
-    same_types("initial values", &operands[3..], "results", &results)?;
-    same_types("region iter_args", &arguments[1..], "results", &results)?;
-    same_types("yielded values", &yielded, "results", &results)
+    same_types("yielded values", &body(ir, op, 0, &YIELD)?.1, "results", &op.result_types(ir))
 }
 
 pub(super) fn conditional(ir: &Ir, op: Op) -> Verdict {
@@ -32,7 +23,6 @@ pub(super) fn while_loop(ir: &Ir, op: Op) -> Verdict {
     let (before, passed) = body(ir, op, 0, &CONDITION)?;
     let (after, yielded) = body(ir, op, 1, &YIELD)?;
     let (carried, passed) = (before.argument_types(ir), &passed[1..]);
-    same_types("initial values", &op.operand_types(ir), "'before' arguments", &carried)?;
     same_types("condition's values", passed, "'after' arguments", &after.argument_types(ir))?;
     same_types("condition's values", passed, "results", &op.result_types(ir))?;
     same_types("yielded values", &yielded, "'before' arguments", &carried)

@@ -27,6 +27,8 @@ pub struct OpDef {
     pub operands: &'static [Slot],
     /// At most one slot may vary in length.
     pub results: &'static [Slot],
+    /// The arguments of the first region's entry block. With none declared, any are allowed.
+    pub arguments: &'static [Slot],
     pub props: &'static [Prop],
     pub regions: Count,
     pub successors: Count,
@@ -96,6 +98,7 @@ impl OpDef {
             summary,
             operands: &[],
             results: &[],
+            arguments: &[],
             props: &[],
             regions: Count::Exactly(0),
             successors: Count::Exactly(0),
@@ -114,6 +117,8 @@ impl OpDef {
 
     setters! {
         results(slots: &'static [Slot]) => results = slots;
+        /// All but one of the slots that vary in length need [`Slot::per`].
+        arguments(slots: &'static [Slot]) => arguments = slots;
         props(props: &'static [Prop]) => props = props;
         regions(count: Count) => regions = count;
         successors(count: Count) => successors = count;
@@ -187,9 +192,15 @@ impl OpDef {
         self.props.iter().find(|prop| prop.name == name)
     }
 
-    /// The operand slots, then the result slots.
+    /// The operand slots, then the result slots, then the block arguments' slots.
     pub fn slots(&self) -> impl Iterator<Item = &'static Slot> + use<> {
-        self.operands.iter().chain(self.results)
+        self.operands.iter().chain(self.results).chain(self.arguments)
+    }
+
+    /// Whether this position among [`OpDef::slots`] is a result's.
+    #[doc(hidden)]
+    pub fn is_result_slot(&self, position: usize) -> bool {
+        (self.operands.len()..self.operands.len() + self.results.len()).contains(&position)
     }
 
     /// Whether the op carries `operandSegmentSizes`.

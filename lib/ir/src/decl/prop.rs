@@ -23,6 +23,8 @@ pub enum PropKind {
     Bool,
     /// `16`; an integer of this width.
     Int(u32),
+    /// `16`; an `index`.
+    Index,
     /// `"text"`; a string.
     String,
     /// `private`; one of these strings.
@@ -41,6 +43,8 @@ pub enum PropKind {
     Enum { cases: &'static [&'static str], width: u32, quoted: bool },
     /// `internal`; `#attr<internal>`.
     DialectEnum { attr: &'static str, cases: &'static [&'static str] },
+    /// `["parallel", "reduction"]`; `[#attr<parallel>, #attr<reduction>]`.
+    DialectEnums { attr: &'static str, cases: &'static [&'static str] },
     /// `keyword<nsw, nuw>`; `#attr<nsw, nuw>`, whose declaration checks the words.
     DialectFlags { attr: &'static str, keyword: &'static str },
     /// `keyword<nsw, nuw>`, or `inbounds|nuw` if the keyword is empty; the cases' bits in an `i32`.
@@ -74,6 +78,10 @@ impl PropKind {
             (Self::Type, AttrKind::Type(_)) | (Self::Map, AttrKind::Map(_)) => true,
             (Self::Bool, _) => attr.as_bool().is_some(),
             (Self::Int(width), _) => has_width(attr.ty(), width),
+            (Self::Index, _) => attr.ty() == Some(Type::index()) && attr.as_int().is_some(),
+            (Self::DialectEnums { attr, cases }, AttrKind::Array(items)) => {
+                items.iter().all(|&item| Self::DialectEnum { attr, cases }.accepts(item))
+            }
             (Self::Word(words), _) => attr.as_str().is_some_and(|word| words.contains(&word)),
             (Self::Symbol, _) => attr.as_symbol().is_some(),
             (Self::SymbolName, _) => attr.as_str().is_some(),
@@ -130,6 +138,8 @@ impl PropKind {
             Self::Flag(_) => "a unit attribute".into(),
             Self::Bool => "true or false".into(),
             Self::Int(width) => format!("an i{width}"),
+            Self::Index => "an index".into(),
+            Self::DialectEnums { cases, .. } => format!("a list, each {}", one_of(cases)),
             Self::String | Self::SymbolName => "a string".into(),
             Self::Symbol => "a symbol reference".into(),
             Self::Type => "a type".into(),

@@ -3,18 +3,24 @@
 
 /// An op's custom syntax. Any op can also be written in the generic form.
 ///
-/// An op without regions gives a format, which both the parser and the printer follow. Its spaces
-/// are the printed ones, and all text not listed here stands for itself.
+/// Most ops give a format, which both the parser and the printer follow. Its spaces are the printed
+/// ones, and all text not listed here stands for itself. One that starts with `(` touches the op's name.
 ///
 /// | In a format | Stands for |
 /// |---|---|
-/// | `%lhs` | the operands in that slot, between commas |
+/// | `%lhs` | the operands or block arguments in that slot, between commas |
 /// | `$predicate` | that property, spelt as its [`PropKind`](crate::PropKind) says; nothing if it is absent |
 /// | `{}` | the attributes not spelt elsewhere, if there are any |
+/// | `prop_dict($a, $b)` | those properties, as a dictionary |
 /// | `?{…}` | an optional part, printed when a slot or property in it is not empty |
-/// | `type(%lhs)` | the types in that operand or result slot |
+/// | `?{attributes {}}` | words that come only with a dictionary |
+/// | `?{async is_present(%token)}` | words that say whether there is that optional result, whose type is fixed |
+/// | `type(%lhs)` | the types in that slot |
+/// | `?{: type(%lhs = index)}` | the same, but left out if it is this scalar type |
+/// | `with_types(%args)` | `%a : i32, %b : f32` |
 /// | `one_type(%args)` | the one type of all the operands in that slot |
 /// | `arrow_types(%results)` | the types in that result slot, as after a function's `->`: `i32`, `(i32, f32)` or `()` |
+/// | `paren_types(%results)` | the same, but printed in parentheses even if there is one |
 /// | `mask(%condition)` | that operand's type and a comma, unless it is `i1` |
 /// | `types(operands)`, `types(results)` | the types of all operands, or of all results |
 /// | `signature(operands)`, `signature(%args)` | `(those types) -> results` |
@@ -26,8 +32,16 @@
 /// | `mixed(%sizes, $static_sizes)` | `[4, %n]`, where the property's least integer marks an operand |
 /// | `affine(%operands, $map)` | `(%dims)[%symbols]`, printed as that map splits them and read however they are split |
 /// | `exact_affine(%operands, $map)` | the same, but no other split is read |
+/// | `affine_bound(max, %operands, $map)` | `4`, `%n` or `#map(%i)[%n]`, which follows the word if the map has several results |
+/// | `{...}` | the next region |
+/// | `{...}*` | all the other regions, between commas |
+/// | `assignments(%arguments, %inits)` | `%a = %x, %b = %y`: block arguments, each with an operand |
 ///
 /// A type that the format leaves out must follow from a slot's [`Rule`](crate::Rule).
+///
+/// A format names all of the op's [block arguments](crate::OpDef::arguments) or none. If it does,
+/// their names and types come before the first region. Other blocks have labels, `^bb0(%a: i32):`.
+/// A format without `{...}` leaves the regions to [`complete`](crate::OpDef::complete).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shape {
@@ -54,11 +68,11 @@ pub enum Shape {
     MemRefGlobal(&'static str),
     /// `%m (i, j) -> (j, i) : memref<…> to memref<…>`, with `permutation`.
     Transpose,
-    /// `unsigned %i = %lb to %ub step %s iter_args(%a = %x) -> (i32) : i64 {…}`, with `unsignedCmp`.
+    /// The format of `scf.for`: `unsigned %i = %lb to %ub step %s iter_args(%a = %x) -> (i32) : i64 {…}`, with `unsignedCmp`.
     For,
-    /// `%condition -> (i32) {…} else {…}`
+    /// The format of `scf.if`: `%condition -> (i32) {…} else {…}`
     If,
-    /// `(%a = %x) : (i32) -> i32 {…} do {…}`
+    /// The format of `scf.while`: `(%a = %x) : (i32) -> i32 {…} do {…}`
     While,
     /// `-> i32 no_inline {…}`: no operands and one region. The format covers the words before it.
     Region(&'static str),

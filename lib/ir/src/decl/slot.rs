@@ -1,17 +1,19 @@
-//! An op's named operands and results, and the rule that each one's type follows.
+//! An op's named operands, results and block arguments, and the rule that each one's type follows.
 //!
 //! The verifier checks the rules. The parser and the builder use them to infer the types that
 //! are not written.
 
 use crate::{Attr, Dict, OpDef, Type};
 
-/// One operand or result of a declaration, or a run of them.
+/// One operand, result or block argument of a declaration, or a run of them.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Slot {
     pub name: &'static str,
     pub rule: Rule,
     pub arity: Arity,
+    /// What gives the number of values; see [`Slot::per`].
+    pub per: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -21,6 +23,8 @@ pub enum Rule {
     Fixed(fn() -> Type),
     /// The type of the slot with this name.
     Same(&'static str),
+    /// The types of the slot with this name, one by one.
+    Like(&'static str),
     /// Follows from other slots and from attributes; `None` when those are unfit.
     Derived(fn(&Known) -> Option<Type>),
 }
@@ -53,21 +57,30 @@ impl Slot {
     }
 
     pub const fn of(name: &'static str, constraint: Constraint) -> Self {
-        Self { name, rule: Rule::Meets(constraint), arity: Arity::One }
+        Self::one(name, Rule::Meets(constraint))
     }
 
     /// Always one type, as in `Slot::fixed("condition", Type::i1)`.
     pub const fn fixed(name: &'static str, ty: fn() -> Type) -> Self {
-        Self { name, rule: Rule::Fixed(ty), arity: Arity::One }
+        Self::one(name, Rule::Fixed(ty))
     }
 
     pub const fn same(name: &'static str, other: &'static str) -> Self {
-        Self { name, rule: Rule::Same(other), arity: Arity::One }
+        Self::one(name, Rule::Same(other))
+    }
+
+    /// One value for each in the operand or result slot `other`, and of that one's type.
+    pub const fn like(name: &'static str, other: &'static str) -> Self {
+        Self::one(name, Rule::Like(other)).many().per(other)
     }
 
     /// As in `Slot::derived("result", |op| op.ty("memref")?.element())`.
     pub const fn derived(name: &'static str, derive: fn(&Known) -> Option<Type>) -> Self {
-        Self { name, rule: Rule::Derived(derive), arity: Arity::One }
+        Self::one(name, Rule::Derived(derive))
+    }
+
+    const fn one(name: &'static str, rule: Rule) -> Self {
+        Self { name, rule, arity: Arity::One, per: None }
     }
 
     #[must_use]
@@ -79,6 +92,13 @@ impl Slot {
     pub const fn optional(self) -> Self {
         Self { arity: Arity::Optional, ..self }
     }
+
+    /// For a slot of varying length: it has as many values as the operand or result slot `other`.
+    /// For block arguments, `other` may instead be an integer attribute, which the custom form implies.
+    #[must_use]
+    pub const fn per(self, other: &'static str) -> Self {
+        Self { per: Some(other), ..self }
+    }
 }
 
 /// What a rule may look at: an op's attributes, and the types of its slots as far as they are known.
@@ -89,7 +109,7 @@ pub struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    /// `slots` has an entry for each operand slot, then one for each result slot.
+    /// `slots` has an entry for each of [`OpDef::slots`], as far as it goes.
     pub fn new(def: &'a OpDef, attrs: Dict, slots: &'a [&'a [Type]]) -> Self {
         Self { def, attrs, slots }
     }
@@ -110,7 +130,7 @@ impl<'a> Known<'a> {
     /// The one type that `slot`'s rule allows, if it allows only one.
     pub fn infer(&self, slot: &Slot) -> Option<Type> {
         match slot.rule {
-            Rule::Meets(_) => None,
+            Rule::Meets(_) | Rule::Like(_) => None,
             Rule::Fixed(ty) => Some(ty()),
             Rule::Same(other) => self.ty(other),
             Rule::Derived(derive) => derive(self),

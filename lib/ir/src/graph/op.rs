@@ -9,7 +9,7 @@ use crate::{
 use pliron::context::Ptr;
 use pliron::linked_list::LinkedList;
 use pliron::operation::Operation;
-use smallvec::SmallVec;
+use smallvec::{Array, SmallVec};
 use std::cell::Ref;
 use std::ops::Range;
 
@@ -121,26 +121,91 @@ impl Op {
         gather(self.raw(ir).operands().map(|operand| Value(operand).ty(ir)))
     }
 
-    /// The operands in the slot called `name`, of a verified op.
+    /// The operands or block arguments in the slot called `name`, of a verified op.
     pub fn slot(self, ir: &Ir, name: &str) -> Values {
-        let slot = self.def(ir).operands.iter().position(|slot| slot.name == name);
-        let slot = slot.expect("the op declares this operand");
-        let ranges = self.operand_ranges(ir).expect("the op is verified");
-        let raw = self.raw(ir);
-        gather(ranges[slot].clone().map(|index| Value(raw.get_operand(index))))
+        let def = self.def(ir);
+        let slot = def.slots().position(|slot| slot.name == name);
+        let slot = slot.filter(|&slot| !def.is_result_slot(slot));
+        let slot = slot.expect("the op declares this operand or block argument");
+        if slot < def.operands.len() {
+            let ranges = self.operand_ranges(ir).expect("the op is verified");
+            let raw = self.raw(ir);
+            return gather(ranges[slot].clone().map(|index| Value(raw.get_operand(index))));
+        }
+        let found = self.slot_ranges(ir, def).zip(self.region(ir, 0).entry(ir));
+        let (ranges, entry) = found.expect("the op is verified");
+        gather(ranges[slot].clone().map(|index| entry.argument(ir, index)))
+    }
+
+    /// The positions of the operands, results or block arguments in each of the slots of `def`.
+    #[doc(hidden)]
+    pub fn slot_ranges(self, ir: &Ir, def: &OpDef) -> Option<SmallVec<[Range<usize>; 8]>> {
+        let mut ranges = SmallVec::new();
+        self.split_operands(ir, def, &mut ranges)?;
+        split_into(def.results, self.num_results(ir), &mut ranges)?;
+        if !def.arguments.is_empty() {
+            self.split_arguments(ir, def, &mut ranges)?;
+        }
+        Some(ranges)
+    }
+
+    /// Adds to `ranges`, which has those of the operand and result slots.
+    fn split_arguments(
+        self,
+        ir: &Ir,
+        def: &OpDef,
+        ranges: &mut SmallVec<[Range<usize>; 8]>,
+    ) -> Option<()> {
+        let entry = (self.num_regions(ir) > 0).then(|| self.region(ir, 0))?.entry(ir)?;
+        let (count, mut end, mut takes_rest) = (entry.num_arguments(ir), 0usize, None);
+        for slot in def.arguments {
+            let len = match slot.per {
+                Some(other) => match def.slots().position(|slot| slot.name == other) {
+                    Some(other) => ranges.get(other)?.len(),
+                    None => self.attr(ir, other).map_or(Some(0), Attr::as_u64)?.try_into().ok()?,
+                },
+                None if slot.arity == Arity::One => 1,
+                None => {
+                    takes_rest.get_or_insert((ranges.len(), slot.arity));
+                    0
+                }
+            };
+            ranges.push(end..end.checked_add(len).filter(|_| slot.arity.allows(len))?);
+            end += len;
+        }
+        let spare = count.checked_sub(end)?;
+        let Some((position, arity)) = takes_rest else { return (spare == 0).then_some(()) };
+        ranges[position].end += spare;
+        for later in &mut ranges[position + 1..] {
+            *later = later.start + spare..later.end + spare;
+        }
+        arity.allows(spare).then_some(())
     }
 
     /// The operands' positions, for each slot; `None` if they do not fit the declaration.
     pub fn operand_ranges(self, ir: &Ir) -> Option<SmallVec<[Range<usize>; 4]>> {
-        let (def, count) = (self.def(ir), self.num_operands(ir));
+        let mut ranges = Ranges::new();
+        self.split_operands(ir, self.def(ir), &mut ranges).map(|()| ranges)
+    }
+
+    fn split_operands(
+        self,
+        ir: &Ir,
+        def: &OpDef,
+        ranges: &mut SmallVec<impl Array<Item = Range<usize>>>,
+    ) -> Option<()> {
+        let count = self.num_operands(ir);
         if !def.has_segments() {
-            return split(def.operands, count);
+            return split_into(def.operands, count, ranges);
         }
         let sizes = self.attr(ir, SEGMENTS)?.as_ints()?;
-        let ranges = ranges_of(sizes)?;
-        let fits = |(slot, range): (&Slot, &Range<usize>)| slot.arity.allows(range.len());
-        let whole = sizes.len() == def.operands.len() && ranges.last()?.end == count;
-        (whole && def.operands.iter().zip(&ranges).all(fits)).then_some(ranges)
+        let mut end = 0usize;
+        for (slot, &size) in def.operands.iter().zip(sizes) {
+            let len = usize::try_from(size).ok().filter(|&len| slot.arity.allows(len))?;
+            ranges.push(end..end.checked_add(len)?);
+            end += len;
+        }
+        (sizes.len() == def.operands.len() && end == count).then_some(())
     }
 
     /// The results' positions, for each slot; `None` if they do not fit the declaration.
@@ -267,9 +332,17 @@ impl Arity {
 
 /// Shares `count` values among `slots`, giving the first of varying length all that are spare.
 pub(crate) fn split(slots: &[Slot], count: usize) -> Option<Ranges> {
+    let mut ranges = Ranges::new();
+    split_into(slots, count, &mut ranges).map(|()| ranges)
+}
+
+fn split_into(
+    slots: &[Slot],
+    count: usize,
+    ranges: &mut SmallVec<impl Array<Item = Range<usize>>>,
+) -> Option<()> {
     let singles = slots.iter().filter(|slot| slot.arity == Arity::One).count();
     let mut spare = count.checked_sub(singles)?;
-    let mut ranges = Ranges::new();
     let mut start = 0;
     for slot in slots {
         let len = if slot.arity == Arity::One { 1 } else { std::mem::take(&mut spare) };
@@ -279,7 +352,7 @@ pub(crate) fn split(slots: &[Slot], count: usize) -> Option<Ranges> {
         ranges.push(start..start + len);
         start += len;
     }
-    (spare == 0).then_some(ranges)
+    (spare == 0).then_some(())
 }
 
 /// Consecutive ranges of the given sizes, from 0.

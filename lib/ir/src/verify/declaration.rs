@@ -10,7 +10,9 @@ use smallvec::SmallVec;
 type Verdict = Result<(), String>;
 
 /// The combinations of declaration, attributes and types that have passed. A module has few.
-pub(super) type Passed = FxHashSet<(&'static OpDef, Dict, Types, Types)>;
+///
+/// The second list of types has the results', whose number follows, and then any declared block arguments'.
+pub(super) type Passed = FxHashSet<(&'static OpDef, Dict, Types, Types, usize)>;
 
 /// The set is emptied at this size, which keeps it in cache when ops do not repeat.
 const MOST_PASSED: usize = 2048;
@@ -19,10 +21,16 @@ pub(super) fn check(ir: &Ir, op: Op, passed: &mut Passed) -> Verdict {
     let def = op.def(ir);
     count("region", def.regions, op.num_regions(ir))?;
     count("successor", def.successors, op.num_successors(ir))?;
-    let signature = (def, op.attrs(ir), op.operand_types(ir), op.result_types(ir));
+    let mut signature = (def, op.attrs(ir), op.operand_types(ir), op.result_types(ir), 0);
+    signature.4 = signature.3.len();
+    if !def.arguments.is_empty() {
+        let entry = op.regions(ir).first().and_then(|region| region.entry(ir));
+        signature.3.extend(entry.ok_or("region #0 needs a block")?.argument_types(ir));
+    }
     if !passed.contains(&signature) {
         props(ir, op, def)?;
-        slots(ir, op, &signature.2, &signature.3)?;
+        let (results, arguments) = signature.3.split_at(signature.4);
+        slots(ir, op, [&signature.2, results, arguments])?;
         if passed.len() == MOST_PASSED {
             passed.clear();
         }
@@ -72,7 +80,7 @@ fn wrong_count(what: &str, slots: &[Slot], found: usize) -> String {
     count(what, wanted, found).err().unwrap_or_default()
 }
 
-fn slots(ir: &Ir, op: Op, operands: &[Type], results: &[Type]) -> Verdict {
+fn slots(ir: &Ir, op: Op, [operands, results, arguments]: [&[Type]; 3]) -> Verdict {
     let def = op.def(ir);
     let operand_ranges = op.operand_ranges(ir).ok_or_else(|| match def.has_segments() {
         true => format!(
@@ -88,15 +96,40 @@ fn slots(ir: &Ir, op: Op, operands: &[Type], results: &[Type]) -> Verdict {
     types.extend(operand_ranges.iter().map(|range| &operands[range.clone()]));
     types.extend(result_ranges.iter().map(|range| &results[range.clone()]));
     let known = Known::new(def, op.attrs(ir), &types);
+    fits_rules(def, &known, &types, 0)?;
+    if def.arguments.is_empty() {
+        return Ok(());
+    }
+    let ranges = op.slot_ranges(ir, def).ok_or_else(|| {
+        let names: Vec<&str> = def.arguments.iter().map(|slot| slot.name).collect();
+        format!(
+            "has {} block arguments, which do not fit '{}'",
+            arguments.len(),
+            names.join("', '")
+        )
+    })?;
+    let first = types.len();
+    types.extend(ranges[first..].iter().map(|range| &arguments[range.clone()]));
+    fits_rules(def, &Known::new(def, op.attrs(ir), &types), &types, first)
+}
 
+/// Checks the slots from position `first` on, as far as `types` goes.
+fn fits_rules(def: &OpDef, known: &Known, types: &[&[Type]], first: usize) -> Verdict {
     // Constraints go first: a derived type means little when its source is of the wrong kind.
     for constraints in [true, false] {
-        for (position, (slot, types)) in def.slots().zip(&types).enumerate() {
+        for (position, (slot, types)) in def.slots().zip(types).enumerate().skip(first) {
             if matches!(slot.rule, Rule::Meets(_)) != constraints {
                 continue;
             }
-            if let Some(fault) = types.iter().find_map(|&ty| misfit(&known, slot, ty)) {
-                let what = if position < def.operands.len() { "operand" } else { "result" };
+            let fault = unpaired(def, known, slot, types);
+            if let Some(fault) =
+                fault.or_else(|| types.iter().find_map(|&ty| misfit(known, slot, ty)))
+            {
+                let what = match position < def.operands.len() {
+                    true => "operand",
+                    false if def.is_result_slot(position) => "result",
+                    false => "block argument",
+                };
                 return Err(format!("{what} '{}' {fault}", slot.name));
             }
         }
@@ -104,8 +137,24 @@ fn slots(ir: &Ir, op: Op, operands: &[Type], results: &[Type]) -> Verdict {
     Ok(())
 }
 
+/// How `types` fail to pair off with those of the slot that gives their number.
+fn unpaired(def: &OpDef, known: &Known, slot: &Slot, types: &[Type]) -> Option<String> {
+    let other = slot.per.filter(|&other| def.slots().any(|slot| slot.name == other))?;
+    let wanted = known.types(other);
+    if types.len() != wanted.len() {
+        return Some(format!("has {} values, but '{other}' has {}", types.len(), wanted.len()));
+    }
+    let index = types.iter().zip(wanted).position(|(ty, wanted)| ty != wanted);
+    let index = index.filter(|_| matches!(slot.rule, Rule::Like(_)))?;
+    Some(format!(
+        "and '{other}' differ in type #{index}: '{}' != '{}'",
+        types[index], wanted[index]
+    ))
+}
+
 fn misfit(known: &Known, slot: &Slot, ty: Type) -> Option<String> {
     Some(match (slot.rule, known.infer(slot)) {
+        (Rule::Like(_), _) => return None,
         (_, Some(wanted)) if wanted == ty => return None,
         (Rule::Meets(constraint), _) if (constraint.accepts)(ty) => return None,
         (Rule::Meets(constraint), _) if as_fixed_vector(ty).is_some_and(constraint.accepts) => {

@@ -1,10 +1,12 @@
 //! Prints an op, or the words in its header, by following its format.
 
-use super::Printer;
-use crate::format::{Format, Piece, SlotIndex, dynamic_marker};
+use super::{Entry, Printer};
+use crate::format::{
+    Format, Piece, SlotIndex, as_written, dynamic_marker, fills_regions, symbol_bound,
+};
 use oxide_ir::{
-    Attr, AttrKind, Count, Dict, Op, OpDef, PropKind, Shape, Type, Types, Value, Values,
-    write_symbol,
+    AffineMap, Attr, AttrKind, Count, Dict, Ir, Op, OpDef, Prop, PropKind, Shape, Type, Types,
+    Value, Values, write_symbol,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -17,27 +19,70 @@ struct Subject<'f> {
     attrs: Dict,
     operands: Values,
     results: Types,
-    /// For each operand slot, then each result slot.
-    ranges: SmallVec<[Range<usize>; 4]>,
+    /// Those of the first region, if any are declared.
+    arguments: Values,
+    /// For each slot.
+    ranges: SmallVec<[Range<usize>; 8]>,
     next_successor: usize,
     has_printed_dict: bool,
+    /// The index of each region reached so far, and where its [`STAND_IN`] is in the output.
+    regions: SmallVec<[(usize, usize); 2]>,
 }
 
+/// Holds a region's place until the whole op is known to fit its format, so that falling back to
+/// the generic form never prints a region twice.
+const STAND_IN: &str = "}";
+
 impl Subject<'_> {
+    /// The operands or block arguments in `slot`.
+    #[inline]
     fn slot(&self, slot: SlotIndex) -> &[Value] {
-        &self.operands[self.ranges[slot].clone()]
+        let is_operand = slot < self.format.layout.operands.len();
+        &(if is_operand { &self.operands } else { &self.arguments })[self.ranges[slot].clone()]
     }
 
-    fn is_present(&self, piece: &Piece) -> bool {
+    fn type_in(&self, ir: &Ir, slot: SlotIndex, nth: usize) -> Type {
+        match self.format.layout.is_result_slot(slot) {
+            true => self.results[self.ranges[slot].start + nth],
+            false => self.slot(slot)[nth].ty(ir),
+        }
+    }
+
+    fn have_same_types(&self, ir: &Ir, (first, second): (SlotIndex, SlotIndex)) -> bool {
+        let len = self.ranges[first].len();
+        len == self.ranges[second].len()
+            && (0..len).all(|nth| self.type_in(ir, first, nth) == self.type_in(ir, second, nth))
+    }
+
+    fn has_block(&self, ir: &Ir, region: usize) -> bool {
+        self.op.region(ir, region).entry(ir).is_some()
+    }
+
+    fn has_other_attrs(&self) -> bool {
+        self.attrs.iter().any(|entry| !self.format.spelt.contains(&entry.0))
+    }
+
+    fn is_present(&self, ir: &Ir, piece: &Piece) -> bool {
         match *piece {
-            Piece::Operands(slot) | Piece::Types(slot) | Piece::ArrowTypes(slot) => {
-                !self.ranges[slot].is_empty()
-            }
+            Piece::Values(slot)
+            | Piece::Types(slot)
+            | Piece::ResultSlotTypes(slot)
+            | Piece::WithTypes(slot)
+            | Piece::IsPresent(slot, _)
+            | Piece::ArrowTypes { slot, .. }
+            | Piece::Assignments { operands: slot, .. } => !self.ranges[slot].is_empty(),
+            Piece::TypeUnless(slot, ty) => self.slot(slot).iter().any(|value| value.ty(ir) != ty),
             Piece::Prop(prop) | Piece::Mixed(_, prop) => self.attrs.get(prop.name).is_some(),
-            Piece::Optional(ref pieces) => pieces.iter().any(|piece| self.is_present(piece)),
+            Piece::PropDict(ref props) => {
+                props.iter().any(|prop| self.attrs.get(prop.name).is_some())
+            }
+            Piece::KeywordDict => !self.has_printed_dict && self.has_other_attrs(),
+            Piece::Optional(ref pieces) => pieces.iter().any(|piece| self.is_present(ir, piece)),
             Piece::OperandTypes => !self.operands.is_empty(),
             Piece::ResultTypes => !self.results.is_empty(),
             Piece::Cases(_) => self.attrs.get("case_values").is_some(),
+            Piece::Region(index) => self.has_block(ir, index),
+            Piece::Regions(first) => self.op.num_regions(ir) > first,
             _ => false,
         }
     }
@@ -47,8 +92,11 @@ impl Printer<'_> {
     /// Prints what the format covers. `None` if the op does not fit it.
     pub(super) fn formatted(&mut self, op: Op, def: &'static OpDef, format: &Format) -> Option<()> {
         let (ir, attrs) = (self.ir, op.attrs(self.ir));
-        let mut ranges = op.operand_ranges(ir)?;
-        op.result_ranges(ir)?.into_iter().for_each(|range| ranges.push(range));
+        let ranges = op.slot_ranges(ir, format.layout)?;
+        let arguments = match format.layout.arguments.is_empty() {
+            true => Values::new(),
+            false => op.region(ir, 0).entry(ir)?.arguments(ir),
+        };
         let (operands, results) = (op.operands(ir), op.result_types(ir));
         // MLIR 22 cannot read `%0#1` on the edges of a switch in its custom form.
         let is_numbered = |value: &Value| value.op().is_some_and(|op| op.num_results(self.ir) > 1);
@@ -62,10 +110,15 @@ impl Printer<'_> {
             attrs,
             operands,
             results,
+            arguments,
             ranges,
             next_successor: 0,
             has_printed_dict: false,
+            regions: SmallVec::new(),
         };
+        if !format.alike.iter().all(|&pair| subject.have_same_types(ir, pair)) {
+            return None;
+        }
         // MLIR writes `memref.alloc()`.
         if !matches!(format.pieces.first(), Some(Piece::Punctuation("("))) {
             self.text(" ");
@@ -73,8 +126,33 @@ impl Printer<'_> {
         self.pieces(&mut subject, &format.pieces)?;
         self.trim();
         let needs_dict = matches!(def.shape, Shape::Format(_)) && !subject.has_printed_dict;
-        let loses_attrs = needs_dict && attrs.iter().any(|entry| !format.spelt.contains(&entry.0));
-        (!loses_attrs && subject.next_successor == op.num_successors(ir)).then_some(())
+        if (needs_dict && subject.has_other_attrs())
+            || subject.next_successor != op.num_successors(ir)
+        {
+            return None;
+        }
+        self.insert_regions(&subject);
+        Some(())
+    }
+
+    fn stand_in_for_region(&mut self, subject: &mut Subject, index: usize) -> Option<()> {
+        subject.regions.push((index, self.out.len()));
+        self.text(STAND_IN);
+        (!fills_regions(subject.def) || subject.has_block(self.ir, index)).then_some(())
+    }
+
+    /// Replaces each [`STAND_IN`] with its region.
+    fn insert_regions(&mut self, subject: &Subject) {
+        let Some(&(_, start)) = subject.regions.first() else { return };
+        let (rest, mut printed) = (self.out.split_off(start), 0);
+        for &(index, at) in &subject.regions {
+            self.text(&rest[printed..at - start]);
+            printed = at - start + STAND_IN.len();
+            let is_declared = index == 0 && subject.format.names_arguments;
+            let entry = if is_declared { Entry::Declared } else { Entry::Plain };
+            self.region(subject.op.region(self.ir, index), entry);
+        }
+        self.text(&rest[printed..]);
     }
 
     /// Takes back a space that was meant for a part which turned out to be absent.
@@ -96,12 +174,16 @@ impl Printer<'_> {
         match *piece {
             Piece::Space if matches!(self.out.as_bytes().last(), Some(b' ' | b'(' | b'[')) => {}
             Piece::Space => self.text(" "),
+            Piece::Spaced(text) => {
+                let has_gap = matches!(self.out.as_bytes().last(), Some(b' ' | b'(' | b'['));
+                self.text(&text[usize::from(has_gap)..]);
+            }
             Piece::Punctuation(text @ ("," | ")" | "]")) => {
                 self.trim();
                 self.text(text);
             }
             Piece::Word(text) | Piece::Punctuation(text) => self.text(text),
-            Piece::Operands(slot) => self.values(subject.slot(slot)),
+            Piece::Values(slot) => self.values(subject.slot(slot)),
             Piece::Prop(prop) => match subject.attrs.get(prop.name) {
                 Some(value) if prop.kind.accepts(value) => {
                     self.prop(subject.def, prop.kind, value)?
@@ -110,20 +192,34 @@ impl Printer<'_> {
                 _ => return None,
             },
             // A format may take a dictionary in two places; the first prints it.
-            Piece::Dict if std::mem::replace(&mut subject.has_printed_dict, true) => {}
-            Piece::Dict if subject.attrs.is_empty() => {}
-            Piece::Dict => self.other_attrs("", subject.op, &subject.format.spelt),
-            Piece::Optional(ref pieces) if subject.is_present(piece) => {
+            Piece::Dict { .. } | Piece::KeywordDict => {
+                let is_first = !std::mem::replace(&mut subject.has_printed_dict, true);
+                if is_first && !subject.attrs.is_empty() {
+                    self.other_attrs("", subject.op, &subject.format.spelt);
+                }
+            }
+            Piece::PropDict(ref props) => self.prop_dict(subject.attrs, props),
+            Piece::Optional(ref pieces) if subject.is_present(self.ir, piece) => {
                 self.pieces(subject, pieces)?
             }
-            Piece::Optional(_) => {}
-            Piece::Types(slot) if slot < subject.def.operands.len() => {
-                self.types_of(subject.slot(slot))
+            Piece::Optional(_) | Piece::IsPresent(..) => {}
+            Piece::Types(slot) | Piece::TypeUnless(slot, _) => self.types_of(subject.slot(slot)),
+            Piece::WithTypes(slot) => self.list(subject.slot(slot), |own, &value| {
+                own.value(value);
+                own.text(" : ");
+                own.ty(value.ty(own.ir));
+            }),
+            Piece::ResultSlotTypes(slot) => {
+                self.types(&subject.results[subject.ranges[slot].clone()])
             }
-            Piece::Types(slot) => self.types(&subject.results[subject.ranges[slot].clone()]),
-            Piece::ArrowTypes(slot) => {
+            Piece::ArrowTypes { slot, has_parens: false } => {
                 let types = &subject.results[subject.ranges[slot].clone()];
                 self.speller.result_types(&mut self.out, types);
+            }
+            Piece::ArrowTypes { slot, has_parens: true } => {
+                self.text("(");
+                self.types(&subject.results[subject.ranges[slot].clone()]);
+                self.text(")");
             }
             Piece::OneType(slot) => {
                 let ty = subject.slot(slot).first()?.ty(self.ir);
@@ -170,12 +266,66 @@ impl Printer<'_> {
                 )?;
             }
             Piece::Affine { slot, map, .. } => {
-                let dims = subject.attrs.get(map.name)?.as_map()?.dims;
-                let (dims, symbols) = subject.slot(slot).split_at_checked(dims as usize)?;
-                self.bracketed(["(", ")"], dims);
-                if !symbols.is_empty() {
-                    self.bracketed(["[", "]"], symbols);
+                self.affine_operands(subject.attrs.get(map.name)?.as_map()?, subject.slot(slot))?
+            }
+            Piece::AffineBound { word, slot, map } => {
+                self.affine_bound(word, subject.attrs.get(map.name)?, subject.slot(slot))?
+            }
+            Piece::Region(index) => self.stand_in_for_region(subject, index)?,
+            Piece::Regions(first) => {
+                for index in first..subject.op.num_regions(self.ir) {
+                    self.text(if index > first { ", " } else { "" });
+                    self.stand_in_for_region(subject, index)?;
                 }
+            }
+            Piece::Assignments { arguments, operands } => {
+                self.assignments(subject.slot(arguments), subject.slot(operands))?
+            }
+        }
+        Some(())
+    }
+
+    fn assignments(&mut self, arguments: &[Value], operands: &[Value]) -> Option<()> {
+        self.list(arguments.iter().zip(operands), |own, (&argument, &operand)| {
+            own.value(argument);
+            own.text(" = ");
+            own.value(operand);
+        });
+        (arguments.len() == operands.len()).then_some(())
+    }
+
+    fn prop_dict(&mut self, attrs: Dict, props: &[&Prop]) {
+        let written =
+            |prop: &&Prop| Some((prop.name, as_written(prop.kind, attrs.get(prop.name)?)));
+        self.speller.dict(&mut self.out, props.iter().filter_map(written));
+    }
+
+    fn affine_operands(&mut self, map: &AffineMap, operands: &[Value]) -> Option<()> {
+        let (dims, symbols) = operands.split_at_checked(map.dims as usize)?;
+        self.bracketed(["(", ")"], dims);
+        if !symbols.is_empty() {
+            self.bracketed(["[", "]"], symbols);
+        }
+        Some(())
+    }
+
+    fn affine_bound(&mut self, word: &str, attr: Attr, operands: &[Value]) -> Option<()> {
+        let map = attr.as_map()?;
+        match (&map.results[..], operands) {
+            ([only], [])
+                if (map.dims, map.symbols) == (0, 0)
+                    && let Some(bound) = only.as_constant() =>
+            {
+                self.integer(bound)
+            }
+            (_, &[only]) if *map == symbol_bound() => self.value(only),
+            (results, _) => {
+                if results.len() > 1 {
+                    self.text(word);
+                    self.text(" ");
+                }
+                self.speller.attr(&mut self.out, attr);
+                self.affine_operands(map, operands)?;
             }
         }
         Some(())
@@ -194,7 +344,7 @@ impl Printer<'_> {
     fn prop(&mut self, def: &OpDef, kind: PropKind, value: Attr) -> Option<()> {
         match kind {
             PropKind::Flag(word) => self.text(word),
-            PropKind::Int(_) => self.text(&value.as_int()?.to_string()),
+            PropKind::Int(_) | PropKind::Index => self.text(&value.as_int()?.to_string()),
             PropKind::Word(_) if !matches!(def.shape, Shape::MemRefGlobal(_)) => {
                 self.text(value.as_str()?)
             }
@@ -211,7 +361,7 @@ impl Printer<'_> {
                 self.speller.attr(&mut self.out, tagged);
             }
             PropKind::Bits { cases, keyword } => self.bits(cases, keyword, value.as_i64()?),
-            _ => self.speller.element(&mut self.out, value),
+            _ => self.speller.element(&mut self.out, as_written(kind, value)),
         }
         Some(())
     }

@@ -89,8 +89,12 @@ impl<'a> Printer<'a> {
         if self.is_one_line {
             return self.text(" ");
         }
-        self.out.push('\n');
-        (0..self.depth).for_each(|_| self.out.push_str("  "));
+        const BREAK: &str = "\n                ";
+        let len = 1 + 2 * self.depth;
+        self.text(&BREAK[..len.min(BREAK.len())]);
+        for _ in BREAK.len()..len {
+            self.out.push(' ');
+        }
     }
 
     fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {

@@ -41,6 +41,12 @@ impl Names {
         };
         let outer = std::mem::replace(self, inner);
         self.ops.reserve(USUAL_OPS);
+        // The op's own operands are printed with these names too.
+        for value in op.operands(ir) {
+            self.ops.extend(value.op().and_then(|op| Some((op, *outer.ops.get(&op)?))));
+            let block = value.argument_of();
+            self.blocks.extend(block.and_then(|block| Some((block, *outer.blocks.get(&block)?))));
+        }
         self.number_regions(ir, op);
         outer
     }

@@ -4,7 +4,7 @@
 use super::{Entry, Printer};
 use crate::format::Format;
 use crate::short_names;
-use oxide_ir::{Attr, AttrKind, Count, Op, OpDef, Shape, Type, TypeKind, Value, write_symbol};
+use oxide_ir::{Attr, AttrKind, Count, Op, OpDef, Shape, Type, TypeKind, write_symbol};
 
 impl Printer<'_> {
     /// `None` if the op does not fit its shape.
@@ -17,7 +17,9 @@ impl Printer<'_> {
         let format = self.formats.get(def).ok().filter(|_| has_its_regions)?;
         self.text(short_names::printed(ir, op, def.name));
         match def.shape {
-            Shape::Format(_) => self.formatted(op, def, &format),
+            Shape::Format(_) | Shape::For | Shape::If | Shape::While | Shape::Region(_) => {
+                self.formatted(op, def, &format)
+            }
             Shape::Constant => self.constant(op),
             Shape::TypedConstant => self.typed_constant(op),
             Shape::Module => self.module(op),
@@ -25,10 +27,6 @@ impl Printer<'_> {
             Shape::Global(_) => self.global(op, &format),
             Shape::MemRefGlobal(_) => self.memref_global(op, &format),
             Shape::Transpose => self.transpose(op),
-            Shape::For => self.for_loop(op),
-            Shape::If => self.if_else(op),
-            Shape::While => self.while_loop(op),
-            Shape::Region(_) => self.lone_region(op, &format),
             Shape::IndexSwitch => self.index_switch(op),
             _ => None,
         }
@@ -175,95 +173,8 @@ impl Printer<'_> {
     }
 }
 
-/// Structured control flow.
+/// `Shape::IndexSwitch`.
 impl Printer<'_> {
-    /// ` -> (types)`, if there are any.
-    fn arrow_results(&mut self, op: Op) {
-        if op.num_results(self.ir) > 0 {
-            self.text(" -> (");
-            self.types(&op.result_types(self.ir));
-            self.text(")");
-        }
-    }
-
-    /// `(%argument = %initial, …)`
-    fn assignments(&mut self, arguments: &[Value], initials: &[Value]) -> Option<()> {
-        self.text("(");
-        self.list(arguments.iter().zip(initials), |own, (&argument, &initial)| {
-            own.value(argument);
-            own.text(" = ");
-            own.value(initial);
-        });
-        self.text(")");
-        let ty = |value: &Value| value.ty(self.ir);
-        arguments.iter().map(ty).eq(initials.iter().map(ty)).then_some(())
-    }
-
-    fn for_loop(&mut self, op: Op) -> Option<()> {
-        let ir = self.ir;
-        let (operands, arguments) = (op.operands(ir), op.region(ir, 0).entry(ir)?.arguments(ir));
-        let (&[lower, upper, step], initials) = operands.split_first_chunk()?;
-        let (&index, arguments) = arguments.split_first()?;
-        self.text(if op.attr(ir, "unsignedCmp").is_some() { " unsigned" } else { "" });
-        for (before, value) in [(" ", index), (" = ", lower), (" to ", upper), (" step ", step)] {
-            self.text(before);
-            self.value(value);
-        }
-        if !initials.is_empty() || !arguments.is_empty() {
-            self.text(" iter_args");
-            self.assignments(arguments, initials)?;
-        }
-        self.arrow_results(op);
-        if !index.ty(ir).is_index() {
-            self.text(" : ");
-            self.ty(index.ty(ir));
-        }
-        self.spaced_region(op, 0, Entry::Declared);
-        self.other_attrs(" ", op, &["unsignedCmp"]);
-        Some(())
-    }
-
-    fn if_else(&mut self, op: Op) -> Option<()> {
-        let [condition] = op.operands(self.ir)[..] else { return None };
-        self.text(" ");
-        self.value(condition);
-        self.arrow_results(op);
-        self.spaced_region(op, 0, Entry::Plain);
-        if op.region(self.ir, 1).entry(self.ir).is_some() {
-            self.text(" else");
-            self.spaced_region(op, 1, Entry::Plain);
-        }
-        self.other_attrs(" ", op, &[]);
-        Some(())
-    }
-
-    fn while_loop(&mut self, op: Op) -> Option<()> {
-        let ir = self.ir;
-        let (initials, arguments) = (op.operands(ir), op.region(ir, 0).entry(ir)?.arguments(ir));
-        if !initials.is_empty() || !arguments.is_empty() {
-            self.text(" ");
-            self.assignments(&arguments, &initials)?;
-        }
-        self.text(" : ");
-        self.signature(&initials, &op.result_types(ir));
-        self.spaced_region(op, 0, Entry::Declared);
-        self.text(" do");
-        self.spaced_region(op, 1, Entry::Plain);
-        self.other_attrs(" attributes ", op, &[]);
-        Some(())
-    }
-
-    fn lone_region(&mut self, op: Op, format: &Format) -> Option<()> {
-        if op.num_results(self.ir) > 0 {
-            self.text(" -> ");
-            self.speller.result_types(&mut self.out, &op.result_types(self.ir));
-        }
-        self.formatted(op, op.def(self.ir), format)?;
-        self.spaced_region(op, 0, Entry::Plain);
-        self.other_attrs(" ", op, &format.spelt);
-        Some(())
-    }
-
     fn index_switch(&mut self, op: Op) -> Option<()> {
         let ir = self.ir;
         let [index] = op.operands(ir)[..] else { return None };

@@ -2,8 +2,11 @@
 //! types and properties. It remembers the furthest mismatch, which is the one worth reporting.
 
 use super::items::{Item, Items};
+use super::lexemes::skip_trivia;
 use super::numbers::Number;
+use super::syntax_error::unknown_op;
 use super::{Fault, Name};
+use crate::format::as_stored;
 use oxide_ir::{
     Attr, AttrKind, Dict, MAX_NESTING, OpDef, Prop, PropKind, Registry, Type, TypeKind, Types,
 };
@@ -20,6 +23,7 @@ enum Miss {
     Text(&'static str),
     Kind(&'static str),
     Prop(&'static Prop),
+    Region,
     /// Not a matter of syntax, so the text completes "'name' op …".
     Rule(String),
 }
@@ -44,6 +48,10 @@ impl<'s, 'i> Cursor<'s, 'i> {
         self.miss(Miss::Prop(prop))
     }
 
+    pub(crate) fn miss_kind<T>(&mut self, description: &'static str) -> Option<T> {
+        self.miss(Miss::Kind(description))
+    }
+
     pub(crate) fn fail<T>(&mut self, message: String) -> Option<T> {
         self.miss(Miss::Rule(message))
     }
@@ -66,6 +74,18 @@ impl<'s, 'i> Cursor<'s, 'i> {
             }
             Miss::Text(mark) => expected(&format!("'{mark}'")).after_previous_token(text),
             Miss::Kind(kind) => expected(kind).after_previous_token(text),
+            Miss::Region => match self.items.kinds.get(position) {
+                // A region of one misspelt word reads as a dictionary.
+                Some(Item::Dict(dict))
+                    if let [(word, value)] = dict.entries()
+                        && *value == Attr::unit()
+                        && self.registry.op(word).is_none() =>
+                {
+                    let inside = skip_trivia(&text[place(position) + 1..]);
+                    Fault::new(text.len() - inside.len(), unknown_op(self.registry, word))
+                }
+                _ => expected("a region").after_previous_token(text),
+            },
             Miss::Prop(Prop { name, kind, .. }) => {
                 expected(&format!("its '{name}' ({})", kind.description()))
                     .after_previous_token(text)
@@ -102,7 +122,7 @@ impl<'s, 'i> Cursor<'s, 'i> {
     }
 
     /// Takes a comma only if it continues a list, since a format may put its own after one.
-    pub(crate) fn eat_comma_before(&mut self, continues: fn(&Item) -> bool) -> bool {
+    pub(crate) fn eat_comma_before(&mut self, continues: fn(&Item<'s>) -> bool) -> bool {
         self.items.kinds.get(self.position + 1).is_some_and(continues) && self.eat(",")
     }
 
@@ -142,6 +162,36 @@ impl<'s, 'i> Cursor<'s, 'i> {
     pub(crate) fn dict(&mut self) -> Dict {
         self.take(|_, item| if let Item::Dict(dict) = item { Some(dict) } else { None })
             .unwrap_or_default()
+    }
+
+    /// A dictionary, or an alias of one.
+    pub(crate) fn required_dict(&mut self) -> Option<Dict> {
+        let dict = self.take(|_, item| match item {
+            Item::Dict(dict) => Some(dict),
+            Item::Attr(attr) => attr.as_dict(),
+            _ => None,
+        });
+        dict.or_else(|| self.miss(Miss::Kind("a dictionary")))
+    }
+
+    /// Takes a region, and returns its position.
+    pub(crate) fn region(&mut self) -> Option<usize> {
+        let position = self.position;
+        self.take(|_, item| item.may_be_region().then_some(position))
+            .or_else(|| self.miss(Miss::Region))
+    }
+
+    /// Whether this is a `{}` that fewer than `wanted` regions follow.
+    pub(crate) fn is_needed_as_region(&self, wanted: usize) -> bool {
+        let Some((first, rest)) = self.items.kinds[self.position..].split_first() else {
+            return false;
+        };
+        first.may_be_region() && rest.iter().filter(|item| item.may_be_region()).count() < wanted
+    }
+
+    /// The place and the text of the item at `position`.
+    pub(crate) fn name_at(&self, position: usize) -> Name<'s> {
+        self.items.names[position]
     }
 
     pub(crate) fn integer(&mut self, ty: Type) -> Option<Attr> {
@@ -257,6 +307,7 @@ impl<'s> Cursor<'s, '_> {
         match kind {
             PropKind::Flag(word) => self.eat(word).then(Attr::unit),
             PropKind::Int(width) => self.integer(Type::int(width)),
+            PropKind::Index => self.integer(Type::index()),
             PropKind::Word(words) => {
                 self.word(|word| words.contains(&word).then(|| Attr::string(word)))
             }
@@ -276,7 +327,7 @@ impl<'s> Cursor<'s, '_> {
             PropKind::Bits { cases, keyword } => {
                 self.bits(cases, keyword).map(|bits| Attr::int(Type::i32(), bits))
             }
-            _ => self.attr().filter(|&attr| kind.accepts(attr)),
+            _ => self.attr().map(|attr| as_stored(kind, attr)).filter(|&attr| kind.accepts(attr)),
         }
     }
 

@@ -4,12 +4,15 @@ use super::cursor::Cursor;
 use super::fault::{code_len, starts_line};
 use super::items::Item;
 use super::numbers::Number;
+use super::plans::Extent;
 use super::syntax_error::unknown_op;
 use super::{Fault, Read, Reader};
-use crate::format::{Format, Piece, SlotIndex, dynamic_marker};
-use oxide_ir::{Arity, Attr, CASE_SEGMENTS, Dict, OpDef, Prop, Type, Types};
+use crate::format::{Format, Piece, SlotIndex, as_stored, dynamic_marker, symbol_bound};
+use oxide_ir::{AffineExpr, AffineMap, Arity, Attr, CASE_SEGMENTS, Dict, OpDef, Prop, Type, Types};
 use smallvec::smallvec;
+use std::rc::Rc;
 
+/// An operand, or a block argument.
 pub(super) struct Operand {
     pub slot: SlotIndex,
     /// The position of its name among the items.
@@ -20,12 +23,18 @@ pub(super) struct Operand {
 /// What the items have said so far. It only grows, so an optional part is undone by truncating.
 pub(super) struct Matcher<'s, 'i> {
     pub def: &'static OpDef,
-    cursor: Cursor<'s, 'i>,
+    pub format: Rc<Format>,
+    pub extent: Extent,
+    /// Set once a header has matched, so that the pieces after it are skipped.
+    is_done: bool,
+    pub cursor: Cursor<'s, 'i>,
     pub operands: Vec<Operand>,
     /// Each with its slot, or `None` when all results were written together.
     pub results: Vec<(Option<SlotIndex>, Type)>,
     pub attrs: Vec<(&'static str, Attr)>,
     pub successors: Vec<usize>,
+    /// Each one's index in the op, and its item.
+    pub regions: Vec<(usize, usize)>,
     pub case_values: Vec<(usize, Number<'s>)>,
 }
 
@@ -34,12 +43,25 @@ impl<'s, 'i> Matcher<'s, 'i> {
     pub(crate) fn run(
         reader: &'i Reader<'s>,
         def: &'static OpDef,
-        format: &Format,
+        format: Rc<Format>,
         at: usize,
+        extent: Extent,
     ) -> Read<Self> {
         let cursor = Cursor::new(&reader.items, reader.registry);
-        let (operands, results, attrs, successors, case_values) = Default::default();
-        let mut matcher = Self { def, cursor, operands, results, attrs, successors, case_values };
+        let (operands, results, attrs, successors, regions, case_values) = Default::default();
+        let mut matcher = Self {
+            def,
+            format: Rc::clone(&format),
+            extent,
+            is_done: false,
+            cursor,
+            operands,
+            results,
+            attrs,
+            successors,
+            regions,
+            case_values,
+        };
         let is_whole = matcher.pieces(&format.pieces).is_some();
         match matcher.cursor.peek_placed() {
             None if is_whole => Ok(matcher),
@@ -48,7 +70,7 @@ impl<'s, 'i> Matcher<'s, 'i> {
             }
             _ => {
                 // What is missing at the end is reported after the last item.
-                let last = reader.items.names.last().map_or(at, |name| name.at);
+                let last = reader.items.names.last().map_or(at, |name| name.at + name.text.len());
                 let end = last + reader.text[last..].lines().next().map_or(0, code_len);
                 Err(matcher.cursor.fault(def, is_whole, reader.text, end))
             }
@@ -64,28 +86,37 @@ impl<'s, 'i> Matcher<'s, 'i> {
 /// Matching. `None` is a mismatch, which the cursor has recorded.
 impl<'s> Matcher<'s, '_> {
     fn pieces(&mut self, pieces: &[Piece]) -> Option<()> {
-        pieces.iter().try_for_each(|piece| self.piece(piece))
+        pieces.iter().try_for_each(|piece| if self.is_done { Some(()) } else { self.piece(piece) })
     }
 
     fn piece(&mut self, piece: &Piece) -> Option<()> {
         match *piece {
             Piece::Space => {}
             Piece::Word(text) | Piece::Punctuation(text) => self.cursor.expect(text)?,
-            Piece::Operands(slot) => self.values(slot, self.def.operands[slot].arity)?,
+            Piece::Spaced(text) => self.cursor.expect(text.trim_ascii())?,
+            Piece::Values(slot) => self.values(slot, self.arity(slot)?)?,
             Piece::Prop(prop) => self.prop(prop)?,
-            Piece::Dict => self.attrs.extend(self.cursor.dict().iter()),
+            // `{}` is left for a region that would otherwise be missing.
+            Piece::Dict { regions_before }
+                if self.cursor.is_needed_as_region(self.format.regions - regions_before) => {}
+            Piece::Dict { .. } => self.attrs.extend(self.cursor.dict().iter()),
+            Piece::KeywordDict => self.attrs.extend(self.cursor.required_dict()?.iter()),
+            Piece::PropDict(ref props) => self.prop_dict(props)?,
             Piece::Optional(ref pieces) => self.optional(pieces),
-            Piece::Types(slot) if slot < self.def.operands.len() => {
-                self.operand_types(Some(slot), 0)?
-            }
-            Piece::Types(slot) => {
-                let types = match self.def.slots().nth(slot)?.arity {
+            Piece::IsPresent(slot, ty) => self.results.push((Some(slot), ty)),
+            Piece::Types(slot) | Piece::TypeUnless(slot, _) => self.operand_types(Some(slot), 0)?,
+            Piece::WithTypes(slot) => self.each_value(slot, |own| {
+                own.cursor.expect(":")?;
+                own.operand_types(Some(slot), own.operands.len() - 1)
+            })?,
+            Piece::ResultSlotTypes(slot) => {
+                let types = match self.arity(slot)? {
                     Arity::One => smallvec![self.cursor.ty()?],
                     Arity::Optional | Arity::Many => self.cursor.types()?,
                 };
                 self.results.extend(types.into_iter().map(|ty| (Some(slot), ty)));
             }
-            Piece::ArrowTypes(slot) => self
+            Piece::ArrowTypes { slot, .. } => self
                 .results
                 .extend(self.cursor.arrow_types()?.into_iter().map(|ty| (Some(slot), ty))),
             Piece::OneType(slot) => {
@@ -122,6 +153,59 @@ impl<'s> Matcher<'s, '_> {
             Piece::Cases(slot) => self.cases(slot)?,
             Piece::Mixed(slot, prop) => self.mixed(slot, prop)?,
             Piece::Affine { slot, map, is_exact } => self.affine(slot, map, is_exact)?,
+            Piece::AffineBound { word, slot, map } => self.affine_bound(word, slot, map)?,
+            Piece::Region(index) => self.region(index)?,
+            Piece::Regions(first) => self.regions(first)?,
+            Piece::Assignments { arguments, operands } => self.each_value(arguments, |own| {
+                own.cursor.expect("=")?;
+                own.values(operands, Arity::One)
+            })?,
+        }
+        Some(())
+    }
+
+    fn arity(&self, slot: SlotIndex) -> Option<Arity> {
+        Some(self.format.layout.slots().nth(slot)?.arity)
+    }
+
+    fn region(&mut self, index: usize) -> Option<()> {
+        let is_open = self.cursor.peek() == Some(Item::Region) && self.extent == Extent::Header;
+        self.regions.push((index, self.cursor.region()?));
+        self.is_done = is_open;
+        Some(())
+    }
+
+    fn regions(&mut self, mut index: usize) -> Option<()> {
+        let mut has_more = self.cursor.peek().as_ref().is_some_and(Item::may_be_region);
+        while has_more {
+            self.region(index)?;
+            (index, has_more) = (index + 1, self.cursor.eat_comma_before(Item::may_be_region));
+        }
+        Some(())
+    }
+
+    /// The values of `slot` between commas, each followed by what `rest` reads.
+    fn each_value(
+        &mut self,
+        slot: SlotIndex,
+        rest: impl Fn(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        let arity = self.arity(slot)?;
+        let mut has_more = arity == Arity::One || self.cursor.peek() == Some(Item::Value);
+        while has_more {
+            self.values(slot, Arity::One)?;
+            rest(self)?;
+            has_more =
+                arity == Arity::Many && self.cursor.eat_comma_before(|next| *next == Item::Value);
+        }
+        Some(())
+    }
+
+    /// Like MLIR, it takes other attributes too.
+    fn prop_dict(&mut self, props: &[&Prop]) -> Option<()> {
+        for (name, value) in self.cursor.required_dict()?.iter() {
+            let prop = props.iter().find(|prop| prop.name == name);
+            self.attrs.push((name, prop.map_or(value, |prop| as_stored(prop.kind, value))));
         }
         Some(())
     }
@@ -130,8 +214,10 @@ impl<'s> Matcher<'s, '_> {
         let start = self.cursor.position;
         let lens =
             (self.operands.len(), self.results.len(), self.attrs.len(), self.successors.len());
+        let regions = self.regions.len();
         if self.pieces(pieces).is_none() {
             self.cursor.position = start;
+            self.regions.truncate(regions);
             self.operands.truncate(lens.0);
             self.results.truncate(lens.1);
             self.attrs.truncate(lens.2);
@@ -175,11 +261,16 @@ impl<'s> Matcher<'s, '_> {
         self.cursor.expect(close).map(|()| self.operands.len() - before)
     }
 
+    /// Tells the values of `slot`, or else all that are not block arguments.
+    fn chooses(&self, slot: Option<SlotIndex>) -> impl Fn(&Operand) -> bool + use<> {
+        let slots = slot.map_or(0..self.format.layout.operands.len(), |slot| slot..slot + 1);
+        move |operand| slots.contains(&operand.slot)
+    }
+
     /// Reads a type for each operand from position `from` on, in `slot` or else in any.
     fn operand_types(&mut self, slot: Option<SlotIndex>, from: usize) -> Option<()> {
-        let operands = self.operands[from..]
-            .iter_mut()
-            .filter(|operand| slot.is_none_or(|slot| operand.slot == slot));
+        let is_chosen = self.chooses(slot);
+        let operands = self.operands[from..].iter_mut().filter(|operand| is_chosen(operand));
         for (position, operand) in operands.enumerate() {
             if position > 0 {
                 self.cursor.expect(",")?;
@@ -190,7 +281,7 @@ impl<'s> Matcher<'s, '_> {
     }
 
     fn assign_types(&mut self, slot: Option<SlotIndex>, types: &[Type]) -> Option<()> {
-        let is_chosen = |operand: &Operand| slot.is_none_or(|slot| operand.slot == slot);
+        let is_chosen = self.chooses(slot);
         let count = self.operands.iter().filter(|operand| is_chosen(operand)).count();
         if count != types.len() {
             return self
@@ -286,6 +377,30 @@ impl<'s> Matcher<'s, '_> {
             });
         }
         self.attrs.push((prop.name, Attr::int_array(element, entries)));
+        Some(())
+    }
+
+    fn affine_bound(&mut self, word: &str, slot: SlotIndex, prop: &'static Prop) -> Option<()> {
+        let has_word = self.cursor.eat(word);
+        let map = match self.cursor.peek() {
+            Some(Item::Value) => self.values(slot, Arity::One).map(|()| symbol_bound())?,
+            Some(Item::Number(_)) => {
+                let constant = AffineExpr::constant(self.cursor.integer(Type::i64())?.as_i64()?);
+                AffineMap { dims: 0, symbols: 0, results: vec![constant] }
+            }
+            _ => {
+                let map = self.cursor.take_attr(|map| map.as_map().is_some());
+                let map = map.or_else(|| self.cursor.miss_kind("a number, a value or a map"))?;
+                if map.as_map()?.results.len() > 1 && !has_word {
+                    return self
+                        .cursor
+                        .fail(format!("needs '{word}' before a map with several results"));
+                }
+                self.attrs.push((prop.name, map));
+                return self.affine(slot, prop, true);
+            }
+        };
+        self.attrs.push((prop.name, map.into()));
         Some(())
     }
 

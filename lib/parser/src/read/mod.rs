@@ -17,6 +17,7 @@ mod matcher;
 mod numbers;
 mod opaque;
 mod plans;
+mod regions;
 mod resources;
 mod scopes;
 mod shapes;
@@ -31,6 +32,8 @@ lalrpop_util::lalrpop_mod!(
     grammar,
     "/read/grammar.rs"
 );
+
+pub(crate) use lexer::scalar_type;
 
 use crate::Source;
 use crate::format::Formats;

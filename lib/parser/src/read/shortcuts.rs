@@ -42,7 +42,9 @@ impl<'s> Shortcuts<'s> {
         name: Name<'s>,
         ahead: impl FnOnce() -> &'s str,
     ) -> bool {
-        use Lexeme::{Arrow, CloseBracket, CloseParen, Colon, Comma, OpenBracket, OpenParen};
+        use Lexeme::{
+            Arrow, CloseBracket, CloseParen, Colon, Comma, Equals, OpenBracket, OpenParen,
+        };
         let item = match token {
             Token::Value(_) => Item::Value,
             Token::Successor(_) => Item::Successor,
@@ -50,7 +52,8 @@ impl<'s> Shortcuts<'s> {
             Token::Word(word) if !ahead().starts_with('<') => Item::Word(word),
             Token::Integer(digits) => Item::Number(Number::integer(false, digits)),
             Token::Punctuation(
-                Comma | Colon | OpenParen | CloseParen | OpenBracket | CloseBracket | Arrow,
+                Comma | Colon | OpenParen | CloseParen | OpenBracket | CloseBracket | Arrow
+                | Equals,
             ) => Item::Punctuation(name.text.as_bytes()[0]),
             _ => return false,
         };

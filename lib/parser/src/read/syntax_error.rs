@@ -1,9 +1,9 @@
 //! Turns the parser's complaints into messages, on the line that MLIR would name.
 
-use super::fault::starts_line;
+use super::fault::{code_len, starts_line};
 use super::lexemes::Lexeme;
 use super::token::Token;
-use super::{Fault, Reader};
+use super::{Fault, Name, Reader};
 use crate::short_names;
 use lalrpop_util::ParseError;
 use oxide_ir::Registry;
@@ -44,6 +44,17 @@ pub(super) fn explain(
         Token::Word(word) if op_may_start && starts_line(reader.text, at) => {
             Fault::new(at, unknown_op(reader.registry, word))
         }
+        Token::Value(_)
+        | Token::Successor(_)
+        | Token::Symbol(_)
+        | Token::Results(_)
+        | Token::Op(..)
+            if expected.len() == 3
+                && has("=")
+                && let Some(word) = first_word_in_braces(&reader.text[..at]) =>
+        {
+            word.fault(unknown_op(reader.registry, word.text))
+        }
         _ => {
             let found =
                 &reader.text[at..reader.text.floor_char_boundary(end.min(at + LONGEST_QUOTED))];
@@ -59,6 +70,16 @@ pub(super) fn explain(
         }
     };
     (fault, at)
+}
+
+/// The word that ends `text`, if a `{` is before it. The grammar takes that for a dictionary's key.
+fn first_word_in_braces(text: &str) -> Option<Name<'_>> {
+    let text = text.trim_end();
+    let before = text.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let word = Name { text: &text[before.len()..], at: before.len() };
+    let last_code =
+        before.lines().rev().map(|line| &line[..code_len(line)]).find(|code| !code.is_empty());
+    (!word.text.is_empty() && last_code?.ends_with('{')).then_some(word)
 }
 
 pub(super) fn unknown_op(registry: &Registry, name: &str) -> String {

@@ -1,7 +1,7 @@
 //! The grammar's terminals.
 
 use super::lexemes::Lexeme;
-use oxide_ir::{OpDef, ParamDef, Shape, Type};
+use oxide_ir::{Count, OpDef, ParamDef, Shape, Type};
 
 #[derive(Clone, Copy)]
 pub(super) enum Token<'s> {
@@ -46,6 +46,8 @@ impl std::fmt::Debug for Token<'_> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Start {
     Format,
+    /// A format that may hold regions.
+    Regions,
     Constant,
     TypedConstant,
     Module,
@@ -53,18 +55,17 @@ pub(super) enum Start {
     Global,
     MemRefGlobal,
     Transpose,
-    For,
-    If,
-    While,
-    Region,
     IndexSwitch,
 }
 
 impl Start {
     /// `None` if the shape has no custom form.
-    pub(crate) fn of(shape: Shape) -> Option<Self> {
-        Some(match shape {
-            Shape::Format(_) => Self::Format,
+    pub(crate) fn of(def: &OpDef) -> Option<Self> {
+        Some(match def.shape {
+            Shape::Format(_) if def.regions == Count::Exactly(0) => Self::Format,
+            Shape::Format(_) | Shape::For | Shape::If | Shape::While | Shape::Region(_) => {
+                Self::Regions
+            }
             Shape::Constant => Self::Constant,
             Shape::TypedConstant => Self::TypedConstant,
             Shape::Module => Self::Module,
@@ -72,10 +73,6 @@ impl Start {
             Shape::Global(_) => Self::Global,
             Shape::MemRefGlobal(_) => Self::MemRefGlobal,
             Shape::Transpose => Self::Transpose,
-            Shape::For => Self::For,
-            Shape::If => Self::If,
-            Shape::While => Self::While,
-            Shape::Region(_) => Self::Region,
             Shape::IndexSwitch => Self::IndexSwitch,
             _ => return None,
         })

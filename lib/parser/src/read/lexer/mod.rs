@@ -3,6 +3,8 @@
 
 mod names;
 
+pub(crate) use names::scalar_type;
+
 use super::lexemes::{Lexeme, dimensions_len, skip_digits, skip_trivia};
 use super::shortcuts::Shortcuts;
 use super::token::{Keyword, Shaped, Start, Token};
@@ -27,7 +29,7 @@ impl<'s> Iterator for Lexer<'s> {
     type Item = Result<(usize, Token<'s>, usize), Fault>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let has_items = matches!(self.previous, Some(Token::Op(Start::Format, _)));
+        let has_items = matches!(self.previous, Some(Token::Op(Start::Format | Start::Regions, _)));
         loop {
             let lexeme = self.lexer.next()?;
             let name = Name { text: self.lexer.slice(), at: self.lexer.span().start };
@@ -141,11 +143,7 @@ impl<'s> Lexer<'s> {
 
     /// Consumes a whole result list, if the value just read begins one.
     fn results(&mut self) -> Option<Token<'s>> {
-        let is_induction_variable =
-            matches!(self.previous, Some(Token::Op(Start::For, _) | Token::Word("unsigned")));
-        if is_induction_variable
-            || self.follows(&[Lexeme::Comma, Lexeme::OpenParen, Lexeme::Equals])
-        {
+        if self.follows(&[Lexeme::Comma, Lexeme::OpenParen, Lexeme::OpenBracket, Lexeme::Equals]) {
             return None;
         }
         let mut rest = self.ahead();
@@ -154,6 +152,12 @@ impl<'s> Lexer<'s> {
                 rest = skip_trivia(skip_digits(count));
             }
             if let Some(after) = rest.strip_prefix('=') {
+                // As in `scf.for %i = %lower`, this may instead name a block argument.
+                if matches!(self.previous, Some(Token::Op(Start::Regions, _) | Token::Word(_)))
+                    && !Self::begins_op(skip_trivia(after))
+                {
+                    return None;
+                }
                 let source = self.lexer.source();
                 let list = &source[self.lexer.span().start..source.len() - rest.len()];
                 self.skip_to(after);

@@ -2,6 +2,7 @@
 //! it and on the dialects.
 
 use super::Lexer;
+use crate::read::fault::starts_line;
 use crate::read::lexemes::{Lexeme, body_len, dimensions_len};
 use crate::read::syntax_error::unknown_op;
 use crate::read::token::{Keyword, Shaped, Start, Token};
@@ -66,23 +67,36 @@ impl<'s> Lexer<'s> {
         }
         let has_results = matches!(self.previous, Some(Token::Results(_)));
         let name = match short_names::expand(word, has_results) {
+            // As in the `module(@name)` of `gpu.launch`.
+            Some(_) if next == b'(' && !has_results => return Ok(Token::Word(word)),
             Some(name) => name,
             None if has_results || word.contains('.') => word,
             None => return Ok(Token::Word(word)),
         };
         let def = self.registry.op(name);
         // `{return}` and `{nvvm.barrier0}` are regions, but `{llvm.noalias}` and `{call, …}` are dictionaries.
-        let stands_alone =
-            |def: &OpDef| def.has(Traits::TERMINATOR) || matches!(def.shape, Shape::Format("{}"));
+        let stands_alone = |def: &OpDef| {
+            def.has(Traits::TERMINATOR)
+                || matches!(def.shape, Shape::Format("{}"))
+                || starts_line(self.lexer.source(), self.lexer.span().start)
+        };
         let ends_region = next == b'}' && def.is_some_and(stands_alone);
         if self.follows(&[OpenBrace]) && matches!(next, b',' | b'}') && !ends_region {
             return Ok(Token::Word(word));
         }
         let def = def.ok_or_else(|| unknown_op(self.registry, word))?;
-        let start = Start::of(def.shape).ok_or_else(|| {
+        let start = Start::of(def).ok_or_else(|| {
             format!("'{name}' has no custom form; write \"{name}\"(…) : (…) -> (…)")
         })?;
         Ok(Token::Op(start, def))
+    }
+
+    /// Whether `text` begins with what could be an op's name.
+    pub(super) fn begins_op(text: &str) -> bool {
+        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$.".contains(byte);
+        let word = &text[..text.bytes().take_while(is_in_word).count()];
+        let is_name = word.contains('.') && !word.starts_with(|c: char| c.is_ascii_digit());
+        is_name || text.starts_with('"') || short_names::expand(word, true).is_some()
     }
 
     /// Consumes the `<` that is ahead, and the dimensions after it.
@@ -158,7 +172,7 @@ impl<'s> Lexer<'s> {
     }
 }
 
-fn scalar_type(word: &str) -> Result<Option<Type>, String> {
+pub(crate) fn scalar_type(word: &str) -> Result<Option<Type>, String> {
     let (sign, digits) = match word.as_bytes() {
         b"i32" => return Ok(Some(Type::i32())),
         b"f32" => return Ok(Some(Type::f32())),

@@ -1,11 +1,11 @@
 //! Builds the ops whose shapes have a production of their own.
 
-mod control;
 mod generic;
+mod switch;
 mod symbols;
 
-pub(super) use control::{Carried, SwitchCase};
 pub(super) use generic::Generic;
+pub(super) use switch::SwitchCase;
 pub(super) use symbols::{Argument, InitialValue, signature_attrs, with_vscale_range};
 
 use super::{Fault, Name, Read, Reader};
