@@ -3,9 +3,9 @@
 
 use oxide_plugin::dialects::arith;
 use oxide_plugin::ir::{Attr, Builder, Ir, Op, OpDef};
-use oxide_plugin::passes::{Context, Pass, PassResult, Preserved};
+use oxide_plugin::passes::{Context, Pass, PassResult, Preserved, apply_patterns};
 
-oxide_plugin::export_passes!(MUL_TO_SHIFT, DIV_TO_SHIFT);
+oxide_plugin::export_passes!(MUL_TO_SHIFT, DIV_TO_SHIFT, JOIN_SHIFTS);
 
 static MUL_TO_SHIFT: Pass =
     Pass::function("mul-to-shift", "Multiplies by a power of two with a shift.", &mul_to_shift);
@@ -33,6 +33,28 @@ fn make_shifts(ir: &mut Ir, function: Op, from: &OpDef, to: &'static OpDef) -> u
         }
     }
     count
+}
+
+static JOIN_SHIFTS: Pass =
+    Pass::function("join-shifts", "Makes one left shift of several.", &|ir, function, context| {
+        apply_patterns(ir, function, context, &[(&arith::SHLI, join_shifts)])
+    });
+
+/// `(x << a) << b` is `x << (a + b)`, if that sum is below the width.
+fn join_shifts(builder: &mut Builder, outer: Op) -> bool {
+    let ir = &*builder.ir;
+    let places = |shift: Op| shift.operand(ir, 1).constant(ir)?.as_u64();
+    let ty = outer.result_type(ir, 0);
+    if let Some(inner) = outer.operand(ir, 0).op().filter(|op| op.is(ir, &arith::SHLI))
+        && let Some(sum) = places(inner).zip(places(outer)).and_then(|(a, b)| a.checked_add(b))
+        && ty.int_width().is_some_and(|width| sum < width.into())
+    {
+        let operands = [inner.operand(ir, 0), arith::constant(builder, Attr::int(ty, sum))];
+        let joined = arith::SHLI.with(operands).value(builder);
+        outer.replace(builder.ir, &[joined]);
+        return true;
+    }
+    false
 }
 
 /// Wrong on purpose, for `--check-semantics` to catch: a division rounds towards zero, a shift down.

@@ -14,3 +14,4 @@ pub use manager::pass::{Pass, PassOption, PassResult, Preserved, Scope};
 pub use manager::pipeline::{Pipeline, PipelineError};
 pub use manager::runner::{Observer, Runner, run};
 pub use table::{PRESETS, passes};
+pub use transforms::greedy::apply_patterns;

@@ -1,7 +1,7 @@
 //! Simplifying one op: folds, which only look, and rewrites, which edit.
 
 use super::Arithmetic;
-use oxide_ir::{Attr, Builder, Ir, NewOp, Op, Type, Value};
+use oxide_ir::{Attr, Builder, Ir, NewOp, Op, OpDef, Type, Value};
 
 /// For an op: its results, if they follow from its operands. The slice has each operand's constant.
 ///
@@ -27,6 +27,12 @@ pub struct MakesConstants(pub fn(Attr, Type) -> Option<NewOp>);
 ///
 /// The builder inserts before the op. `canonicalize` revisits whatever was inserted or changed.
 pub struct Rewrite(pub fn(&mut Builder, Op) -> bool);
+
+/// An op, and a function for it that keeps the rules of a [`Rewrite`].
+pub type RewritePattern = (&'static OpDef, fn(&mut Builder, Op) -> bool);
+
+/// For a dialect: rewrites of any dialect's ops, which `canonicalize` tries after an op's own.
+pub struct Rewrites(pub &'static [RewritePattern]);
 
 /// Folds `op` by its [`Fold`], or else by its [`Arithmetic`].
 pub fn fold(ir: &Ir, op: Op, constants: &[Option<Attr>]) -> Option<Folded> {

@@ -29,5 +29,7 @@ mod memory;
 pub use arithmetic::{Arithmetic, compare};
 pub use calls::{Calls, Inline, Inlining};
 pub use flow::{Jump, RegionFlow, SelectsEdge, Target};
-pub use fold::{Fold, Folded, MakesConstants, Rewrite, constant_of, fold};
+pub use fold::{
+    Fold, Folded, MakesConstants, Rewrite, RewritePattern, Rewrites, constant_of, fold,
+};
 pub use memory::{Access, Accesses, Allocates, Place, Splitting};

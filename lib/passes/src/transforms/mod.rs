@@ -4,6 +4,7 @@ pub(crate) mod canonicalize;
 pub(crate) mod count_and_dce;
 pub(crate) mod cse;
 pub(crate) mod dce;
+pub(crate) mod greedy;
 pub(crate) mod inline;
 pub(crate) mod mem2reg;
 pub(crate) mod sccp;

@@ -65,8 +65,10 @@ impl<'a> Constants<'a> {
     }
 
     fn pool(&mut self, ir: &Ir, home: Block, op: Op) -> Op {
-        let pooled = self.pooled.entry(key(ir, home, op)).or_insert(op);
-        if !pooled.is_live(ir) {
+        let wanted = key(ir, home, op);
+        let pooled = self.pooled.entry(wanted).or_insert(op);
+        // A pattern may have changed it in place.
+        if !pooled.is_live(ir) || key(ir, home, *pooled) != wanted {
             *pooled = op;
         }
         *pooled
