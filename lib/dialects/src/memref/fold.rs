@@ -3,8 +3,8 @@
 use super::slice::{dynamic, known};
 use super::{
     ALLOC, ALLOCA, CAST, COLLAPSE_SHAPE, COPY, DEALLOC, DIM, EXPAND_SHAPE, Indices, Layout,
-    REINTERPRET_CAST, STORE, SUBVIEW, Slice, VIEW, can_cast, contiguous, groups, merge, mixed,
-    permutation, type_of,
+    REINTERPRET_CAST, STORE, SUBVIEW, Slice, TRANSPOSE, VIEW, can_cast, contiguous, groups, merge,
+    mixed, permutation, type_of,
 };
 use crate::affine::Index;
 use crate::arith::{self, shapes_agree};
@@ -34,14 +34,14 @@ pub(super) const RANK: Fold = Fold(|ir, op, _| {
 /// For a view that may be its source, or may undo the view that its source is.
 pub(super) const IDENTITY: Fold = Fold(|ir, op, _| {
     let (def, source, ty) = (op.def(ir), op.operand(ir, 0), op.result_type(ir, 0));
-    let keeps_all = match def.name {
-        "memref.subview" => {
+    let keeps_all = match def {
+        _ if def == &SUBVIEW => {
             let Slice { offsets, sizes, strides } = Slice::of(ir, op);
             offsets.iter().all(|&offset| offset == Index::Static(0))
                 && strides.iter().all(|&stride| stride == Index::Static(1))
                 && dynamic(&sizes).is_empty()
         }
-        "memref.transpose" => permutation(ir, op).is_sorted(),
+        _ if def == &TRANSPOSE => permutation(ir, op).is_sorted(),
         _ => true,
     };
     if source.ty(ir) == ty && keeps_all {
@@ -49,10 +49,12 @@ pub(super) const IDENTITY: Fold = Fold(|ir, op, _| {
     }
     let inner = source.op()?;
     let is_regrouped = |by: &OpDef| inner.is(ir, by) && groups(ir, inner) == groups(ir, op);
-    let undoes = match def.name {
-        "memref.cast" => inner.is(ir, def),
-        "memref.collapse_shape" => is_regrouped(&EXPAND_SHAPE),
-        "memref.expand_shape" => is_regrouped(&COLLAPSE_SHAPE) && !ty.shape()?.contains(&DYNAMIC),
+    let undoes = match def {
+        _ if def == &CAST => inner.is(ir, def),
+        _ if def == &COLLAPSE_SHAPE => is_regrouped(&EXPAND_SHAPE),
+        _ if def == &EXPAND_SHAPE => {
+            is_regrouped(&COLLAPSE_SHAPE) && !ty.shape()?.contains(&DYNAMIC)
+        }
         _ => false,
     };
     undoes.then(|| inner.operand(ir, 0)).filter(|first| first.ty(ir) == ty).map(Folded::Value)

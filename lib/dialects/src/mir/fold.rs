@@ -2,50 +2,55 @@
 
 use super::layout::{Layout, Pointer, is_signed};
 use super::{
-    CAST, CONSTRUCT_ARRAY, CONSTRUCT_ENUM, CONSTRUCT_STRUCT, CONSTRUCT_UNION, EXTRACT_FIELD,
-    Intrinsic, REF, TRANSMUTE, count,
+    ADD, AND, CAST, CONSTRUCT_ARRAY, CONSTRUCT_ENUM, CONSTRUCT_STRUCT, CONSTRUCT_UNION, DIV, EQ,
+    EXTRACT_FIELD, GE, GT, Intrinsic, LE, LT, MUL, NE, NEG, OR, REF, REM, SHL, SHR, SUB, TRANSMUTE,
+    XOR, count,
 };
 use crate::interfaces::{Arithmetic, Folded, compare};
-use oxide_ir::{Attr, Builder, Ir, Op, Type};
+use oxide_ir::{Attr, Builder, Ir, Op, OpDef, Type};
 
 type Constants<'a> = &'a [Option<Attr>];
-
-fn short_name(ir: &Ir, op: Op) -> &'static str {
-    op.name(ir).trim_start_matches("mir.")
-}
 
 /// The one of three things that is for unsigned integers, signed ones or floats.
 fn by_type<T: Copy>(ty: Type, choices: [T; 3]) -> T {
     choices[if ty.is_float() { 2 } else { usize::from(is_signed(ty)) }]
 }
 
+/// The row of `table` for `op`.
+fn choices<T: Copy>(ir: &Ir, op: Op, table: &[(&OpDef, [T; 3])]) -> Option<[T; 3]> {
+    let def = op.def(ir);
+    table.iter().find(|row| row.0 == def).map(|row| row.1)
+}
+
 pub(super) fn arithmetic(ir: &Ir, op: Op, constants: Constants) -> Option<Folded> {
     use Arithmetic::*;
-    let choices = match short_name(ir, op) {
-        "add" => [Add, Add, AddF],
-        "sub" => [Sub, Sub, SubF],
-        "mul" => [Mul, Mul, MulF],
-        "div" => [DivU, DivS, DivF],
-        "rem" => [RemU, RemS, RemF],
-        "neg" => [Neg, Neg, NegF],
-        "and" => [And; 3],
-        "or" => [Or; 3],
-        "xor" => [Xor; 3],
-        "shl" => [Shl; 3],
-        "shr" => [ShrU, ShrS, ShrS],
-        _ => return None,
-    };
-    by_type(op.result_type(ir, 0), choices).fold(ir, op, constants)
+    static OPERATIONS: [(&OpDef, [Arithmetic; 3]); 11] = [
+        (&ADD, [Add, Add, AddF]),
+        (&SUB, [Sub, Sub, SubF]),
+        (&MUL, [Mul, Mul, MulF]),
+        (&DIV, [DivU, DivS, DivF]),
+        (&REM, [RemU, RemS, RemF]),
+        (&NEG, [Neg, Neg, NegF]),
+        (&AND, [And; 3]),
+        (&OR, [Or; 3]),
+        (&XOR, [Xor; 3]),
+        (&SHL, [Shl; 3]),
+        (&SHR, [ShrU, ShrS, ShrS]),
+    ];
+    by_type(op.result_type(ir, 0), choices(ir, op, &OPERATIONS)?).fold(ir, op, constants)
 }
 
 pub(super) fn comparison(ir: &Ir, op: Op, constants: Constants) -> Option<Folded> {
-    let (lhs, rhs, relation) = (constants[0]?, constants[1]?, short_name(ir, op));
-    let prefixes = match relation {
-        "eq" => ["", "", "o"],
-        "ne" => ["", "", "u"],
-        _ => ["u", "s", "o"],
-    };
-    compare(&format!("{}{relation}", by_type(lhs.ty()?, prefixes)), lhs, rhs).map(Folded::from)
+    static PREDICATES: [(&OpDef, [&str; 3]); 6] = [
+        (&EQ, ["eq", "eq", "oeq"]),
+        (&NE, ["ne", "ne", "une"]),
+        (&LT, ["ult", "slt", "olt"]),
+        (&LE, ["ule", "sle", "ole"]),
+        (&GT, ["ugt", "sgt", "ogt"]),
+        (&GE, ["uge", "sge", "oge"]),
+    ];
+    let (lhs, rhs) = (constants[0]?, constants[1]?);
+    compare(by_type(lhs.ty()?, choices(ir, op, &PREDICATES)?), lhs, rhs).map(Folded::from)
 }
 
 pub(super) fn intrinsic(ir: &Ir, op: Op, constants: Constants) -> Option<Folded> {

@@ -1,7 +1,10 @@
 //! What the ops' declarations cannot say.
 
 use super::layout::{Form, Layout, Pointer};
-use super::{BY_VALUE, FUNC, GLOBAL, Initialiser, Intrinsic, count};
+use super::{
+    BY_VALUE, CONSTRUCT_ARRAY, CONSTRUCT_ENUM, CONSTRUCT_STRUCT, CONSTRUCT_UNION, FUNC, GLOBAL,
+    Initialiser, Intrinsic, count,
+};
 use oxide_ir::{Attr, Ir, Op, SymbolTable, Type, ensure};
 use rustc_hash::FxHashSet;
 
@@ -148,19 +151,19 @@ pub(super) fn reference(ir: &Ir, op: Op) -> Verdict {
 pub(super) fn construction(ir: &Ir, op: Op) -> Verdict {
     let (ty, given) = (op.result_type(ir, 0), op.operand_types(ir));
     let layout = Layout::of(ty).ok_or("needs a type with a size")?;
-    let fields = match (&layout.form, op.name(ir)) {
-        (Form::Record(fields), "mir.construct_struct") => fields.as_slice(),
-        (&Form::Array { element, length }, "mir.construct_array") => {
+    let fields = match &layout.form {
+        Form::Record(fields) if op.is(ir, &CONSTRUCT_STRUCT) => fields.as_slice(),
+        &Form::Array { element, length } if op.is(ir, &CONSTRUCT_ARRAY) => {
             let fits = given.len() as u64 == length && given.iter().all(|&ty| ty == element);
             ensure!(fits, "expected {length} elements of type '{element}'");
             return Ok(());
         }
-        (Form::Enum(enumeration), "mir.construct_enum") => {
+        Form::Enum(enumeration) if op.is(ir, &CONSTRUCT_ENUM) => {
             let variant =
                 count(ir, op, "variant").and_then(|index| enumeration.variants.get(index));
             &variant.ok_or("names a variant that the enum does not have")?.fields
         }
-        (Form::Union(fields), "mir.construct_union") => {
+        Form::Union(fields) if op.is(ir, &CONSTRUCT_UNION) => {
             let field = count(ir, op, "index").and_then(|index| fields.get(index));
             std::slice::from_ref(field.ok_or("names a field that the union does not have")?)
         }

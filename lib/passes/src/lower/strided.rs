@@ -43,7 +43,7 @@ pub(super) struct Expander {
 
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let (mut ops, mut unreachable) = (Vec::new(), Vec::new());
-    let is_wanted = |op: Op| op.num_results(ir) > 0 && op.name(ir).starts_with("memref.");
+    let is_wanted = |op: Op| op.num_results(ir) > 0 && op.def(ir).dialect() == memref::DIALECT.name;
     order::collect(ir, function, &is_wanted, &mut ops, Some(&mut unreachable));
     let unordered = unreachable.into_iter().flat_map(|block| block.ops(ir));
     let unordered = unordered.flat_map(|op| op.descendants(ir).into_iter().chain([op]));

@@ -23,15 +23,17 @@ pub(in crate::lower) fn lower(lower: &mut Lowerer, known: &mut Descriptors, op: 
         let address = operand(stored.len())?.address(lower, &operands[stored.len() + 1..])?;
         return access(lower, op, stored, address);
     }
-    let value = match def.name {
+    let value = match def {
         _ if def == &ADDRESS => operand(0)?.address(lower, &operands[1..])?,
-        "memref.dim" => dim(lower, operand(0)?.sizes(), operands[1]),
-        "memref.extract_aligned_pointer_as_index" => to_integer(lower, operand(0)?.aligned),
-        "memref.dealloc" => {
+        _ if def == &memref::DIM => dim(lower, operand(0)?.sizes(), operands[1]),
+        _ if def == &memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => {
+            to_integer(lower, operand(0)?.aligned)
+        }
+        _ if def == &memref::DEALLOC => {
             free(lower, operand(0)?.allocated)?;
             return lower.replace(op, &[]);
         }
-        "memref.copy" => return copy(lower, op, operand(0)?, operand(1)?),
+        _ if def == &memref::COPY => return copy(lower, op, operand(0)?, operand(1)?),
         _ => {
             let source = operands.first().and_then(|&source| known.get(source));
             let descriptor = define(lower, op, source)?;
@@ -48,37 +50,39 @@ fn define(lower: &mut Lowerer, op: Op, source: Option<&Descriptor>) -> Result<De
     let ty = op.result_types(lower.ir).first().copied().ok_or("it is not in a module")?;
     lower.ty(ty)?;
     let (shape, pointer) = (ty.shape().unwrap_or_default(), TypeLowerer::pointer_into(ty)?);
-    let (name, operands) = (op.name(lower.ir), op.operands(lower.ir));
+    let (def, operands) = (op.def(lower.ir), op.operands(lower.ir));
     let Some(source) = source else {
         let (numbers, count) = row_major(lower, shape, &operands);
         let pointers = match op.attr(lower.ir, "name").and_then(Attr::as_symbol) {
-            Some(global) if name == "memref.get_global" => [lower.address_of(global, pointer); 2],
+            Some(global) if def == &memref::GET_GLOBAL => [lower.address_of(global, pointer); 2],
             _ => allocate(lower, op, ty, count)?,
         };
         return Ok(Descriptor::new(ty, pointers, &numbers));
     };
     let (mut pointers, mut numbers) = (source.pointers(), source.numbers.clone());
-    match name {
-        "memref.cast" => {
+    match def {
+        _ if def == &memref::CAST => {
             return Ok(Descriptor {
                 packed: source.packed,
                 ..Descriptor::new(ty, pointers, &numbers)
             });
         }
-        "memref.assume_alignment" => assume_alignment(lower, op, source)?,
-        "memref.memory_space_cast" => pointers = pointers.map(|own| in_space(lower, own, pointer)),
-        "memref.reinterpret_cast" => {
+        _ if def == &memref::ASSUME_ALIGNMENT => assume_alignment(lower, op, source)?,
+        _ if def == &memref::MEMORY_SPACE_CAST => {
+            pointers = pointers.map(|own| in_space(lower, own, pointer))
+        }
+        _ if def == &memref::REINTERPRET_CAST => {
             let Slice { offsets, sizes, strides } = Slice::of(lower.ir, op);
             numbers =
                 [offsets, sizes, strides].into_iter().flatten().map(|n| fold(lower, n)).collect();
         }
-        "memref.view" => {
+        _ if def == &memref::VIEW => {
             let shift = Index::of(lower.ir, operands[1]);
             let shift = gep_index(lower, shift);
             pointers[1] = build::gep(lower, source.aligned, Type::i8(), &[shift], 0);
             numbers = row_major(lower, shape, &operands[2..]).0;
         }
-        "memref.extract_strided_metadata" => {
+        _ if def == &memref::EXTRACT_STRIDED_METADATA => {
             for (&result, &number) in op.results(lower.ir)[1..].iter().zip(&source.numbers) {
                 if result.is_used(lower.ir) {
                     let number = lower.index(number);
