@@ -50,7 +50,9 @@ pub(crate) fn judge_approximation(mnemonic: &str, input: u64, results: [u64; 2])
         match error_bound(opcode, float, x, a.abs().max(b.abs())) {
             None => Difference::Open,
             // Each result may be that far from the true one, on either side.
-            Some(bound) if bound.is_finite() && (a - b).abs() <= 2.0 * bound => Difference::Approximate,
+            Some(bound) if bound.is_finite() && (a - b).abs() <= 2.0 * bound => {
+                Difference::Approximate
+            }
             Some(_) => Difference::Wrong,
         }
     };

@@ -61,7 +61,10 @@ pub(crate) fn run(entries: &[Entry; 2], gpu: &Gpu, folder: &Path, sizes: Sizes) 
         }
     }
     let summary = format!("{} rounds", times[0].len());
-    Ok(Outcome { times: Some(times.map(median_milliseconds)), ..Outcome::new(Verdict::Passed, summary) })
+    Ok(Outcome {
+        times: Some(times.map(median_milliseconds)),
+        ..Outcome::new(Verdict::Passed, summary)
+    })
 }
 
 impl<'a> Side<'a> {
@@ -128,7 +131,9 @@ fn disagreement(oxide: Numbers, nvcc: Numbers, may_differ: f64) -> Option<String
     let (at, (a, b)) = differing.next()?;
     let count = 1 + differing.count();
     (count as f64 > may_differ * len as f64).then(|| {
-        format!("{count} of {len} elements differ; element {at} is {a} from Oxide and {b} from nvcc")
+        format!(
+            "{count} of {len} elements differ; element {at} is {a} from Oxide and {b} from nvcc"
+        )
     })
 }
 

@@ -74,7 +74,8 @@ impl Call {
         let kernel = self.entry.load(gpu, folder)?;
         let launch = Launch::new(self.grid, self.block)?.with_shared_bytes(self.shared_bytes)?;
         let load = |text: &String| text.parse::<Spec>()?.load();
-        let mut values = self.arguments.iter().map(load).collect::<oxide_runtime::Result<Vec<_>>>()?;
+        let mut values =
+            self.arguments.iter().map(load).collect::<oxide_runtime::Result<Vec<_>>>()?;
         let finished = kernel.launch(&launch, values.iter_mut().map(Argument::from));
         let line = |(param, value): (&Param, &Value)| match value {
             Value::Buffer(buffer) if param.writable => {

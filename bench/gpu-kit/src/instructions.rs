@@ -40,19 +40,27 @@ impl Instruction {
         let mut rows = Buffer::from_slice(&oxide_instructions::rows(forms))?;
         let count = rows.len() / ROW_WORDS;
         let launch = Launch::covering(count, BLOCK as u32)?;
-        self.entry.load(gpu, folder)?.launch(&launch, [(&mut rows).into(), (count as u32).into()])?;
-        Ok(oxide_instructions::results(forms, rows.as_slice()?).map(|(.., result)| result).collect())
+        self.entry
+            .load(gpu, folder)?
+            .launch(&launch, [(&mut rows).into(), (count as u32).into()])?;
+        Ok(oxide_instructions::results(forms, rows.as_slice()?)
+            .map(|(.., result)| result)
+            .collect())
     }
 
     pub(crate) fn check(&self, recorded: &[u64], gpu: &Gpu, folder: &Path) -> Result<Outcome> {
-        let forms = read_forms(&folder.join(INSTRUCTIONS))?.remove(&self.opcode).unwrap_or_default();
-        let cases: Vec<_> = forms.iter().flat_map(|form| form.cases.iter().map(move |case| (form, case))).collect();
+        let forms =
+            read_forms(&folder.join(INSTRUCTIONS))?.remove(&self.opcode).unwrap_or_default();
+        let cases: Vec<_> =
+            forms.iter().flat_map(|form| form.cases.iter().map(move |case| (form, case))).collect();
         if cases.len() != recorded.len() {
             return Err(Error::input(format!("{INSTRUCTIONS} is not the table that was recorded")));
         }
         let results = recorded.iter().copied().zip(self.results(&forms, gpu, folder)?);
         let mut differences = Vec::new();
-        for ((form, case), (recorded, found)) in cases.into_iter().zip(results).filter(|(_, (a, b))| a != b) {
+        for ((form, case), (recorded, found)) in
+            cases.into_iter().zip(results).filter(|(_, (a, b))| a != b)
+        {
             let difference = match case.latitude {
                 Latitude::Exact => Difference::Wrong,
                 Latitude::Open => Difference::Open,
@@ -74,7 +82,8 @@ impl Instruction {
             Some(_) => Verdict::Differs,
         };
         let summary = format!("{} of {} differ", differences.len(), recorded.len());
-        let details = differences.iter().map(|(difference, line)| format!("{}: {line}", difference.label()));
+        let details =
+            differences.iter().map(|(difference, line)| format!("{}: {line}", difference.label()));
         Ok(Outcome::new(verdict, summary).with_details(details))
     }
 }

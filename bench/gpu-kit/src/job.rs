@@ -31,10 +31,17 @@ pub enum Task {
     /// Oxide's kernel and nvcc's must agree, and are timed.
     Benchmark([Entry; 2]),
     /// The writable buffers must end as `expected`, unless the ISA leaves them open.
-    Output { call: Call, expected: Vec<String>, is_open: bool },
+    Output {
+        call: Call,
+        expected: Vec<String>,
+        is_open: bool,
+    },
     Trap(Call),
     /// The cases must give what they gave on the virtual GPU.
-    Instruction { instruction: Instruction, recorded: Vec<u64> },
+    Instruction {
+        instruction: Instruction,
+        recorded: Vec<u64>,
+    },
 }
 
 pub fn is_selected(job: &str, filters: &[String]) -> bool {
@@ -56,7 +63,9 @@ impl Task {
             Self::Output { call, expected, is_open } => {
                 compare(expected, &call.run(gpu, folder)??, *is_open)
             }
-            Self::Instruction { instruction, recorded } => instruction.check(recorded, gpu, folder)?,
+            Self::Instruction { instruction, recorded } => {
+                instruction.check(recorded, gpu, folder)?
+            }
             Self::Trap(call) => match call.run(gpu, folder)? {
                 Err(oxide_runtime::Error::Panic(_)) => Outcome::new(Verdict::Passed, "trapped"),
                 Err(other) => Outcome::error(other),

@@ -59,7 +59,12 @@ fn main() -> ExitCode {
 fn run(manifest: &Manifest, flags: &Flags) -> Result {
     let start = Instant::now();
     let time_left = || Duration::from_secs(flags.seconds.into()).saturating_sub(start.elapsed());
-    let jobs: Vec<_> = manifest.jobs.iter().enumerate().filter(|(_, job)| is_selected(&job.name, &flags.filters)).collect();
+    let jobs: Vec<_> = manifest
+        .jobs
+        .iter()
+        .enumerate()
+        .filter(|(_, job)| is_selected(&job.name, &flags.filters))
+        .collect();
     if jobs.is_empty() {
         return Err(Error::usage("no job's name holds any of the filters"));
     }

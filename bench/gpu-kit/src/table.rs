@@ -50,7 +50,10 @@ impl<'a> Table<'a> {
         let logs: Vec<_> = times.map(|[oxide, nvcc]| (oxide / nvcc).ln()).collect();
         if !logs.is_empty() {
             let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
-            text += &format!("\nOxide's time is {mean:.2} of nvcc's (geometric mean of {}).\n", logs.len());
+            text += &format!(
+                "\nOxide's time is {mean:.2} of nvcc's (geometric mean of {}).\n",
+                logs.len()
+            );
         }
         let [passed, differ, failed] = [Verdict::Passed, Verdict::Differs, Verdict::Failed]
             .map(|verdict| self.rows.iter().filter(|(_, it)| it.verdict == verdict).count());
@@ -63,6 +66,8 @@ impl<'a> Table<'a> {
 
     fn print(&self, name: &str, [result, oxide, nvcc, ratio]: [String; 4]) -> Result {
         let (n, [a, b, c, d]) = (self.name_width, WIDTHS);
-        write_stdout(format!("| {name:n$} | {result:a$} | {oxide:>b$} | {nvcc:>c$} | {ratio:>d$} |\n"))
+        write_stdout(format!(
+            "| {name:n$} | {result:a$} | {oxide:>b$} | {nvcc:>c$} | {ratio:>d$} |\n"
+        ))
     }
 }

@@ -44,9 +44,13 @@ impl Workload {
         let side = size(8192, 64);
         let n = side * side;
         let line = |threads| Self::covering([threads, 1, 1], [256, 1, 1]).integers(["n"], threads);
-        let strided = || Self::covering([size(RESIDENT_BLOCKS, 2) * 256, 1, 1], [256, 1, 1]).integers(["n"], n);
-        let image = |side| Self::covering([side, side, 1], [32, 8, 1]).integers(["width", "height"], side);
-        let warp_per_row = |cols| Self::covering([n / cols * 32, 1, 1], [32, 1, 1]).integers(["cols"], cols);
+        let strided = || {
+            Self::covering([size(RESIDENT_BLOCKS, 2) * 256, 1, 1], [256, 1, 1]).integers(["n"], n)
+        };
+        let image =
+            |side| Self::covering([side, side, 1], [32, 8, 1]).integers(["width", "height"], side);
+        let warp_per_row =
+            |cols| Self::covering([n / cols * 32, 1, 1], [32, 1, 1]).integers(["cols"], cols);
         let matrices = |side: u32, patch: u32| {
             Self::covering([side / patch, side / patch, 1], [16, 16, 1])
                 .integers(["m", "n", "k"], side)
@@ -56,27 +60,59 @@ impl Workload {
         match kernel {
             "gemm_naive" => matrices(side / 4, 1),
             "gemm_tiled" => matrices(size(4096, 64), 4),
-            "histogram" => strided().input("data", n, |random, _| random.u8(..))?.output("bins", U32, 256),
+            "histogram" => {
+                strided().input("data", n, |random, _| random.u8(..))?.output("bins", U32, 256)
+            }
             "nbody" => {
                 let n = size(RESIDENT_BLOCKS * 128, 256);
-                line(n).float("softening", 0.01).floats(["bodies"], 4 * n)?.output("accelerations", F32, 3 * n)
+                line(n).float("softening", 0.01).floats(["bodies"], 4 * n)?.output(
+                    "accelerations",
+                    F32,
+                    3 * n,
+                )
             }
             "reduce" => line(n).floats(["input"], n)?.output("sums", F32, n / 256),
             "saxpy" => strided().float("alpha", 1.5).floats(["x"], n)?.output("y", F32, n),
             "scale4" => line(n / 4).float("factor", 1.5).floats(["src"], n)?.output("dst", F32, n),
-            "softmax" => warp_per_row(size(1024, 128)).floats(["input"], n)?.output("output", F32, n),
+            "softmax" => {
+                warp_per_row(size(1024, 128)).floats(["input"], n)?.output("output", F32, n)
+            }
             "stencil" => image(side).float("rate", 0.1).floats(["src"], n)?.output("dst", F32, n),
             "vecadd" => line(n).floats(["a", "b"], n)?.output("c", F32, n),
 
             "blur" => image(side).floats(["src"], n)?.output("dst", F32, n),
-            "conv2d" => image(side).floats(["src"], n)?.floats(["weights"], 25)?.output("dst", F32, n),
+            "conv2d" => {
+                image(side).floats(["src"], n)?.floats(["weights"], 25)?.output("dst", F32, n)
+            }
             "dot" => strided().floats(["a", "b"], n)?.output("sums", F32, size(RESIDENT_BLOCKS, 2)),
-            "fir" => line(n).integers(["count"], 33).floats(["taps"], 33)?.floats(["signal"], n + 32)?.output("out", F32, n),
-            "flip" => line(n).integers(["rows"], side / 2).integers(["cols"], side * 2).floats(["src"], n)?.output("dst", F32, n),
-            "gather" => line(n).input("indices", n, |random, _| random.u32(..n))?.floats(["table"], n)?.output("out", F32, n),
-            "gelu" => line(n).integers(["cols"], side).floats(["input"], n)?.floats(["bias"], side)?.output("output", F32, n),
-            "grey" => line(n).allowing(ROUNDED).input("rgb", 3 * n, |random, _| random.u8(..))?.output("out", U8, n),
-            "horner" => line(n).integers(["count"], 33).floats(["coefficients"], 33)?.floats(["points"], n)?.output("values", F32, n),
+            "fir" => line(n)
+                .integers(["count"], 33)
+                .floats(["taps"], 33)?
+                .floats(["signal"], n + 32)?
+                .output("out", F32, n),
+            "flip" => line(n)
+                .integers(["rows"], side / 2)
+                .integers(["cols"], side * 2)
+                .floats(["src"], n)?
+                .output("dst", F32, n),
+            "gather" => line(n)
+                .input("indices", n, |random, _| random.u32(..n))?
+                .floats(["table"], n)?
+                .output("out", F32, n),
+            "gelu" => line(n)
+                .integers(["cols"], side)
+                .floats(["input"], n)?
+                .floats(["bias"], side)?
+                .output("output", F32, n),
+            "grey" => line(n)
+                .allowing(ROUNDED)
+                .input("rgb", 3 * n, |random, _| random.u8(..))?
+                .output("out", U8, n),
+            "horner" => line(n)
+                .integers(["count"], 33)
+                .floats(["coefficients"], 33)?
+                .floats(["points"], n)?
+                .output("values", F32, n),
             "jacobi3d" => {
                 let (side, nz) = (size(512, 32), size(256, 4));
                 Self::covering([side, side, nz], [32, 4, 2])
@@ -94,14 +130,30 @@ impl Workload {
                 .output("labels", U32, n / 16),
             "layernorm" => {
                 let cols = size(1024, 128);
-                warp_per_row(cols).floats(["input"], n)?.floats(["gain", "bias"], cols)?.output("output", F32, n)
+                warp_per_row(cols)
+                    .floats(["input"], n)?
+                    .floats(["gain", "bias"], cols)?
+                    .output("output", F32, n)
             }
-            "mandelbrot" => image(side).allowing(ROUNDED).float("pitch", 2.5 / side as f32).integers(["most"], 128).output("steps", U32, n),
+            "mandelbrot" => image(side)
+                .allowing(ROUNDED)
+                .float("pitch", 2.5 / side as f32)
+                .integers(["most"], 128)
+                .output("steps", U32, n),
             "matvec" => {
                 let cols = size(256, 16);
-                line(n / cols).integers(["rows"], n / cols).integers(["cols"], cols).floats(["a"], n)?.floats(["x"], cols)?.output("y", F32, n / cols)
+                line(n / cols)
+                    .integers(["rows"], n / cols)
+                    .integers(["cols"], cols)
+                    .floats(["a"], n)?
+                    .floats(["x"], cols)?
+                    .output("y", F32, n / cols)
             }
-            "nearest" => line(n / 16).integers(["count"], 255).floats(["sites"], 3 * 255)?.floats(["points"], 3 * n / 16)?.output("distances", F32, n / 16),
+            "nearest" => line(n / 16)
+                .integers(["count"], 255)
+                .floats(["sites"], 3 * 255)?
+                .floats(["points"], 3 * n / 16)?
+                .output("distances", F32, n / 16),
             "options" => line(n)
                 .float("rate", 0.02)
                 .float("sigma", 0.3)
@@ -110,7 +162,9 @@ impl Workload {
                 .input("years", n, |random, _| 0.25 + 9.75 * random.f32())?
                 .output("prices", F32, n),
             "pool" => image(side).floats(["src"], 4 * n)?.output("dst", F32, n),
-            "scan" => line(n).input("input", n, |random, _| random.u32(..1000))?.output("output", U32, n),
+            "scan" => {
+                line(n).input("input", n, |random, _| random.u32(..1000))?.output("output", U32, n)
+            }
             "search" => {
                 // Each of up to 2^24 steps is exact in an f32.
                 let count = n / 4;
@@ -120,7 +174,11 @@ impl Workload {
                     .floats(["keys"], count)?
                     .output("places", U32, count)
             }
-            "smooth" => line(n).integers(["radius"], 8).floats(["src"], n)?.floats(["weights"], 17)?.output("dst", F32, n),
+            "smooth" => line(n)
+                .integers(["radius"], 8)
+                .floats(["src"], n)?
+                .floats(["weights"], 17)?
+                .output("dst", F32, n),
             "spmv" => {
                 // A row has from 1 to 31 entries.
                 let rows = n / 16;

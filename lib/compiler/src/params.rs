@@ -1,11 +1,10 @@
-//! Reads each kernel's `oxide.params`, the list of its parameters in the source.
+//! Each kernel's `oxide.params`, as the runtime takes them.
 
 use std::collections::BTreeMap;
 
-use oxide_ir::{Attr, DYNAMIC, Diagnostic, Module};
+use oxide_dialects::kernel_params::{self, ATTRIBUTE, Kind};
+use oxide_ir::{DYNAMIC, Diagnostic, Module};
 use oxide_runtime::{Param, ParamKind};
-
-pub(crate) const ATTRIBUTE: &str = "oxide.params";
 
 /// The parameters of each kernel that lists them.
 pub(crate) type ParamLists = BTreeMap<&'static str, Vec<Param>>;
@@ -18,7 +17,8 @@ pub(crate) fn read(module: &Module) -> Result<ParamLists, Diagnostic> {
             continue;
         };
         let malformed = "needs in 'oxide.params' a dictionary for each parameter, with its name, type, kind and size";
-        let mut params: Vec<Param> = read_list(list).ok_or_else(|| op.error(ir, malformed))?;
+        let params = kernel_params::read(list).and_then(for_runtime);
+        let mut params = params.ok_or_else(|| op.error(ir, malformed))?;
         // Only a kernel from MLIR takes a memref, and MLIR's integers have no sign.
         let signless = params.iter().any(|param| matches!(param.kind, ParamKind::Memref { .. }));
         params.iter_mut().for_each(|param| param.signless = signless);
@@ -27,41 +27,29 @@ pub(crate) fn read(module: &Module) -> Result<ParamLists, Diagnostic> {
     Ok(lists)
 }
 
-pub(crate) fn read_list(list: Attr) -> Option<Vec<Param>> {
-    list.as_array()?.iter().map(|entry| read_param(*entry)).collect()
-}
-
-fn read_param(entry: Attr) -> Option<Param> {
-    let entry = entry.as_dict()?;
-    let text = |key| entry.get(key)?.as_str();
-    let kind = match text("kind")? {
-        "scalar" => ParamKind::Scalar,
-        "slice" => ParamKind::Slice,
-        "pointer" => ParamKind::Pointer,
-        "scalar_or_pointer" => ParamKind::ScalarOrPointer,
-        "value" => ParamKind::Value,
-        "empty" => ParamKind::Empty,
-        "memref" => {
-            let layout = entry.get("layout").map_or(Some(&[][..]), Attr::as_ints)?;
-            ParamKind::Memref {
-                shape: entry
-                    .get("shape")?
-                    .as_ints()?
-                    .iter()
-                    .map(|&size| size.try_into().ok())
-                    .collect(),
-                layout: layout.iter().map(|&part| (part != DYNAMIC).then_some(part)).collect(),
+/// `None` if the runtime does not know an element's type.
+pub(crate) fn for_runtime(params: Vec<kernel_params::Param>) -> Option<Vec<Param>> {
+    let convert = |source: kernel_params::Param| {
+        let kind = match source.kind {
+            Kind::Scalar => ParamKind::Scalar,
+            Kind::Slice => ParamKind::Slice,
+            Kind::Pointer => ParamKind::Pointer,
+            Kind::ScalarOrPointer => ParamKind::ScalarOrPointer,
+            Kind::Value => ParamKind::Value,
+            Kind::Empty => ParamKind::Empty,
+            Kind::Memref => {
+                let (shape, layout) = (source.shape?, source.layout.unwrap_or_default());
+                ParamKind::Memref {
+                    shape: shape.iter().map(|&size| size.try_into().ok()).collect(),
+                    layout: layout.iter().map(|&part| (part != DYNAMIC).then_some(part)).collect(),
+                }
             }
-        }
-        _ => return None,
+        };
+        let mut param =
+            Param::new(&source.name, &source.type_name, kind, source.size.try_into().ok()?);
+        param.element = source.element.as_deref().map(str::parse).transpose().ok()?;
+        param.writable = source.writable;
+        Some(param)
     };
-    let size = match entry.get("size") {
-        None if kind == ParamKind::Empty => 0,
-        size => size?.as_i64()?.try_into().ok()?,
-    };
-    let mut param = Param::new(text("name")?, text("type")?, kind, size);
-    param.element = text("element").map(str::parse).transpose().ok()?;
-
-    param.writable = entry.get("writable").is_some();
-    Some(param)
+    params.into_iter().map(convert).collect()
 }

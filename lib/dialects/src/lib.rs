@@ -6,6 +6,8 @@ pub mod cf;
 mod declare;
 pub mod func;
 pub mod interfaces;
+#[doc(hidden)]
+pub mod kernel_params;
 pub mod linalg;
 pub mod llvm;
 pub mod math;

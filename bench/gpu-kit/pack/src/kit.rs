@@ -26,15 +26,21 @@ impl Kit {
         let nvcc = output_of(Command::new("nvcc").arg("--version"))?;
         let release = nvcc.split_once(", V").and_then(|(_, rest)| rest.lines().next());
         let (oxide, nvcc) = (env!("CARGO_PKG_VERSION"), release.unwrap_or("of unknown version"));
-        let manifest = Manifest { made_by: format!("Oxide {oxide} and nvcc {nvcc}"), jobs: Vec::new() };
+        let manifest =
+            Manifest { made_by: format!("Oxide {oxide} and nvcc {nvcc}"), jobs: Vec::new() };
         fs::create_dir_all(&folder)?;
         Ok(Self { root, folder, filters, manifest, bytes: 0 })
     }
 
     /// Adds the job that `make` makes, if the filters select it.
-    pub(crate) fn add(&mut self, name: &str, make: impl FnOnce(&mut Self) -> Result<Task>) -> Result {
+    pub(crate) fn add(
+        &mut self,
+        name: &str,
+        make: impl FnOnce(&mut Self) -> Result<Task>,
+    ) -> Result {
         if is_selected(name, &self.filters) {
-            let task = make(self).inspect_err(|_| write_stderr(format!("cannot pack {name}:\n")))?;
+            let task =
+                make(self).inspect_err(|_| write_stderr(format!("cannot pack {name}:\n")))?;
             self.manifest.jobs.push(Job { name: name.into(), task });
         }
         Ok(())
@@ -47,7 +53,9 @@ impl Kit {
         let mut files = Vec::new();
         for entry in fs::read_dir(&folder).map_err(unreadable)? {
             let path = entry?.path();
-            if let Some(stem) = path.file_stem().filter(|_| path.extension() == Some(extension.as_ref())) {
+            if let Some(stem) =
+                path.file_stem().filter(|_| path.extension() == Some(extension.as_ref()))
+            {
                 files.push((stem.to_string_lossy().into_owned(), path));
             }
         }
@@ -65,17 +73,25 @@ impl Kit {
         write_output(&path, &ptx)?;
         self.bytes += ptx.len() as u64;
         let cubin = tempfile::NamedTempFile::new()?;
-        output_of(Command::new("ptxas").args(["-O0", "-arch=sm_90a", "-o"]).args([cubin.path(), &path]))?;
+        output_of(
+            Command::new("ptxas").args(["-O0", "-arch=sm_90a", "-o"]).args([cubin.path(), &path]),
+        )?;
 
         let entries = oxide_ptx::read_entries(&file, &ptx).map_err(Error::input)?;
         let entry = entries.into_iter().find(|entry| entry.name == kernel);
-        let entry = entry.ok_or_else(|| Error::input(format!("{file} has no kernel `{kernel}`")))?;
+        let entry =
+            entry.ok_or_else(|| Error::input(format!("{file} has no kernel `{kernel}`")))?;
         let params = entry.params.into_iter().map(|param| {
             let is_word = param.size == 8 && !param.is_array;
             let passing = if is_word { Passing::Word } else { Passing::Value };
             Param { name: param.name, passing, size: param.size as usize, writable: is_word }
         });
-        Ok(Entry { file, name: entry.name, params: params.collect(), may_recurse: entry.may_recurse })
+        Ok(Entry {
+            file,
+            name: entry.name,
+            params: params.collect(),
+            may_recurse: entry.may_recurse,
+        })
     }
 
     pub(crate) fn add_copy(&mut self, from: &Path, name: &str) -> Result {
@@ -96,7 +112,10 @@ impl Kit {
         let (runner, bytes) = (self.folder.join(RUNNER), self.bytes + json.len() as u64);
         let (jobs, mebibytes) = (self.manifest.jobs.len(), bytes.div_ceil(1 << 20));
         if bytes >= MAX_BYTES {
-            return Err(Error::input(format!("the kit has {mebibytes} MiB, and must stay under {}", MAX_BYTES >> 20)));
+            return Err(Error::input(format!(
+                "the kit has {mebibytes} MiB, and must stay under {}",
+                MAX_BYTES >> 20
+            )));
         }
         Ok(format!("packed {jobs} jobs in {mebibytes} MiB: run {}\n", runner.display()))
     }
@@ -111,7 +130,10 @@ pub(crate) fn output_of(command: &mut Command) -> Result<String> {
         ))
     })?;
     if !output.status.success() {
-        return Err(Error::input(format!("{program} failed:\n{}", String::from_utf8_lossy(&output.stderr))));
+        return Err(Error::input(format!(
+            "{program} failed:\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        )));
     }
     Ok(String::from_utf8(output.stdout)?)
 }

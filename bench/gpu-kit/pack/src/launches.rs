@@ -40,7 +40,11 @@ pub(crate) fn add_recorded(kit: &mut Kit, gpu: &Gpu) -> Result {
     let table = read_text(&kit.root.join(TABLE))?.content;
     let mut ptx = String::new();
     for (line, number) in table.lines().zip(1..) {
-        let malformed = || Error::input(format!("{TABLE}:{number}: expected `from FILE`, or `exact` or `open`, a name and flags"));
+        let malformed = || {
+            Error::input(format!(
+                "{TABLE}:{number}: expected `from FILE`, or `exact` or `open`, a name and flags"
+            ))
+        };
         match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
             [""] | ["#", ..] => {}
             ["from", file] => ptx = ptx_in(&read_text(&kit.root.join(file))?.content),

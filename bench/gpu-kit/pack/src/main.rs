@@ -13,7 +13,9 @@ use oxide_cli::{Result, write_stderr};
 
 /// Makes the kit for real hardware. It needs nvcc and ptxas on PATH.
 #[derive(clap::Parser)]
-#[command(after_help = "Examples:\n  oxide-gpu-kit-pack -o target/gpu-kit\n  oxide-gpu-kit-pack -o kit bench/gemm")]
+#[command(
+    after_help = "Examples:\n  oxide-gpu-kit-pack -o target/gpu-kit\n  oxide-gpu-kit-pack -o kit bench/gemm"
+)]
 struct Flags {
     /// Pack only the jobs whose names hold one of these texts
     #[arg(value_name = "FILTER")]

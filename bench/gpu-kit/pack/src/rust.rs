@@ -33,12 +33,15 @@ pub(crate) fn add_corpus(kit: &mut Kit) -> Result {
     let mut frontends = vec![("llvm", Frontend::Llvm)];
     match MirToolchain::find() {
         Some(_) => frontends.push(("mir", Frontend::Mir)),
-        None => write_stderr("note: the MIR front end is not installed, so the kit lacks its PTX\n"),
+        None => {
+            write_stderr("note: the MIR front end is not installed, so the kit lacks its PTX\n")
+        }
     }
     for (stem, path) in kit.sources("test/corpus/rust", "rs")? {
         let text = read_text(&path)?.content;
         let header = |key: &str| {
-            let values = text.lines().filter_map(|line| line.strip_prefix("// ")?.strip_prefix(key));
+            let values =
+                text.lines().filter_map(|line| line.strip_prefix("// ")?.strip_prefix(key));
             values.map(|value| value.trim().to_owned()).collect::<Vec<_>>()
         };
         if header("ARGS:").is_empty() {
@@ -59,15 +62,23 @@ pub(crate) fn add_corpus(kit: &mut Kit) -> Result {
     Ok(())
 }
 
-fn compile(kit: &mut Kit, job: &str, path: &Path, kernel: &str, frontend: Frontend) -> Result<Entry> {
+fn compile(
+    kit: &mut Kit,
+    job: &str,
+    path: &Path,
+    kernel: &str,
+    frontend: Frontend,
+) -> Result<Entry> {
     let mut options = InputOptions::default();
     (options.frontend, options.drop_panic_messages) = (frontend, true);
     let program = Program::load(path, &options)?;
     let entry = kit.add_ptx(job, &program.to_ptx(&PtxOptions::default())?, kernel)?;
 
     let signature = program.kernels()?.into_iter().find(|signature| signature.name == kernel);
-    let signature = signature.filter(|it| it.machine_sizes().into_iter().eq(entry.params.iter().map(|it| it.size)));
-    let signature = signature.ok_or(Error::input("the kernel's parameters are not those in its PTX"))?;
+    let signature = signature
+        .filter(|it| it.machine_sizes().into_iter().eq(entry.params.iter().map(|it| it.size)));
+    let signature =
+        signature.ok_or(Error::input("the kernel's parameters are not those in its PTX"))?;
     let params = signature.passed_params().map(|param| {
         let passing = match param.kind {
             ParamKind::Slice => Passing::Slice,
@@ -88,7 +99,8 @@ fn compile_twin(kit: &mut Kit, job: &str, path: &Path, kernel: &str) -> Result<E
 
     // PTX keeps neither the names of parameters nor `const`.
     let source = read_text(path)?.content;
-    let list = source.split_once(&format!("void {kernel}(")).and_then(|(_, rest)| rest.split_once(')'));
+    let list =
+        source.split_once(&format!("void {kernel}(")).and_then(|(_, rest)| rest.split_once(')'));
     let declarations: Vec<_> = list.unwrap_or_default().0.split(',').map(str::trim).collect();
     if declarations.len() != entry.params.len() {
         return Err(Error::input(format!("cannot read the parameters in {}", path.display())));

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use oxide_cli::{Error, Result};
-use oxide_ir::{Attr, Diagnostic, Dict, SymbolTable};
+use oxide_dialects::kernel_params::{self, ATTRIBUTE, Kind, Param};
+use oxide_ir::{Diagnostic, SymbolTable};
 use oxide_parser::Source;
 use oxide_ptx::{Entry, EntryParam};
 use oxide_runtime::{Gpu, Kernel, Signature};
@@ -18,7 +19,11 @@ pub(super) fn raise(path: &Path) -> Result<Input> {
     let symbols = SymbolTable::new(&module.ir, module.root);
     for entry in entries {
         if let Some(kernel) = symbols.get(&entry.name) {
-            kernel.set_attr(&mut module.ir, params::ATTRIBUTE, describe(&entry));
+            kernel.set_attr(
+                &mut module.ir,
+                ATTRIBUTE,
+                kernel_params::write(entry.params.iter().map(describe)),
+            );
         }
     }
     Ok(Input { module, notice: None, source: Some(source) })
@@ -50,7 +55,8 @@ fn report(source: &Source, error: Diagnostic) -> Error {
 }
 
 fn signature(entry: &Entry) -> Signature {
-    let params = params::read_list(describe(entry)).expect("it was written to be read");
+    let params = params::for_runtime(entry.params.iter().map(describe).collect());
+    let params = params.expect("an element is f32 or f64");
     let mut signature = Signature::new(&entry.name, params);
     let bounds = entry.required_threads.or(entry.max_threads);
     signature.max_threads = bounds.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
@@ -58,25 +64,17 @@ fn signature(entry: &Entry) -> Signature {
     signature
 }
 
-/// The `oxide.params` of an entry. Compilers declare any number as bits, and a pointer as a number.
-fn describe(entry: &Entry) -> Attr {
-    Attr::array(entry.params.iter().map(|EntryParam { name, ty, is_array, size, .. }| {
-        let is_float = ["f32", "f64"].contains(&ty.as_str());
-        let (kind, text) = match (is_array, size) {
-            (true, _) => ("value", format!("{size} bytes")),
-            (_, 8) if !is_float => ("scalar_or_pointer", format!(".{ty}")),
-            _ => ("scalar", format!(".{ty}")),
-        };
-        let mut param = Dict::default()
-            .with("name", Attr::string(name.as_str()))
-            .with("type", Attr::string(text))
-            .with("kind", Attr::string(kind))
-            .with("size", Attr::i64(*size as i64));
-        match kind {
-            "scalar_or_pointer" => param = param.with("writable", Attr::unit()),
-            "scalar" if is_float => param = param.with("element", Attr::string(ty.as_str())),
-            _ => {}
-        }
-        param.into()
-    }))
+/// Compilers declare any number as bits, and a pointer as a number.
+fn describe(EntryParam { name, ty, is_array, size, .. }: &EntryParam) -> Param {
+    let is_float = ["f32", "f64"].contains(&ty.as_str());
+    let (kind, text) = match (is_array, size) {
+        (true, _) => (Kind::Value, format!("{size} bytes")),
+        (_, 8) if !is_float => (Kind::ScalarOrPointer, format!(".{ty}")),
+        _ => (Kind::Scalar, format!(".{ty}")),
+    };
+    Param {
+        element: (kind == Kind::Scalar && is_float).then(|| ty.clone()),
+        writable: kind == Kind::ScalarOrPointer,
+        ..Param::new(name, &text, kind, *size as u64)
+    }
 }

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use oxide_cli::{Error, Result};
+use oxide_dialects::kernel_params::{self, ATTRIBUTE, Kind, Param};
 use oxide_frontend::MirToolchain;
-use oxide_ir::{Attr, Diagnostic, Dict, Loc, Module, SymbolTable};
+use oxide_ir::{Diagnostic, Loc, Module, SymbolTable};
 use oxide_llvm::{HostOnly, RustCrates, RustParameter};
 use oxide_parser::Source;
 use oxide_runtime::Location;
@@ -58,32 +59,27 @@ fn through_llvm(path: &Path, options: &InputOptions) -> Result<Module> {
     for (op, kernel) in kernels.iter().filter_map(|it| Some((symbols.get(&it.name)?, it))) {
         op.set_attr(
             &mut module.ir,
-            "oxide.params",
-            Attr::array(kernel.parameters.iter().map(describe)),
+            ATTRIBUTE,
+            kernel_params::write(kernel.parameters.iter().map(describe)),
         );
         op.set_loc(&mut module.ir, loc(Some(&kernel.location)));
     }
     Ok(module)
 }
 
-/// A parameter's entry in `oxide.params`.
-fn describe(parameter: &RustParameter) -> Attr {
-    let entries = [
-        ("name", Attr::string(&*parameter.name)),
-        ("type", Attr::string(&*parameter.type_name)),
-        ("kind", Attr::string(parameter.kind.name())),
-        ("size", Attr::i64(parameter.size as i64)),
-        ("align", Attr::i64(parameter.align as i64)),
-    ];
-    let element = parameter.element.as_deref().map(|element| ("element", Attr::string(element)));
-    let writable = parameter.writable.then(|| ("writable", Attr::unit()));
-    Dict::from_iter(entries.into_iter().chain(element).chain(writable)).into()
+fn describe(parameter: &RustParameter) -> Param {
+    let kind = Kind::named(parameter.kind.name()).expect("these are some of the same kinds");
+    Param {
+        align: Some(parameter.align),
+        element: parameter.element.clone(),
+        writable: parameter.writable,
+        ..Param::new(&parameter.name, &parameter.type_name, kind, parameter.size)
+    }
 }
 
 fn check_kernels(module: &Module, path: &Path, options: &InputOptions) -> Result {
     let (ir, path) = (&module.ir, path.display());
-    let ops =
-        module.root.children(ir).into_iter().filter(|op| op.attr(ir, "oxide.params").is_some());
+    let ops = module.root.children(ir).into_iter().filter(|op| op.attr(ir, ATTRIBUTE).is_some());
     let kernels: Vec<_> = ops.filter_map(|op| op.symbol_name(ir)).collect();
     if let Some(missing) = options.instantiate.iter().find(|it| !kernels.contains(&&*it.symbol())) {
         return Err(Error::input(format!("{path} has no generic kernel `{}`", missing.kernel())));

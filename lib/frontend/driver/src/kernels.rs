@@ -10,6 +10,7 @@ use rustc_public::mir::mono;
 use rustc_public::rustc_internal::internal;
 
 use crate::globals::read_bits;
+use crate::kernel_params::{Field, Kind, Param};
 use crate::signature::{Parameter, valid_pointer};
 use crate::text::{self, quote};
 use crate::types::{Layout, Metadata, Types};
@@ -80,42 +81,49 @@ impl KernelParameter {
             ty.is_mutable_ptr() || !pointee.is_freeze(tcx, TypingEnv::fully_monomorphized())
         };
         let (kind, unit, writable, parameter) = match *ty.kind() {
-            _ if layout.is_zst() => ("empty", layout, false, None),
-            _ if ty.is_primitive() => ("scalar", layout, false, direct),
+            _ if layout.is_zst() => (Kind::Empty, layout, false, None),
+            _ if ty.is_primitive() => (Kind::Scalar, layout, false, direct),
             ty::Ref(_, pointee, _) | ty::RawPtr(pointee, _)
                 if pointee.is_slice() || pointee.is_str() =>
             {
-                ("slice", types.field(types.layout(pointee), 0), writable(pointee), direct)
+                (Kind::Slice, types.field(types.layout(pointee), 0), writable(pointee), direct)
             }
             ty::Ref(_, pointee, _) | ty::RawPtr(pointee, _)
                 if types.metadata(pointee) == Metadata::None =>
             {
-                ("pointer", types.layout(pointee), writable(pointee), direct)
+                (Kind::Pointer, types.layout(pointee), writable(pointee), direct)
             }
             ty::Adt(_, arguments) if is_device_type(tcx, ty, "DisjointSlice") => {
                 let element = types.layout(arguments.types().next().unwrap());
                 let mut attributes = valid_pointer(0, element.align.bytes());
                 attributes.push("llvm.noalias".into());
                 let ty = text::pointer_like("slice", &types.pointee(element.ty), true);
-                ("slice", element, true, Some(Parameter { ty, attributes }))
+                (Kind::Slice, element, true, Some(Parameter { ty, attributes }))
             }
             _ => {
                 let ty = text::pointer(&types.of(ty), true);
                 let attributes = vec!["mir.by_value".into()];
-                ("value", layout, false, Some(Parameter { ty, attributes }))
+                (Kind::Value, layout, false, Some(Parameter { ty, attributes }))
             }
         };
-        let mut entries = vec![
-            format!("name = {}", quote(name)),
-            format!("type = {}", quote(&short_name(ty))),
-            format!("kind = \"{kind}\""),
-            format!("size = {}, align = {}", unit.size.bytes(), unit.align.bytes()),
-        ];
-        entries.extend(sole_scalar(types, unit).map(|scalar| format!("element = \"{scalar}\"")));
-        entries.extend(writable.then(|| "writable".into()));
-        let description = format!("{{{}}}", text::list(entries));
-        KernelParameter { parameter, by_value: kind == "value", description }
+        let description = spell(&Param {
+            align: Some(unit.align.bytes()),
+            element: sole_scalar(types, unit),
+            writable,
+            ..Param::new(name, &short_name(ty), kind, unit.size.bytes())
+        });
+        KernelParameter { parameter, by_value: kind == Kind::Value, description }
     }
+}
+
+fn spell(param: &Param) -> String {
+    let entries = param.fields().map(|(key, field)| match field {
+        Field::Text(text) => format!("{key} = {}", quote(text)),
+        Field::Number(number) => format!("{key} = {number}"),
+        Field::Numbers(numbers) => format!("{key} = array<i64: {}>", text::list(numbers)),
+        Field::Flag => key.to_owned(),
+    });
+    format!("{{{}}}", text::list(entries))
 }
 
 /// The one scalar type that fills all of a type.

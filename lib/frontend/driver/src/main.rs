@@ -22,6 +22,8 @@ mod errors;
 mod foreign;
 mod globals;
 mod host_rules;
+#[allow(dead_code, reason = "`oxide-dialects` has the same file, and uses all of it")]
+mod kernel_params;
 mod kernels;
 mod module;
 mod signature;

@@ -1,6 +1,7 @@
 //! Marks a `func.func` that is a kernel as the back ends expect, with the list of its parameters.
 
 use super::Lowerer;
+use oxide_dialects::kernel_params::{self, ATTRIBUTE, Kind, Param};
 use oxide_dialects::llvm::layout;
 use oxide_dialects::memref::Layout;
 use oxide_ir::{Attr, DYNAMIC, Dict, Ir, Op, Signedness, Type, TypeKind};
@@ -18,45 +19,38 @@ pub(super) fn mark(lower: &mut Lowerer, attrs: Dict, inputs: &[Type]) -> Result<
         return Ok(attrs);
     }
     let params = inputs.iter().enumerate().map(|(position, &ty)| describe(lower, position, ty));
-    let params = match attrs.get("oxide.params") {
+    let params = match attrs.get(ATTRIBUTE) {
         Some(written) => written,
-        None => Attr::array(params.collect::<Result<Vec<_>, _>>()?),
+        None => kernel_params::write(params.collect::<Result<Vec<_>, _>>()?),
     };
     let unmarked: Dict = attrs.iter().filter(|(name, _)| !MARKS.contains(name)).collect();
-    Ok(unmarked.with("nvvm.kernel", Attr::unit()).with("oxide.params", params))
+    Ok(unmarked.with("nvvm.kernel", Attr::unit()).with(ATTRIBUTE, params))
 }
 
-fn describe(lower: &mut Lowerer, position: usize, ty: Type) -> Result<Attr, String> {
+fn describe(lower: &mut Lowerer, position: usize, ty: Type) -> Result<Param, String> {
     let (kind, content) = match ty.kind() {
-        TypeKind::MemRef(memref) => ("memref", memref.element),
-        TypeKind::Pointer { .. } => ("pointer", Type::i8()),
+        TypeKind::MemRef(memref) => (Kind::Memref, memref.element),
+        TypeKind::Pointer { .. } => (Kind::Pointer, Type::i8()),
         TypeKind::UnrankedMemRef { .. } => return Err("a kernel takes no unranked memref".into()),
-        _ => ("scalar", ty),
+        _ => (Kind::Scalar, ty),
     };
     let lowered = lower.ty(content)?;
-    let bytes = |count: Option<u64>| Attr::int(Type::i64(), count.unwrap_or_default());
-    let mut entries = vec![
-        ("name", Attr::string(format!("arg{position}"))),
-        ("type", Attr::string(ty.to_string())),
-        ("kind", Attr::string(kind)),
-        ("size", bytes(layout::size_of(lowered))),
-        ("align", bytes(layout::align_of(lowered))),
-    ];
+    let size = layout::size_of(lowered).unwrap_or_default();
+    let mut param = Param::new(&format!("arg{position}"), &ty.to_string(), kind, size);
+    param.align = Some(layout::align_of(lowered).unwrap_or_default());
     let is_packed = content.scalar().bit_width().map(u64::from).zip(content.shape());
     let is_packed = is_packed.is_none_or(|(bits, shape)| {
         layout::size_of(lowered) == Some(bits / 8 * shape.iter().product::<i64>() as u64)
     });
-    let element = element_name(content.scalar()).filter(|_| is_packed && kind != "pointer");
-    entries.extend(element.map(|name| ("element", Attr::string(name))));
-    entries.extend((kind != "scalar").then(|| ("writable", Attr::unit())));
+    param.element = element_name(content.scalar()).filter(|_| is_packed && kind != Kind::Pointer);
+    param.writable = kind != Kind::Scalar;
     if let Some(memref) = ty.as_memref() {
         let sizes = memref.shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size });
-        entries.push(("shape", Attr::int_array(Type::i64(), sizes)));
-        let layout = memref.layout.and(Layout::of(memref));
-        entries
-            .extend(layout.map(|layout| ("layout", Attr::int_array(Type::i64(), layout.parts()))));
+        param.shape = Some(sizes.collect());
+        param.layout =
+            memref.layout.and(Layout::of(memref)).map(|layout| Vec::from_iter(layout.parts()));
     }
-    Ok(entries.into_iter().collect::<Dict>().into())
+    Ok(param)
 }
 
 fn element_name(ty: Type) -> Option<String> {

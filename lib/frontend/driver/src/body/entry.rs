@@ -112,7 +112,7 @@ impl<'tcx> Translator<'_, 'tcx> {
             }
         }
         let header = signature::header(&function.callee.symbol, &parameters, None);
-        let mut attributes = vec![format!("oxide.params = [{}]", text::list(descriptions))];
+        let mut attributes = vec![format!("{} = [{}]", crate::kernel_params::ATTRIBUTE, text::list(descriptions))];
         attributes.extend(function.bounds.iter().cloned());
         (format!("{header}, gpu_kernel"), format!("{{{}}}", text::list(attributes)))
     }

@@ -1,0 +1,1 @@
+../../../dialects/src/kernel_params/entry.rs
