@@ -34,7 +34,7 @@ load reduce
 works reduce 2 64 'f32[100]=iota' 'f32[2]'
 
 load softmax
-works softmax 2 32 u32:700 'f32[1400]=iota' 'f32[1400]'
+works_nearly softmax 2 32 u32:700 'f32[1400]=iota' 'f32[1400]'
 traps softmax 2 32 u32:700 'f32[1399]=iota' 'f32[1400]'
 
 load gemm_naive

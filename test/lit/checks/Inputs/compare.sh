@@ -18,6 +18,18 @@ works() {
   return 1
 }
 
+# As `works`, for a kernel that calls `exp` or the like. A GPU's float functions are not the host's, so
+# each number from the PTX may be off by one part in 100,000.
+works_nearly() {
+  local before after ptx
+  before=$(launch "$@") && after=$(launch "$@" --gpu-passes) && ptx=$(launch "$@" --device=virtual --no-fma) &&
+    [ -n "$before" ] && [ "$before" = "$after" ] &&
+    paste <(printf '%s\n' $before) <(printf '%s\n' $ptx) |
+    awk 'NF != 2 || ($1 "" != $2 "" && (/[a-zA-Z]/ || ($1 - $2) ^ 2 > (1e-5 * $1) ^ 2)) { bad = 1 } END { exit bad }' && return
+  echo "$* gives another result after the passes, or as PTX" >&2
+  return 1
+}
+
 # All runs trap.
 traps() {
   local mode status
