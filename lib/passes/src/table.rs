@@ -17,6 +17,7 @@ static PASSES: &[&Pass] = &[
     &crate::checks::prune_checks::PASS,
     &crate::checks::join_checks::PASS,
     &crate::checks::merge_traps::PASS,
+    &crate::checks::pin_loop_starts::PASS,
     &crate::checks::bound_thread_indices::PASS,
     &crate::checks::remark_costs::PASS,
     &crate::transforms::canonicalize::PASS,
@@ -39,7 +40,7 @@ pub fn passes() -> &'static [&'static Pass] {
 pub static PRESETS: &[(&str, &str)] = &[
     (
         "cheap-checks",
-        "func(bound-thread-indices,fold-selects,dce,count-loops,dce),version-loops,func(dce),unroll-loops,join-checks,func(prune-checks,dce,narrow-integers,merge-traps,dce)",
+        "func(bound-thread-indices,fold-selects,dce,count-loops,dce),version-loops,func(dce),unroll-loops,join-checks,func(prune-checks,dce,narrow-integers,pin-loop-starts,dce)",
     ),
     ("default<O0>", ""),
     ("default<O1>", "func(sroa,mem2reg,canonicalize)"),

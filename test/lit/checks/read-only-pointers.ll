@@ -1,4 +1,4 @@
-; Only a single pointer to global memory is copied ahead of its loop and read through the cache.
+; Only a single pointer to global memory is read through the cache.
 ; RUN: oxide-ptxgen %s --arch=sm_90 | oxide-filecheck %s
 
 target triple = "nvptx64-nvidia-cuda"

@@ -18,6 +18,7 @@
 // JOIN: llvm.return
 // JOIN: ^[[SLOW]]:
 // JOIN-COUNT-2: llvm.cond_br
+// JOIN: "llvm.sideeffect"
 
 // MERGE-LABEL: @pair
 // MERGE: llvm.cond_br %{{.*}}, ^[[TRAP:bb[0-9]+]]{{$}}

@@ -60,6 +60,9 @@ static TABLE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
 /// Its arguments are the op's operands, but a barrier without operands passes `i32 0`.
 pub fn intrinsic_of(ir: &Ir, op: Op) -> Option<String> {
     let def = op.def(ir);
+    if def == &super::OPAQUE_COPY {
+        return Some(format!("llvm.nvvm.move.{}", op.result_type(ir, 0)));
+    }
     if def == &MMA_SYNC {
         return mma::variant(ir, op).map(Variant::intrinsic);
     }
@@ -81,6 +84,9 @@ pub fn op_for(ir: &Ir, name: &str, arguments: &[Value]) -> Option<NewOp> {
         (BLOCK_BARRIER, [id]) if is_zero(id) => return Some(BARRIER0.with([])),
         (BLOCK_BARRIER, [_]) | (COUNTED_BARRIER, [_, _]) => {
             return Some(BARRIER.with_slots(&[&arguments[..1], &arguments[1..], &[]]));
+        }
+        ("llvm.nvvm.move.i32" | "llvm.nvvm.move.i64", &[value]) => {
+            return Some(super::OPAQUE_COPY.with([value]));
         }
         _ if name.starts_with("llvm.nvvm.mma.") => {
             return Variant::all().find(|variant| variant.intrinsic() == name)?.op(ir, arguments);

@@ -14,7 +14,7 @@ pub use registers::*;
 pub use sync::*;
 
 use crate::llvm::{FUNC, POINTER, one_of};
-use oxide_ir::{Dialect, Effects, Ir, Op, OpDef, ParamDef, Slot, Type};
+use oxide_ir::{Constraint, Dialect, Effects, Ir, Op, OpDef, ParamDef, Slot, Type};
 
 /// The unit attribute that makes an `llvm.func` a kernel.
 pub const KERNEL: &str = "nvvm.kernel";
@@ -33,7 +33,7 @@ pub static DIALECT: Dialect = Dialect::new("nvvm", "The registers and thread ops
     &LANEMASK_EQ, &LANEMASK_LE, &LANEMASK_LT, &LANEMASK_GE, &LANEMASK_GT,
     &CLOCK, &CLOCK64, &GLOBALTIMER,
     &BARRIER0, &BARRIER, &BAR_WARP_SYNC, &SHFL_SYNC, &VOTE_SYNC, &MATCH_SYNC, &REDUX_SYNC,
-    &MEMORY_BARRIER, &MMA_SYNC, &VPRINTF,
+    &MEMORY_BARRIER, &MMA_SYNC, &VPRINTF, &OPAQUE_COPY,
 ])
 .attrs(&[
     &ParamDef::new("nvvm shfl_kind", "Which lane a shuffle reads.", |word| one_of(word, SHUFFLES)),
@@ -51,6 +51,20 @@ pub static VPRINTF: OpDef =
         .results(&[Slot::fixed("res", Type::i32)])
         .format("%format, %arguments {} : types(operands)")
         .effects(Effects::READ.and(Effects::PARTIAL).and(Effects::OTHER));
+
+/// An optimisation barrier for one value. It is not in MLIR's dialect. It becomes a PTX `mov`, which
+/// `ptxas` removes.
+pub static OPAQUE_COPY: OpDef = OpDef::new(
+    "nvvm.opaque_copy",
+    "Copies an integer, so that LLVM cannot see how it was computed.",
+)
+.operands(&[Slot::of(
+    "val",
+    Constraint::new("i32 or i64", |ty| ty == Type::i32() || ty == Type::i64()),
+)])
+.results(&[Slot::same("res", "val")])
+.format("%val {} : type(%val)")
+.pure();
 
 /// Whether `op` is an `llvm.func` that the host can launch.
 pub fn is_kernel(ir: &Ir, op: Op) -> bool {

@@ -92,9 +92,6 @@ methods! {
         ReadModifyWrite = LLVMIsAAtomicRMWInst,
         CompareExchange = LLVMIsAAtomicCmpXchgInst,
         Binary = LLVMIsABinaryOperator,
-        Truncation = LLVMIsATruncInst,
-        ZeroExtension = LLVMIsAZExtInst,
-        SignExtension = LLVMIsASExtInst,
         SignedToFloat = LLVMIsASIToFPInst,
         UnsignedToFloat = LLVMIsAUIToFPInst,
         FloatToSigned = LLVMIsAFPToSIInst,
@@ -234,10 +231,6 @@ impl Value {
         std::iter::successors(first, |block| llvm!(LLVMGetNextBasicBlock(*block)).non_null())
             .flat_map(|block| list(llvm!(LLVMGetFirstInstruction(block)), Value::next_instruction))
             .collect()
-    }
-
-    pub(crate) fn is_in_block_of(self, other: Value) -> bool {
-        llvm!(LLVMGetInstructionParent(self)) == llvm!(LLVMGetInstructionParent(other))
     }
 
     /// The function that holds this instruction.

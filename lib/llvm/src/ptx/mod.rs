@@ -13,7 +13,6 @@ mod read_only;
 mod shared;
 mod statics;
 mod symbols;
-mod tuning;
 mod wide_casts;
 
 pub use arch::Arch;
@@ -115,7 +114,6 @@ fn optimise(module: &mut Module, options: &Options) -> Result<()> {
 pub fn generate(mut module: Module, options: &Options) -> Result<String> {
     optimise(&mut module, options)?;
     read_only::mark_loads(&module);
-    tuning::run(&mut module)?;
     symbols::check_resolved(&module)?;
     options.arch.check_instructions(&module)?;
     check_shared(&module)?;

@@ -36,7 +36,7 @@ pub(super) fn mark_loads(module: &Module) {
 }
 
 /// The pointers that can only come from parameters to global memory that the launch never writes.
-pub(super) fn pointers(kernel: Value) -> FxHashSet<Value> {
+fn pointers(kernel: Value) -> FxHashSet<Value> {
     let is_read_only = |&(position, param): &(usize, Value)| {
         ["noalias", "readonly"].iter().all(|attribute| kernel.param_has(position, attribute))
             && kernel.param_by_value(position).is_none()

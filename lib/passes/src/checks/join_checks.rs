@@ -1,15 +1,27 @@
-//! `join-checks`: one 32-bit test stands for a run of checks in code without loops.
+//! `join-checks`: replaces a chain of checks in a function without loops by one 32-bit test.
 //!
-//! An index is below a length if its high half is 0 and its low half is below the length's low half.
-//! Indices that differ by constants share one such test. Where it holds, a copy of the rest of the
-//! function runs, without those checks and with addresses from 32-bit indices. Anywhere else, as in
-//! a buffer of over 2^32 elements, the code runs as it was. An early return counts as a check.
+//! ```text
+//!   check %i < %len                cond_br (high(%i) == 0 && low(%i) + 1 < low(%len)), ^fast, ^checked
+//!   load %a[%i]                  ^fast:
+//!   check %i + 1 < %len    =>      load %a[zext low(%i)]
+//!   load %a[%i + 1]                load %a[zext low(%i) + 1]
+//!                                ^checked:
+//!                                  // the rest of the function, as it was
+//! ```
+//!
+//! A 64-bit comparison takes two instructions on a GPU, and an address from a 32-bit index takes one
+//! and not two. Indices that differ by constants share one test. An early return counts as a check.
+//!
+//! This is sound because the test, or *guard*, implies every check that the fast copy leaves out. If
+//! it fails, as it may for a buffer of over 2^32 elements, the original code runs. A function with a
+//! convergent op is left alone, since threads may take different copies.
 
+use super::support::check::{Check, only_traps};
 use super::support::conditions::{Comparison, Literal, Relation};
 use super::support::convergence::is_convergent;
-use super::support::linear::{self, Linear};
-use super::support::math::Math;
-use super::{Check, functions, only_traps};
+use super::support::index_builder::IndexBuilder;
+use super::support::linear::LinearExpr;
+use super::support::ops::{constant, functions};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
 use oxide_ir::{Block, Builder, Cfg, Effects, Ir, Mapping, Op, SymbolTable, Type, Value};
@@ -17,14 +29,14 @@ use rustc_hash::FxHashSet;
 
 pub(crate) static PASS: Pass = Pass::module(
     "join-checks",
-    "Replaces a run of checks outside loops with one test in 32 bits.",
+    "Replaces a chain of checks outside loops with one test in 32 bits.",
     &run,
 );
 
-/// The most ops in a function that is copied.
-const LARGEST: usize = 1500;
-/// The furthest that an index may be from its group's.
-const FURTHEST: u64 = 1 << 20;
+/// A larger function is not copied.
+const MAX_FUNCTION_OPS: usize = 1500;
+/// An index shares its group's test if its constant offset is below this.
+const MAX_OFFSET: u64 = 1 << 20;
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     let symbols = SymbolTable::new(ir, module);
@@ -36,225 +48,245 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
 }
 
 /// Indices that are `base` plus constants, and that must be below `len`.
-struct Group {
-    base: Linear,
+struct IndexGroup {
+    base: LinearExpr,
     len: Value,
+    /// Each index, with its constant.
     members: Vec<(Value, i64)>,
 }
 
+/// One term of the guard.
 enum Requirement {
-    Below(Group),
-    /// An index that is `distance` above or below the base of an earlier group, with its length.
-    Beside {
+    Group(IndexGroup),
+    /// An index that is a variable `distance` above or below the base of an earlier `group`, and has
+    /// the same length, as `i + width` in a stencil.
+    Neighbour {
         group: usize,
         index: Value,
         distance: Value,
         is_above: bool,
     },
+    /// A condition that is tested as it is.
     Other(Literal),
 }
 
+/// Returns the number of checks that the fast copy leaves out.
 fn join(ir: &mut Ir, function: Op, symbols: &SymbolTable) -> Option<usize> {
     let cfg = Cfg::new(ir, function.region(ir, 0));
     let ops = function.descendants(ir);
     let has_loop =
         (0..cfg.blocks().len()).any(|from| cfg.successors(from).iter().any(|&to| to <= from));
-    if has_loop || ops.len() > LARGEST || ops.iter().any(|&op| is_convergent(ir, symbols, op)) {
+    if has_loop
+        || ops.len() > MAX_FUNCTION_OPS
+        || ops.iter().any(|&op| is_convergent(ir, symbols, op))
+    {
         return None;
     }
-    let start = cfg.blocks().iter().position(|&block| exit_test(ir, block).is_some())?;
-    let (run, early) = longest_run(ir, cfg.blocks()[start]);
-    let requirements = requirements(ir, &run);
-    if !requirements.iter().any(|requirement| matches!(requirement, Requirement::Below(_))) {
+    let head = cfg.blocks().iter().copied().find(|&block| check_or_return(ir, block).is_some())?;
+    let (chain, to_hoist) = find_chain(ir, head);
+    let requirements = requirements(ir, &chain);
+    if !requirements.iter().any(|requirement| matches!(requirement, Requirement::Group(_))) {
         return None;
     }
-    let (first, head) = (run[0].branch, cfg.blocks()[start]);
-    early.into_iter().for_each(|op| op.move_before(ir, first));
+    let first_branch = chain[0].branch;
+    to_hoist.into_iter().for_each(|op| op.move_before(ir, first_branch));
 
-    let (mut math, mut mapping) = (Math::before(ir, first), Mapping::default());
-    let mut bases = Vec::new();
-    let mut literals = Vec::new();
+    let (mut b, mut mapping) = (IndexBuilder::before(ir, first_branch), Mapping::default());
+    let (mut low_halves, mut terms) = (Vec::new(), Vec::new());
     for requirement in &requirements {
-        let (base, literal) = test_of(&mut math, requirement, &bases, &mut mapping)?;
-        bases.push(base);
-        literals.push(literal);
+        let (halves, term) = build_term(&mut b, requirement, &low_halves, &mut mapping)?;
+        low_halves.push(halves);
+        terms.push(term);
     }
-    let test = math.all(&literals)?;
+    let guard = b.conjunction(&terms)?;
 
-    let slow = head.split_before(ir, first);
-    // What only the rest uses, such as an address, is narrowed with it.
-    for op in head.ops(ir).collect::<Vec<_>>().into_iter().rev() {
-        let is_later = |user: &Op| user.block(ir) != Some(head);
-        let is_only_later = |value: &Value| *value != test && value.users(ir).iter().all(is_later);
-        if op.is(ir, &llvm::GETELEMENTPTR) && op.results(ir).iter().all(is_only_later) {
-            op.move_to_start(ir, slow);
-        }
-    }
-    let rest = reachable(ir, slow);
-    let region = head.region(ir)?;
-    mapping.clone_blocks(ir, &rest).into_iter().for_each(|copy| copy.move_before(ir, slow));
+    let checked = head.split_before(ir, first_branch);
+    sink_addresses(ir, head, checked);
+    let (rest, region) = (reachable_from(ir, checked), head.region(ir)?);
+    mapping.clone_blocks(ir, &rest).into_iter().for_each(|copy| copy.move_before(ir, checked));
     rest.iter().for_each(|block| block.move_to_end(ir, region));
-    let mut builder = Builder::at_end(ir, head, first.loc(ir));
-    build::cond_br(test, mapping.block(slow), slow).build(&mut builder);
-    for check in &run {
+    let mut builder = Builder::at_end(ir, head, first_branch.loc(ir));
+    build::cond_br(guard, mapping.block(checked), checked).build(&mut builder);
+    for check in &chain {
         let branch = mapping.block(check.branch.block(ir)?).last(ir)?;
-        Check { branch, ..*check }.require(ir, &[]);
+        Check { branch, ..*check }.replace_condition(ir, &[]);
     }
-    // LLVM would sink the two copies' equal ends into one, and with that widen the indices again.
-    let ends = rest.iter().filter_map(|block| block.last(ir));
-    for end in ends.filter(|end| end.is(ir, &llvm::RETURN)).collect::<Vec<_>>() {
-        build::call_intrinsic("llvm.sideeffect", &[], None).build(&mut Builder::before(ir, end));
-    }
-    Some(run.len())
+    prevent_tail_merging(ir, &rest);
+    Some(chain.len())
 }
 
-/// The check or early return that ends `block`.
-fn exit_test(ir: &Ir, block: Block) -> Option<Check> {
-    Check::ending(ir, block).or_else(|| {
+/// The terminator of `block`, if it is a check or an early return.
+fn check_or_return(ir: &Ir, block: Block) -> Option<Check> {
+    Check::at_end_of(ir, block).or_else(|| {
         let branch = block.last(ir).filter(|end| end.is(ir, &llvm::COND_BR))?;
         let returns =
             |side| branch.successor(ir, side).first(ir).is_some_and(|op| op.is(ir, &llvm::RETURN));
-        let onward = (0..2)
+        let success = (0..2)
             .find(|&side| returns(1 - side) && !only_traps(ir, branch.successor(ir, side)))?;
-        Some(Check { branch, passes: Literal::of_edge(ir, branch, onward), onward })
+        Some(Check { branch, condition: Literal::of_edge(ir, branch, success), success })
     })
 }
 
-/// The tests that follow each other from `start`, for as long as their conditions can be computed
-/// there, and the ops that must move there for that.
-fn longest_run(ir: &Ir, start: Block) -> (Vec<Check>, Vec<Op>) {
-    let (mut run, mut late, mut needed) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
-    let (mut later_ops, mut next) = (Vec::new(), Some(start));
-    while let Some(check) = next.and_then(|block| exit_test(ir, block)) {
-        let (mut pending, mut own) = (vec![check.passes.value], FxHashSet::default());
-        while let Some(value) = pending.pop() {
-            if !value.block(ir).is_some_and(|block| late.contains(&block)) {
-                continue;
-            }
-            match value.op().filter(|op| op.effects(ir) == Effects::NONE) {
-                Some(op) if own.insert(op) => pending.extend(op.operands(ir)),
-                Some(_) => {}
-                None => {
-                    return (run, later_ops.into_iter().filter(|op| needed.contains(op)).collect());
-                }
-            }
-        }
-        needed.extend(own);
-        run.push(check);
-        next = Some(check.branch.successor(ir, check.onward))
-            .filter(|next| next.num_incoming(ir) == 1);
-        late.extend(next);
-        later_ops.extend(next.into_iter().flat_map(|next| next.ops(ir)));
+/// The checks that follow each other from `head`, as long as their conditions can be computed there.
+/// Also returns the ops to hoist into `head` for that, in order.
+fn find_chain(ir: &Ir, head: Block) -> (Vec<Check>, Vec<Op>) {
+    let (mut chain, mut later_blocks) = (Vec::new(), Vec::new());
+    let (mut to_hoist, mut next) = (FxHashSet::default(), Some(head));
+    while let Some(check) = next.and_then(|block| check_or_return(ir, block)) {
+        let Some(ops) = pure_dependencies(ir, check.condition.value, &later_blocks) else { break };
+        to_hoist.extend(ops);
+        chain.push(check);
+        next =
+            Some(check.branch.successor(ir, check.success)).filter(|it| it.num_incoming(ir) == 1);
+        later_blocks.extend(next);
     }
-    (run, later_ops.into_iter().filter(|op| needed.contains(op)).collect())
+    let later_ops = later_blocks.into_iter().flat_map(|block| block.ops(ir));
+    (chain, later_ops.filter(|op| to_hoist.contains(op)).collect())
 }
 
-/// What the run needs to hold, in its order.
-fn requirements(ir: &Ir, run: &[Check]) -> Vec<Requirement> {
-    let mut all = Vec::new();
-    for literal in run.iter().flat_map(|check| check.passes.parts(ir)) {
-        let below =
-            literal.comparison(ir).filter(|test| !test.signed && test.lhs.ty(ir) == Type::i64());
-        let below = below.and_then(|test| match (test.relation, linear::constant(ir, test.rhs)) {
-            (Relation::Less, _) => Some(test),
-            // LLVM checks a constant index so, once it knows that the length is not less.
-            (Relation::Unequal, Some(0..)) => {
-                Some(Comparison { lhs: test.rhs, rhs: test.lhs, ..test })
+/// The ops in `blocks` that `value` is computed from. `None` if any of them cannot be speculated.
+fn pure_dependencies(ir: &Ir, value: Value, blocks: &[Block]) -> Option<FxHashSet<Op>> {
+    let (mut ops, mut worklist) = (FxHashSet::default(), vec![value]);
+    while let Some(value) = worklist.pop() {
+        if value.block(ir).is_some_and(|block| blocks.contains(&block)) {
+            let op = value.op().filter(|op| op.effects(ir) == Effects::NONE)?;
+            if ops.insert(op) {
+                worklist.extend(op.operands(ir));
             }
+        }
+    }
+    Some(ops)
+}
+
+/// What must hold for the whole chain to pass, in its order.
+fn requirements(ir: &Ir, chain: &[Check]) -> Vec<Requirement> {
+    let mut all = Vec::new();
+    for literal in chain.iter().flat_map(|check| check.condition.conjuncts(ir)) {
+        let test = literal.comparison(ir).filter(|it| !it.signed && it.lhs.ty(ir) == Type::i64());
+        let test = test.and_then(|test| match (test.relation, constant(ir, test.rhs)) {
+            (Relation::Lt, _) => Some(test),
+            // LLVM turns `c < len` into `len != c` once it knows `c <= len`. The first implies both.
+            (Relation::Ne, Some(0..)) => Some(Comparison { lhs: test.rhs, rhs: test.lhs, ..test }),
             _ => None,
         });
-        let sum = below.and_then(|below| Linear::of(ir, below.lhs));
-        let sum = sum.filter(|sum| sum.constant.unsigned_abs() < FURTHEST);
-        let Some((below, mut base)) = below.zip(sum) else {
-            all.push(Requirement::Other(literal));
-            continue;
-        };
-        let offset = std::mem::take(&mut base.constant);
-        place(ir, &mut all, below, base, offset);
+        let index = test.and_then(|test| LinearExpr::of(ir, test.lhs));
+        match test.zip(index.filter(|index| index.constant.unsigned_abs() < MAX_OFFSET)) {
+            Some((test, index)) => add_index(ir, &mut all, test, index),
+            None => all.push(Requirement::Other(literal)),
+        }
     }
     all
 }
 
-/// Requires that `base + offset` is `below` its length, with the first group that is near enough.
-fn place(ir: &Ir, all: &mut Vec<Requirement>, below: Comparison, base: Linear, offset: i64) {
-    let (index, len) = (below.lhs, below.rhs);
+/// Requires `test.lhs < test.rhs`, relative to the first group that is close enough, or in a new one.
+/// `base` is `test.lhs` as an expression.
+fn add_index(ir: &Ir, all: &mut Vec<Requirement>, test: Comparison, mut base: LinearExpr) {
+    let (index, len, offset) = (test.lhs, test.rhs, std::mem::take(&mut base.constant));
     for (position, earlier) in all.iter_mut().enumerate() {
         let group = match earlier {
-            Requirement::Below(group) if group.len == len => group,
+            Requirement::Group(group) if group.len == len => group,
             _ => continue,
         };
-        match base.clone().plus(-1, &group.base).terms[..] {
+        match base.minus(&group.base).terms[..] {
             [] => return group.members.push((index, offset)),
             [(distance, sign @ (1 | -1))] if offset == 0 && distance.ty(ir) == Type::i64() => {
-                let is_above = sign == 1;
-                return all.push(Requirement::Beside {
-                    group: position,
-                    index,
-                    distance,
-                    is_above,
-                });
+                let (group, is_above) = (position, sign == 1);
+                return all.push(Requirement::Neighbour { group, index, distance, is_above });
             }
             _ => {}
         }
     }
-    all.push(Requirement::Below(Group { base, len, members: vec![(index, offset)] }));
+    all.push(Requirement::Group(IndexGroup { base, len, members: vec![(index, offset)] }));
 }
 
-/// The low halves of a group's base and length. Its test puts the one below the other.
-type Base = (Value, Value);
+/// The low halves of a group's base and length. The group's term implies `base < len`.
+#[derive(Clone, Copy)]
+struct LowHalves {
+    base: Value,
+    len: Value,
+}
 
-/// Builds a requirement's test, and maps each of its indices to its value where that holds.
-fn test_of(
-    math: &mut Math,
+/// Builds one term of the guard, and maps each of its indices to the value to use in the fast copy.
+/// `earlier` has an entry for each earlier requirement.
+fn build_term(
+    b: &mut IndexBuilder,
     requirement: &Requirement,
-    earlier: &[Option<Base>],
+    earlier: &[Option<LowHalves>],
     mapping: &mut Mapping,
-) -> Option<(Option<Base>, Literal)> {
-    // Each test gets a value of its own, or LLVM would join them with slower minimums.
-    let own = math.int(Type::i32(), earlier.len() as i64 + 1);
-    let group = match *requirement {
-        Requirement::Below(ref group) => group,
-        Requirement::Other(literal) => return Some((None, literal)),
-        Requirement::Beside { group, index, distance, is_above } => {
-            let ((low, len), (distance, fits)) = (earlier[group]?, math.halves(distance));
-            let (moved, room, predicate) = match is_above {
-                true => (math.add(low, distance), math.sub(len, low), "ult"),
-                false => (math.sub(low, distance), low, "ule"),
-            };
-            mapping.insert(index, math.cast(&llvm::ZEXT, moved, Type::i64()));
-            let distance = math.opaque(distance, own);
-            let has_room = math.compare(predicate, distance, room);
-            return Some((None, Literal::new(math.and(fits, has_room))));
+) -> Option<(Option<LowHalves>, Literal)> {
+    Some(match *requirement {
+        Requirement::Group(ref group) => {
+            let (halves, holds) = build_group_term(b, group, mapping);
+            (Some(halves), Literal::new(holds))
         }
-    };
-    let offsets = || group.members.iter().map(|member| member.1).chain([0]);
-    let (least, greatest) = (offsets().min()?, offsets().max()?);
-    let base = math.sum(&group.base);
-    let (low, fits) = math.halves(base);
-    let wide = math.cast(&llvm::ZEXT, low, Type::i64());
-    for &(index, offset) in group.members.iter().filter(|_| !group.base.terms.is_empty()) {
-        mapping.insert(index, math.offset(wide, offset));
-    }
-    // If the first index is negative, it wraps to one with no room for the span above it.
-    let first = math.offset(low, least);
-    let first = math.opaque(first, own);
-    let len = math.cast(&llvm::TRUNC, group.len, Type::i32());
-    let is_below = math.compare("ult", first, len);
-    let mut holds = math.and(fits, is_below);
-    if least < greatest {
-        let (room, span) = (math.sub(len, first), math.like(len, greatest - least));
-        let has_room = math.compare("ugt", room, span);
-        holds = math.and(holds, has_room);
-    }
-    Some((Some((low, len)), Literal::new(holds)))
+        Requirement::Neighbour { group, index, distance, is_above } => {
+            let LowHalves { base, len } = earlier[group]?;
+            let (distance, fits) = b.checked_low_half(distance);
+            let (low, limit, predicate) = match is_above {
+                true => (b.add(base, distance), b.sub(len, base), "ult"),
+                false => (b.sub(base, distance), base, "ule"),
+            };
+            mapping.insert(index, b.zext(low, Type::i64()));
+            let is_in_range = b.icmp(predicate, distance, limit);
+            (None, Literal::new(b.and(fits, is_in_range)))
+        }
+        Requirement::Other(literal) => (None, literal),
+    })
 }
 
-/// `start` and the blocks that it leads to.
-fn reachable(ir: &Ir, start: Block) -> Vec<Block> {
-    let (mut blocks, mut seen) = (vec![start], FxHashSet::from_iter([start]));
+fn build_group_term(
+    b: &mut IndexBuilder,
+    group: &IndexGroup,
+    mapping: &mut Mapping,
+) -> (LowHalves, Value) {
+    let offsets = group.members.iter().map(|member| member.1);
+    let (min, max) = offsets.fold((0, 0), |(min, max), it| (it.min(min), it.max(max)));
+    let base = b.expand(&group.base);
+    let (base, fits) = b.checked_low_half(base);
+    let extended = b.zext(base, Type::i64());
+    for &(index, offset) in group.members.iter().filter(|_| !group.base.terms.is_empty()) {
+        mapping.insert(index, b.add_int(extended, offset));
+    }
+    // If the least index is negative, it wraps to so near 2^32 that the span does not fit above it.
+    let least = b.add_int(base, min);
+    let len = b.trunc(group.len, Type::i32());
+    let is_below = b.icmp("ult", least, len);
+    let mut holds = b.and(fits, is_below);
+    if min < max {
+        let (remaining, span) = (b.sub(len, least), b.int_like(len, max - min));
+        let span_fits = b.icmp("ugt", remaining, span);
+        holds = b.and(holds, span_fits);
+    }
+    (LowHalves { base, len }, holds)
+}
+
+/// Moves the addresses that only later blocks use from `head` into `rest`, so that the fast copy
+/// computes its own from the narrow indices.
+fn sink_addresses(ir: &mut Ir, head: Block, rest: Block) {
+    for op in head.ops(ir).collect::<Vec<_>>().into_iter().rev() {
+        let is_later = |user: &Op| user.block(ir) != Some(head);
+        if op.is(ir, &llvm::GETELEMENTPTR) && op.result(ir, 0).users(ir).iter().all(is_later) {
+            op.move_to_start(ir, rest);
+        }
+    }
+}
+
+/// Ends the checked copy with an `llvm.sideeffect`, which LLVM must keep but emits no code for.
+///
+/// Otherwise LLVM merges the two copies' common tail, in which the indices have 64 bits again. The
+/// fast path of bench/kernels/vecadd.rs then has 36 instructions, not 27.
+fn prevent_tail_merging(ir: &mut Ir, checked_blocks: &[Block]) {
+    let terminators = checked_blocks.iter().filter_map(|block| block.last(ir));
+    for end in terminators.filter(|end| end.is(ir, &llvm::RETURN)).collect::<Vec<_>>() {
+        build::call_intrinsic("llvm.sideeffect", &[], None).build(&mut Builder::before(ir, end));
+    }
+}
+
+fn reachable_from(ir: &Ir, start: Block) -> Vec<Block> {
+    let (mut blocks, mut visited) = (vec![start], FxHashSet::from_iter([start]));
     for position in 0.. {
         let Some(block) = blocks.get(position) else { break };
-        blocks.extend(block.successors(ir).into_iter().filter(|&next| seen.insert(next)));
+        blocks.extend(block.successors(ir).into_iter().filter(|&next| visited.insert(next)));
     }
     blocks
 }

@@ -1,79 +1,85 @@
-//! `step_by` on a range, which divides to count its trips.
+//! `step_by` on a range, which divides to find its trip count.
 //!
-//! A 64-bit division is a long subroutine on a GPU. Trip `t + 1` of `ceil(len / step)` exists just
-//! when `t * step < len - step`, so the loop compares its own index instead, in 32 bits where that
-//! is proved to fit.
+//! ```text
+//!   %n = ceil((%end - %start) / %step)          %limit = usub.sat %end, %step
+//! ^loop(%i, %left):                       =>  ^loop(%i):
+//!   cond_br (%left - 1 != 0), ^loop(…)          cond_br (%i < %limit), ^loop(%i + %step)
+//! ```
+//!
+//! A 64-bit division is a long subroutine on a GPU. The rewrite is sound if a branch above the loop
+//! shows that `%n` is not 0: another iteration then follows exactly when `%i + %step < %end` in
+//! exact arithmetic. The new counter has 32 bits if `%start`, `%end` and `%step` are proved to fit.
 
-use crate::checks::operands_of;
 use crate::checks::support::conditions::{Facts, Literal, Relation};
-use crate::checks::support::greatest::Greatest;
-use crate::checks::support::induction::{Control, Counter};
-use crate::checks::support::linear::{self, Linear};
-use crate::checks::support::math::Math;
+use crate::checks::support::index_builder::IndexBuilder;
+use crate::checks::support::induction::{ExitTest, InductionVar};
+use crate::checks::support::linear::LinearExpr;
 use crate::checks::support::natural_loop::NaturalLoop;
+use crate::checks::support::ops::{constant, operands_of};
+use crate::checks::support::upper_bounds::UpperBounds;
 use oxide_dialects::llvm;
 use oxide_ir::{Attr, Ir, Type, Value};
 
-/// Makes the loop compare its index, and gives the number of trips that it counted before.
-pub(super) fn count(ir: &mut Ir, own: NaturalLoop, facts: &Facts) -> Option<Quotient> {
-    let control =
-        own.control(ir).filter(|control| control.branch.operand(ir, 0) == control.literal.value)?;
-    let quotient = Quotient::of(ir, trips(ir, own, &control, facts)?)?;
-    let (step, range) = (Linear::of(ir, quotient.step)?, quotient.range(ir));
-    let mut counters =
-        own.header.arguments(ir).into_iter().filter_map(|value| own.counter(ir, value));
-    let own_index = range.and_then(|(start, end)| {
-        let is_index = |counter: &Counter| counter.start == start && counter.step == step;
-        Some((counters.find(is_index)?.value, end))
+/// Rewrites the exit test, and returns the division that it no longer needs.
+pub(super) fn rewrite(
+    ir: &mut Ir,
+    loop_: NaturalLoop,
+    facts: &Facts,
+    bounds: &UpperBounds,
+) -> Option<CeilDiv> {
+    let exit = loop_.exit_test(ir).filter(|exit| exit.is_whole_condition(ir))?;
+    let division = CeilDiv::of(ir, trip_count(ir, loop_, &exit, facts)?)?;
+    let (step, range) = (LinearExpr::of(ir, division.step)?, division.range(ir));
+    // The loop's own index becomes the counter. If there is none, a new one runs from 0 to `len`.
+    let arguments = loop_.header.arguments(ir);
+    let mut ivs = arguments.into_iter().filter_map(|value| loop_.induction_var(ir, value));
+    let old_index = range.and_then(|(start, _)| {
+        Some(ivs.find(|iv: &InductionVar| iv.start == start && iv.step == step)?.value)
     });
-    let mut ahead = Math::before(ir, own.entry.0);
-    let (start, end) = match own_index.zip(range) {
-        Some((_, range)) => range,
-        None => (ahead.like(quotient.len, 0), quotient.len),
-    };
-    let (mut greatest, wide) = (Greatest::default(), end.ty(ahead.ir()));
-    let mut parts = [start, end, quotient.step];
-    let narrows = wide == Type::i64()
-        && parts.iter().all(|&part| greatest.of(ahead.ir(), part) <= u32::MAX.into());
-    if narrows {
-        parts = parts.map(|part| ahead.cast(&llvm::TRUNC, part, Type::i32()));
-    }
-    let [start, end, step] = parts;
-    let limit = ahead.saturating_sub(end, step);
+    let range = range.filter(|_| old_index.is_some());
+    let ty = division.len.ty(ir);
+    let inputs = range.map_or([division.len; 2], Into::into).into_iter().chain([division.step]);
+    let narrows = ty == Type::i64() && { inputs }.all(|input| bounds.fits_u32(ir, input));
 
-    // The loop goes on only with a value below the end, so the addition does not wrap.
-    let index = own.header.add_argument(ir, start.ty(ir));
+    let mut b = IndexBuilder::before(ir, loop_.entry.branch);
+    let (start, end) = range.unwrap_or_else(|| (b.int(ty, 0), division.len));
+    let [start, end, step] = [start, end, division.step]
+        .map(|input| if narrows { b.trunc(input, Type::i32()) } else { input });
+    let limit = b.saturating_sub(end, step);
+
+    // The back edge is taken only if the sum is below `end`, so it does not wrap there.
+    let index = loop_.header.add_argument(ir, start.ty(ir));
     let next = llvm::ADD.with([index, step]).attr("overflowFlags", Attr::i32(llvm::NUW));
-    let next = Math::before(ir, own.back.0).make(next);
-    own.entry.pass(ir, start);
-    own.back.pass(ir, next);
-    if let Some((old, _)) = own_index {
-        let mut top = Math::before(ir, own.header.first(ir)?);
-        let new = if narrows { top.cast(&llvm::ZEXT, index, wide) } else { index };
-        old.replace_uses(ir, new);
+    let next = IndexBuilder::before(ir, loop_.back_edge.branch).create(next);
+    loop_.entry.push_operand(ir, start);
+    loop_.back_edge.push_operand(ir, next);
+    if let Some(old_index) = old_index {
+        let mut b = IndexBuilder::before(ir, loop_.header.first(ir)?);
+        let replacement = if narrows { b.zext(index, ty) } else { index };
+        old_index.replace_uses(ir, replacement);
     }
-    let predicate = if control.literal.holds { "ult" } else { "uge" };
-    let more = Math::before(ir, control.branch).compare(predicate, index, limit);
-    control.branch.set_operand(ir, 0, more);
-    Some(quotient)
+    let predicate = if exit.literal.is_positive { "ult" } else { "uge" };
+    let condition = IndexBuilder::before(ir, exit.branch).icmp(predicate, index, limit);
+    exit.branch.set_operand(ir, 0, condition);
+    Some(division)
 }
 
-/// `value` is `ceil(len / step)`.
+/// A `value` that is `ceil(len / step)`.
 #[derive(Clone, Copy)]
-pub(super) struct Quotient {
+pub(super) struct CeilDiv {
     value: Value,
     len: Value,
     step: Value,
 }
 
-impl Quotient {
-    /// Finds `len / step`, plus 1 if there is a remainder.
+impl CeilDiv {
+    /// Matches `len / step`, plus 1 if `len % step != 0`, whether by a select or by an addition.
     fn of(ir: &Ir, value: Value) -> Option<Self> {
         let (floor, rounds_up) = match operands_of(ir, value, &llvm::SELECT) {
             Some(select) => {
-                let gap = Linear::of(ir, select[1])?.plus(-1, &Linear::of(ir, select[2])?);
-                let holds = Some(gap.as_constant()?).filter(|gap| gap.unsigned_abs() == 1)? == 1;
-                (select[1 + usize::from(holds)], Literal { value: select[0], holds })
+                let gap = LinearExpr::difference(ir, select[1], select[2])?.as_constant();
+                let is_positive = gap.filter(|gap| gap.unsigned_abs() == 1)? == 1;
+                (select[1 + usize::from(is_positive)], Literal { value: select[0], is_positive })
             }
             None => {
                 let sum = operands_of(ir, value, &llvm::ADD)?;
@@ -83,69 +89,70 @@ impl Quotient {
             }
         };
         let division = operands_of(ir, floor, &llvm::UDIV)?;
-        let test = rounds_up.comparison(ir).filter(|test| test.relation == Relation::Unequal)?;
-        (linear::constant(ir, test.rhs) == Some(0)
-            && operands_of(ir, test.lhs, &llvm::UREM)? == division)
+        let test = rounds_up.comparison(ir).filter(|test| test.relation == Relation::Ne)?;
+        (constant(ir, test.rhs) == Some(0) && operands_of(ir, test.lhs, &llvm::UREM)? == division)
             .then(|| Self { value, len: division[0], step: division[1] })
     }
 
-    /// The `start` and `end` for which `len` is `end - start`, or 0 where that is negative.
+    /// The `start` and `end` for which `len` is the saturating difference `end - start`.
     fn range(self, ir: &Ir) -> Option<(Value, Value)> {
         if let Some(operands) = operands_of(ir, self.len, &llvm::USUB_SAT) {
             return Some((operands[1], operands[0]));
         }
         let select = operands_of(ir, self.len, &llvm::SELECT)?;
-        let holds = linear::constant(ir, select[2]) == Some(0);
-        let (length, otherwise) =
-            if holds { (select[1], select[2]) } else { (select[2], select[1]) };
-        let order = Literal { value: select[0], holds }.comparison(ir)?;
-        let [end, start] = operands_of(ir, length, &llvm::SUB)?[..] else { return None };
-        // LLVM compares extended values as they were.
-        let is = |wide: Value, own: Value| {
-            wide == own || operands_of(ir, wide, &llvm::ZEXT).is_some_and(|narrow| narrow[0] == own)
+        let is_positive = constant(ir, select[2]) == Some(0);
+        let (difference, otherwise) =
+            if is_positive { (select[1], select[2]) } else { (select[2], select[1]) };
+        let test = Literal { value: select[0], is_positive }.comparison(ir)?;
+        let [end, start] = operands_of(ir, difference, &llvm::SUB)?[..] else { return None };
+        // LLVM compares two extended values in their narrow type.
+        let is_same = |wide: Value, compared: Value| {
+            wide == compared
+                || operands_of(ir, wide, &llvm::ZEXT).is_some_and(|it| it[0] == compared)
         };
-        let is_fit = linear::constant(ir, otherwise) == Some(0)
-            && !order.signed
-            && [Relation::Less, Relation::AtMost].contains(&order.relation)
-            && is(start, order.lhs)
-            && is(end, order.rhs);
-        is_fit.then_some((start, end))
+        let matches = constant(ir, otherwise) == Some(0)
+            && !test.signed
+            && [Relation::Lt, Relation::Le].contains(&test.relation)
+            && is_same(start, test.lhs)
+            && is_same(end, test.rhs);
+        matches.then_some((start, end))
     }
 
-    /// The quotient is 0 just when the range is empty.
+    /// Replaces `value == 0` with a test for an empty range, which leaves the division unused.
     pub(super) fn replace_zero_tests(self, ir: &mut Ir) {
         let range = self.range(ir);
         for test in self.value.users(ir) {
             let is_zero_test =
-                test.is(ir, &llvm::ICMP) && linear::constant(ir, test.operand(ir, 1)) == Some(0);
+                test.is(ir, &llvm::ICMP) && constant(ir, test.operand(ir, 1)) == Some(0);
             let predicate = match test.case(ir, "predicate").filter(|_| is_zero_test) {
                 Some("eq") => "uge",
                 Some("ne") => "ult",
                 _ => continue,
             };
             let (start, end) = range.unwrap_or((test.operand(ir, 1), self.len));
-            let new = Math::before(ir, test).compare(predicate, start, end);
-            test.replace(ir, &[new]);
+            let replacement = IndexBuilder::before(ir, test).icmp(predicate, start, end);
+            test.replace(ir, &[replacement]);
         }
     }
 }
 
-/// The value `n` if the control holds `n - 1` times, and `n` is not 0.
-fn trips(ir: &Ir, own: NaturalLoop, control: &Control, facts: &Facts) -> Option<Value> {
-    let gap = control.limit.clone().plus(-1, &control.first(ir)?);
-    let mut trips = gap.times(if control.goes_down { -1 } else { 1 });
-    trips.add_constant(1);
-    let comparison = control.literal.comparison(ir)?;
-    let candidates = [control.counter.start, comparison.lhs, comparison.rhs];
+/// The loop's trip count, if that is an existing value which is known not to be 0.
+fn trip_count(ir: &Ir, loop_: NaturalLoop, exit: &ExitTest, facts: &Facts) -> Option<Value> {
+    let first = exit.first_value(ir)?;
+    let mut count = exit.limit.minus(&first).times(if exit.is_decreasing { -1 } else { 1 });
+    count.add_constant(1);
+    let comparison = exit.literal.comparison(ir)?;
+    let candidates = [exit.iv.start, comparison.lhs, comparison.rhs];
     let value =
-        candidates.into_iter().find(|&value| Linear::of(ir, value).as_ref() == Some(&trips))?;
-    let is_not_zero = facts.is_not_zero(ir, own.nest.number(own.header)?, value);
-    let counts_from_one = || control.first(ir).and_then(|first| first.as_constant()) == Some(1);
-    let meets_limit = match control.relation {
-        Relation::Unequal => true,
-        Relation::Less => !control.signed && !control.goes_down && counts_from_one(),
+        candidates.into_iter().find(|&it| LinearExpr::of(ir, it).as_ref() == Some(&count))?;
+    let reaches_limit = match exit.relation {
+        Relation::Ne => true,
+        Relation::Lt => !exit.signed && !exit.is_decreasing && first.as_constant() == Some(1),
         _ => false,
     };
-    let is_fit = is_not_zero && meets_limit && control.stride().as_constant() == Some(1);
-    (is_fit && !own.defines(ir, value)).then_some(value)
+    let matches = reaches_limit
+        && exit.stride().as_constant() == Some(1)
+        && !loop_.defines(ir, value)
+        && facts.is_nonzero(ir, loop_.info.number(loop_.header)?, value);
+    matches.then_some(value)
 }

@@ -1,65 +1,75 @@
-//! Checks of an index that was extended from 32 bits, made in 32 whatever the length is.
+//! Checks in 32 bits an index that was extended from 32, against a length of any size.
+//!
+//! ```text
+//!   icmp ult (zext %i), %len    =>    or (icmp ult %i, low(%len)), (icmp ne high(%len), 0)
+//! ```
+//!
+//! The terms that depend on the length alone are shared among checks, and hoisted out of loops.
 
-use crate::checks::Check;
-use crate::checks::support::conditions::ExtendedBelow;
-use crate::checks::support::greatest::Greatest;
-use crate::checks::support::math::Math;
-use crate::checks::support::natural_loop::Nest;
-use oxide_dialects::llvm;
+use crate::checks::support::check::Check;
+use crate::checks::support::conditions::{ExtendedIndexTest, Literal};
+use crate::checks::support::index_builder::IndexBuilder;
+use crate::checks::support::natural_loop::LoopInfo;
+use crate::checks::support::upper_bounds::UpperBounds;
 use oxide_ir::{Ir, Type, Value};
 use rustc_hash::FxHashMap;
 
-/// Outside loops, it takes this many checks against one length to repay narrowing that length.
-const FEWEST_CHECKS: usize = 3;
+/// It takes this many checks against one length, or one in a loop, to repay splitting that length.
+const MIN_CHECKS_PER_LEN: usize = 3;
 
-/// Gives the number of comparisons narrowed.
-pub(super) fn narrow(ir: &mut Ir, nest: &Nest, is_cold: &[bool]) -> usize {
-    let (mut found, mut against) = (Vec::new(), FxHashMap::<Value, usize>::default());
-    for (number, &block) in nest.dominators.cfg().blocks().iter().enumerate() {
-        let around = nest.loops.innermost(number);
-        let check = Check::ending(ir, block).filter(|_| !around.is_some_and(|id| is_cold[id]));
-        let parts = check.map(|check| check.passes.parts(ir)).unwrap_or_default();
-        let is_wide =
-            |below: &ExtendedBelow| Greatest::default().of(ir, below.len) > u32::MAX.into();
-        for below in
-            parts.into_iter().filter_map(|literal| ExtendedBelow::of(ir, literal)).filter(is_wide)
-        {
-            let home = below.len.block(ir).and_then(|home| nest.number(home));
-            let repeats = around.zip(home).is_some_and(|(id, home)| !nest.loops.contains(id, home));
-            *against.entry(below.len).or_default() += if repeats { FEWEST_CHECKS } else { 1 };
-            found.push(below);
+/// Returns the number of comparisons narrowed.
+pub(super) fn narrow(ir: &mut Ir, info: &LoopInfo, is_cold: &[bool]) -> usize {
+    let (mut tests, mut weights) = (Vec::new(), FxHashMap::<Value, usize>::default());
+    for (number, &block) in info.cfg().blocks().iter().enumerate() {
+        let loop_ = info.loops.innermost(number);
+        let check = Check::at_end_of(ir, block).filter(|_| !loop_.is_some_and(|id| is_cold[id]));
+        let conjuncts = check.map(|check| check.condition.conjuncts(ir)).unwrap_or_default();
+        for test in conjuncts.into_iter().filter_map(|it| ExtendedIndexTest::of(ir, it)) {
+            let len_block = test.len.block(ir).and_then(|block| info.number(block));
+            let is_invariant =
+                loop_.zip(len_block).is_some_and(|(id, at)| !info.loops.contains(id, at));
+            *weights.entry(test.len).or_default() +=
+                if is_invariant { MIN_CHECKS_PER_LEN } else { 1 };
+            tests.push(test);
         }
     }
-    found.retain(|below| against[&below.len] >= FEWEST_CHECKS);
-    for below in &found {
-        let Some(comparison) = below.literal.value.op() else { continue };
-        let mut math = Math::before(ir, comparison);
-        let value = narrowed(&mut math, below);
-        let same = if below.literal.holds { value } else { math.not(value) };
-        below.literal.value.replace_uses(ir, same);
+    tests.retain(|test| weights[&test.len] >= MIN_CHECKS_PER_LEN);
+    if tests.is_empty() {
+        return 0;
     }
-    found.len()
+    let bounds = UpperBounds::new(ir, info.cfg());
+    tests.retain(|test| !bounds.fits_u32(ir, test.len));
+    for test in &tests {
+        let Some(icmp) = test.literal.value.op() else { continue };
+        let mut b = IndexBuilder::before(ir, icmp);
+        let value = build_narrow_test(&mut b, test, &bounds);
+        let replacement = b.literal(Literal { value, ..test.literal });
+        test.literal.value.replace_uses(ir, replacement);
+    }
+    tests.len()
 }
 
-/// The same test, as one 32-bit comparison with values that depend on the length alone.
-fn narrowed(math: &mut Math, below: &ExtendedBelow) -> Value {
-    let (len, extend) = (below.len, if below.is_signed { &llvm::SEXT } else { &llvm::ZEXT });
-    let is_whole = below.index.ty(math.ir()) == Type::i32();
-    let index = if is_whole { below.index } else { math.cast(extend, below.index, Type::i32()) };
-    let low = math.low_half(len);
-    let fits = if below.is_signed {
-        let again = math.cast(extend, low, Type::i64());
-        math.compare("eq", again, len)
+fn build_narrow_test(
+    b: &mut IndexBuilder,
+    test: &ExtendedIndexTest,
+    bounds: &UpperBounds,
+) -> Value {
+    let is_i32 = test.index.ty(b.ir()) == Type::i32();
+    let index = if is_i32 { test.index } else { b.extend(test.index, Type::i32(), test.is_sext) };
+    let low_len = b.low_half(test.len);
+    // Whether the length is its low half, extended in the same way as the index.
+    let len_fits = if test.is_sext {
+        let extended = b.extend(low_len, Type::i64(), true);
+        b.icmp("eq", extended, test.len)
     } else {
-        math.halves(len).1
+        b.checked_low_half(test.len).1
     };
-    let is_small = Greatest::default().of(math.ir(), below.index) <= i32::MAX as u128;
-    if below.is_signed || is_small {
-        // Any other length is above the indices that are not negative, and below the rest.
-        let all = math.like(low, i32::MIN.into());
-        let limit = math.select(fits, low, all);
-        return math.compare("ult", index, limit);
+    if test.is_sext || bounds.of(b.ir(), test.index) <= i32::MAX as u64 {
+        // A length that does not fit is above every index below 2^31, and below every negative one.
+        let sign_bit = b.int_like(low_len, i32::MIN.into());
+        let limit = b.select(len_fits, low_len, sign_bit);
+        return b.icmp("ult", index, limit);
     }
-    let (is_below, is_long) = (math.compare("ult", index, low), math.not(fits));
-    math.or(is_below, is_long)
+    let (is_below, is_long) = (b.icmp("ult", index, low_len), b.not(len_fits));
+    b.or(is_below, is_long)
 }

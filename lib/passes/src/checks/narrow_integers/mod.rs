@@ -1,13 +1,19 @@
-//! `narrow-integers`: computes in 32 bits what loops compute in 64, where that is proved to fit.
+//! `narrow-integers`: computes in 32 bits the 64-bit values of loops that are proved to fit.
 //!
-//! A GPU has no 64-bit integer unit, so each such op is two or more instructions, and each value two
-//! registers.
+//! ```text
+//! ^loop(%i: i64):                     ^loop(%i: i32):
+//!   %next = add %i, 1           =>      %next = add %i, 1
+//!   icmp ult %next, (zext %n)           icmp ult %next, %n
+//! ```
+//!
+//! A GPU has no 64-bit integer unit, so each such op takes two or more instructions, and each value
+//! two registers. Narrowing [a value](values) is sound if its upper bound is below 2^32. A check of
+//! [an index that was extended](extended_indices) from 32 bits can be narrowed for any length.
 
-mod ceilings;
 mod extended_indices;
 mod values;
 
-use crate::checks::support::natural_loop::Nest;
+use super::support::natural_loop::LoopInfo;
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_ir::{Ir, Op};
 
@@ -18,10 +24,10 @@ pub(crate) static PASS: Pass = Pass::function(
 );
 
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
-    let nest = Nest::new(ir, function);
-    let is_cold = nest.cold_loops(ir);
-    let values = values::narrow(ir, &nest, &is_cold);
-    let checks = extended_indices::narrow(ir, &nest, &is_cold);
+    let info = LoopInfo::new(ir, function);
+    let is_cold = info.cold_loops(ir);
+    let values = values::narrow(ir, &info, &is_cold);
+    let checks = extended_indices::narrow(ir, &info, &is_cold);
     context.count("values narrowed", values);
     context.count("checks narrowed", checks);
     Ok(Preserved::Cfg.if_changed(values + checks > 0))

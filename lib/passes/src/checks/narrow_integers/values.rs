@@ -1,113 +1,126 @@
-//! The block arguments and ops of loops whose [ceilings](Ceilings) are below 2^32, in 32 bits.
+//! Narrows the block arguments and ops of loops whose [upper bounds](UpperBounds) are below 2^32.
 //!
-//! Each gives way to a 32-bit twin, extended again. Narrowed users look through that extension.
+//! Each is replaced by the `zext` of a 32-bit value. Narrowed users look through that extension.
 
-use super::ceilings::Ceilings;
 use crate::checks::support::conditions::Facts;
-use crate::checks::support::math::Math;
-use crate::checks::support::natural_loop::{Arc, NaturalLoop, Nest};
+use crate::checks::support::index_builder::IndexBuilder;
+use crate::checks::support::natural_loop::{CfgEdge, LoopInfo, NaturalLoop};
+use crate::checks::support::ops::{arithmetic, defined_by, operands_of};
+use crate::checks::support::upper_bounds::UpperBounds;
+use oxide_dialects::interfaces::Arithmetic;
 use oxide_dialects::llvm;
 use oxide_ir::{Block, Ir, Op, Type, Value};
 
-/// Gives the number of values narrowed.
-pub(super) fn narrow(ir: &mut Ir, nest: &Nest, is_cold: &[bool]) -> usize {
-    let (arguments, ops) = what_fits(ir, nest, is_cold).unwrap_or_default();
-    let twins: Vec<_> = arguments.iter().filter_map(|&old| add_twin(ir, old)).collect();
+/// Returns the number of values narrowed.
+pub(super) fn narrow(ir: &mut Ir, info: &LoopInfo, is_cold: &[bool]) -> usize {
+    let (arguments, ops) = find_candidates(ir, info, is_cold);
+    let replaced: Vec<_> = arguments.iter().filter_map(|&it| replace_argument(ir, it)).collect();
     ops.iter().for_each(|&op| narrow_op(ir, op));
-    twins.into_iter().for_each(|(block, position)| feed_twin(ir, block, position));
+    replaced.into_iter().for_each(|(block, wide)| pass_low_halves(ir, block, wide));
     arguments.len() + ops.len()
 }
 
-/// The block arguments and ops to narrow, each after its operands.
-fn what_fits(ir: &Ir, nest: &Nest, is_cold: &[bool]) -> Option<(Vec<Value>, Vec<Op>)> {
-    // LLVM unrolls a constant loop whole, and then folds more of it in 64 bits.
-    let is_constant = |id| NaturalLoop::new(ir, nest, id)?.constant_trips(ir);
-    let is_hot: Vec<bool> =
-        (0..is_cold.len()).map(|id| !is_cold[id] && is_constant(id).is_none()).collect();
-    if !is_hot.contains(&true) {
-        return None;
-    }
-    let facts = Facts::new(ir, &nest.dominators);
-    let ceilings = Ceilings::new(ir, nest, &facts)?;
+/// The block arguments and ops to narrow. Each op comes after its operands.
+fn find_candidates(ir: &Ir, info: &LoopInfo, is_cold: &[bool]) -> (Vec<Value>, Vec<Op>) {
     let (mut arguments, mut ops) = (Vec::new(), Vec::new());
-    for (number, &block) in nest.dominators.cfg().blocks().iter().enumerate() {
-        if !nest.loops.innermost(number).is_some_and(|id| is_hot[id]) {
+    // LLVM fully unrolls a loop with a constant trip count, and then folds more of it in 64 bits.
+    let trip_count = |id| NaturalLoop::new(ir, info, id)?.constant_trip_count(ir);
+    let is_wanted: Vec<bool> =
+        (0..is_cold.len()).map(|id| !is_cold[id] && trip_count(id).is_none()).collect();
+    if !is_wanted.contains(&true) {
+        return (arguments, ops);
+    }
+    let facts = Facts::new(ir, &info.dominators);
+    let bounds = UpperBounds::with_facts(ir, info.cfg(), &facts);
+    for (number, &block) in info.cfg().blocks().iter().enumerate() {
+        if !info.loops.innermost(number).is_some_and(|id| is_wanted[id]) {
             continue;
         }
-        let fits = |&value: &Value| {
-            value.ty(ir) == Type::i64() && ceilings.at(ir, number, value) <= u32::MAX.into()
+        let fits_here = |value: Value| {
+            value.ty(ir) == Type::i64()
+                && bounds.in_block(ir, &facts, number, value) <= u32::MAX.into()
         };
-        let always_fits = |value: &Value| fits(value) && ceilings.of(ir, *value) <= u32::MAX.into();
-        arguments.extend(block.arguments(ir).into_iter().filter(always_fits));
-        ops.extend(block.ops(ir).filter(|&op| match op.name(ir).trim_start_matches("llvm.") {
-            // The low half of these comes from the low halves alone.
-            "add" | "sub" | "mul" | "and" | "or" | "xor" | "select" => fits(&op.result(ir, 0)),
-            "shl" => fits(&op.result(ir, 0)) && ceilings.of(ir, op.operand(ir, 1)) < 32,
-            "lshr" => fits(&op.operand(ir, 0)) && ceilings.of(ir, op.operand(ir, 1)) < 32,
-            "icmp" if op.case(ir, "predicate").is_some_and(|name| name.starts_with('s')) => false,
-            "icmp" | "udiv" | "urem" | "intr.umin" | "intr.umax" | "intr.usub.sat" => {
-                op.operands(ir).iter().all(fits)
-            }
-            // An index that only its check bounds.
-            "getelementptr" => {
-                op.operands(ir)[1..].iter().any(|at| fits(at) && !always_fits(at))
-                    && op.num_operands(ir) == 2
-            }
-            _ => false,
-        }));
+        let fits = |value: &Value| value.ty(ir) == Type::i64() && bounds.fits_u32(ir, *value);
+        arguments.extend(block.arguments(ir).into_iter().filter(fits));
+        ops.extend(block.ops(ir).filter(|&op| can_narrow(ir, op, &bounds, fits_here)));
     }
-    Some((arguments, ops))
+    (arguments, ops)
 }
 
-/// Gives the block a 32-bit argument in the place of `old`, and says where `old` is.
-fn add_twin(ir: &mut Ir, old: Value) -> Option<(Block, usize)> {
-    let block = old.argument_of()?;
-    let first = block.first(ir)?;
-    let twin = block.add_argument(ir, Type::i32());
-    let wide = Math::before(ir, first).cast(&llvm::ZEXT, twin, Type::i64());
-    old.replace_uses(ir, wide);
-    Some((block, old.index(ir)))
-}
-
-fn feed_twin(ir: &mut Ir, block: Block, position: usize) {
-    for (branch, side) in block.incoming(ir) {
-        let input = Arc(branch, side).edge(ir).operands[position];
-        let low = low_half(&mut Math::before(ir, branch), input);
-        Arc(branch, side).pass(ir, low);
+/// `fits_here` says whether a value is an `i64` below 2^32 in the block of `op`.
+fn can_narrow(ir: &Ir, op: Op, bounds: &UpperBounds, fits_here: impl Fn(Value) -> bool) -> bool {
+    use Arithmetic::{
+        Add, And, Compare, DivU, MaxU, MinU, Mul, Or, RemU, Select, Shl, ShrU, Sub, SubSatU, Xor,
+    };
+    if op.is(ir, &llvm::GETELEMENTPTR) {
+        // An index that only its check bounds stays wide, but the address can use its low half.
+        return matches!(op.operands(ir)[..], [_, index] if fits_here(index) && !bounds.fits_u32(ir, index));
     }
-}
-
-/// As [`Math::low_half`], but a sum of narrow values is added again rather than cut.
-fn low_half(math: &mut Math, value: Value) -> Value {
-    let ir = math.ir();
-    let is_extended = |part: &Value| part.op().is_some_and(|op| op.is(ir, &llvm::ZEXT));
-    match value.op().filter(|op| op.is(ir, &llvm::ADD)).map(|op| op.operands(ir)) {
-        Some(parts) if parts.iter().any(is_extended) => {
-            let [lhs, rhs] = [0, 1].map(|at| math.low_half(parts[at]));
-            math.add(lhs, rhs)
+    let is_shift_narrow = || bounds.of(ir, op.operand(ir, 1)) < 32;
+    match arithmetic(ir, op) {
+        // The low half of these results depends on the operands' low halves alone.
+        Some(Add | Sub | Mul | And | Or | Xor | Select) => fits_here(op.result(ir, 0)),
+        Some(Shl) => fits_here(op.result(ir, 0)) && is_shift_narrow(),
+        Some(ShrU) => fits_here(op.operand(ir, 0)) && is_shift_narrow(),
+        Some(Compare) if op.case(ir, "predicate").is_some_and(|it| it.starts_with('s')) => false,
+        Some(Compare | DivU | RemU | MinU | MaxU | SubSatU) => {
+            op.operands(ir).into_iter().all(fits_here)
         }
-        _ => math.low_half(value),
+        _ => false,
+    }
+}
+
+/// Replaces the uses of `wide` with a new 32-bit argument. The edges into the block, which this
+/// returns with `wide`, do not pass that yet.
+fn replace_argument(ir: &mut Ir, wide: Value) -> Option<(Block, Value)> {
+    let block = wide.argument_of()?;
+    let first = block.first(ir)?;
+    let narrow = block.add_argument(ir, Type::i32());
+    let extended = IndexBuilder::before(ir, first).zext(narrow, Type::i64());
+    wide.replace_uses(ir, extended);
+    Some((block, wide))
+}
+
+/// Makes each edge into `block` also pass the low half of what it passes for `wide`.
+fn pass_low_halves(ir: &mut Ir, block: Block, wide: Value) {
+    for (branch, side) in block.incoming(ir) {
+        let edge = CfgEdge::new(branch, side);
+        let input = edge.operand_for(ir, wide);
+        let low = low_half_of_sum(&mut IndexBuilder::before(ir, branch), input);
+        edge.push_operand(ir, low);
+    }
+}
+
+/// Like [`IndexBuilder::low_half`], but redoes an addition to a narrow value in 32 bits.
+fn low_half_of_sum(b: &mut IndexBuilder, value: Value) -> Value {
+    let ir = b.ir();
+    match operands_of(ir, value, &llvm::ADD) {
+        Some(addends) if addends.iter().any(|&it| defined_by(ir, it, &llvm::ZEXT).is_some()) => {
+            let [lhs, rhs] = [0, 1].map(|index| b.low_half(addends[index]));
+            b.add(lhs, rhs)
+        }
+        _ => b.low_half(value),
     }
 }
 
 fn narrow_op(ir: &mut Ir, op: Op) {
     let (def, operands, predicate) = (op.def(ir), op.operands(ir), op.case(ir, "predicate"));
-    let mut math = Math::before(ir, op);
-    let halve = |operand: Value| match operand.ty(math.ir()) == Type::i64() {
-        true => math.low_half(operand),
+    let mut b = IndexBuilder::before(ir, op);
+    let narrow = |operand: Value| match operand.ty(b.ir()) == Type::i64() {
+        true => b.low_half(operand),
         false => operand,
     };
-    let operands: Vec<Value> = operands.into_iter().map(halve).collect();
+    let operands: Vec<Value> = operands.into_iter().map(narrow).collect();
     if def == &llvm::GETELEMENTPTR {
-        let index = math.cast(&llvm::ZEXT, operands[1], Type::i64());
+        let index = b.zext(operands[1], Type::i64());
         return op.set_operand(ir, 1, index);
     }
-    let new = match predicate {
-        Some(predicate) => math.compare(predicate, operands[0], operands[1]),
+    let replacement = match predicate {
+        Some(predicate) => b.icmp(predicate, operands[0], operands[1]),
         None => {
-            let narrow = math.make(def.with(operands));
-            math.cast(&llvm::ZEXT, narrow, Type::i64())
+            let narrow = b.create(def.with(operands));
+            b.zext(narrow, Type::i64())
         }
     };
-    op.replace(ir, &[new]);
+    op.replace(ir, &[replacement]);
 }

@@ -1,21 +1,29 @@
-//! `prune-checks`: makes checks fewer and narrower where that is proved, with no test and no copy.
+//! `prune-checks`: drops the checks that a neighbouring check implies.
 //!
-//! Of neighbouring checks against one length, only that of the greatest index is needed, and it is
-//! made in the place of the first. Only plain loads and stores lie between, which nobody can observe
-//! once the kernel has trapped. A comparison of two values that fit in 32 bits is made in 32.
+//! ```text
+//!   check %i < %len                check %i + 1 < %len
+//!   load %a[%i]              =>    load %a[%i]
+//!   check %i + 1 < %len            load %a[%i + 1]
+//!   load %a[%i + 1]
+//! ```
+//!
+//! Of a chain of checks against one length, only that of the largest index stays, in the place of the
+//! first. This is sound if [no index can wrap](polynomial), and if only plain loads and stores lie
+//! between the checks: the thread may now trap before those, but a trap discards them anyway.
+//!
+//! The pass also [narrows comparisons](comparisons) whose sides fit in 32 bits.
 
 mod comparisons;
 mod polynomial;
 
-use crate::checks::Check;
-use crate::checks::support::conditions::{Literal, Relation};
-use crate::checks::support::greatest::Greatest;
-use crate::checks::support::linear;
-use crate::checks::support::math::Math;
+use super::support::check::Check;
+use super::support::conditions::{Literal, Relation};
+use super::support::index_builder::IndexBuilder;
+use super::support::ops::constant;
+use super::support::upper_bounds::UpperBounds;
 use crate::{Context, Pass, PassResult, Preserved};
-use oxide_dialects::llvm;
 use oxide_ir::{Block, Cfg, Effects, Ir, Op, Type, Value};
-use polynomial::{Polynomial, Product};
+use polynomial::Polynomial;
 use rustc_hash::FxHashSet;
 
 pub(crate) static PASS: Pass = Pass::function(
@@ -25,144 +33,125 @@ pub(crate) static PASS: Pass = Pass::function(
 );
 
 /// The most checks that are compared with each other.
-const LONGEST_RUN: usize = 64;
-/// A constant length is raised to this, with its index, so that all such checks can be compared.
+const MAX_CHAIN_LENGTH: usize = 64;
+/// `i < c` is read as `i + (2^32 - c) < 2^32`, so that checks against any constants can be compared.
 const COMMON_LEN: u64 = 1 << 32;
 
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
-    let (mut greatest, mut seen) = (Greatest::default(), FxHashSet::default());
-    let mut pruned = 0;
-    for &block in Cfg::new(ir, function.region(ir, 0)).blocks() {
-        if !seen.contains(&block) {
-            let blocks = neighbours(ir, block);
-            seen.extend(blocks.iter().copied());
-            pruned += prune(ir, &blocks, &mut greatest);
+    let cfg = Cfg::new(ir, function.region(ir, 0));
+    // The bounds must not rest on checks, which are about to move.
+    let bounds = UpperBounds::new(ir, &cfg);
+    let (mut visited, mut dropped) = (FxHashSet::default(), 0);
+    for &block in cfg.blocks() {
+        if !visited.contains(&block) {
+            let chain = chain_from(ir, block);
+            visited.extend(chain.iter().copied());
+            dropped += prune_chain(ir, &chain, &bounds);
         }
     }
-    let narrowed = comparisons::narrow_all(ir, function, &mut greatest);
-    context.count("checks dropped", pruned);
+    let narrowed = comparisons::narrow_all(ir, function);
+    context.count("checks dropped", dropped);
     context.count("comparisons narrowed", narrowed);
-    Ok(Preserved::Nothing.if_changed(pruned + narrowed > 0))
+    Ok(Preserved::Nothing.if_changed(dropped + narrowed > 0))
 }
 
-/// The blocks from `first` on that end in checks, for as long as nothing between can be observed.
-fn neighbours(ir: &Ir, first: Block) -> Vec<Block> {
-    let is_quiet = |op: Op| !op.effects(ir).has(Effects::OTHER.and(Effects::CONVERGENT));
+/// The blocks from `first` on that end in checks, as long as a trap may move above all their ops.
+fn chain_from(ir: &Ir, first: Block) -> Vec<Block> {
+    let may_be_skipped = |op: Op| !op.effects(ir).has(Effects::OTHER.and(Effects::CONVERGENT));
     let next = |&block: &Block| {
-        let check = Check::ending(ir, block)?;
-        let next = check.branch.successor(ir, check.onward);
-        (next.num_incoming(ir) == 1 && next.ops(ir).all(is_quiet)).then_some(next)
+        let check = Check::at_end_of(ir, block)?;
+        let next = check.branch.successor(ir, check.success);
+        (next.num_incoming(ir) == 1 && next.ops(ir).all(may_be_skipped)).then_some(next)
     };
-    let blocks = std::iter::successors(Some(first), next).take(LONGEST_RUN);
-    blocks.take_while(|&block| Check::ending(ir, block).is_some()).collect()
+    let blocks = std::iter::successors(Some(first), next).take(MAX_CHAIN_LENGTH);
+    blocks.take_while(|&block| Check::at_end_of(ir, block).is_some()).collect()
 }
 
-/// One part of a check: `index < len`.
-struct Bound {
-    /// The position of its check in the run.
-    place: usize,
+/// One conjunct of a check that stays: `index < len`.
+struct IndexTest {
+    /// The position of its check in the chain.
+    position: usize,
     literal: Literal,
     index: Polynomial,
     /// `None` stands for [`COMMON_LEN`].
     len: Option<Value>,
-    is_raised: bool,
+    /// Whether `index` is now that of a later check, so that `literal` must be built again.
+    is_strengthened: bool,
 }
 
-/// The index and length in a comparison of the two.
-fn bound_of(
-    ir: &Ir,
-    literal: Literal,
-    greatest: &mut Greatest,
-) -> Option<(Polynomial, Option<Value>)> {
-    let test =
-        literal.comparison(ir).filter(|test| !test.signed && test.lhs.ty(ir) == Type::i64())?;
-    let index = Polynomial::of(ir, test.lhs, greatest);
-    let limit = linear::constant(ir, test.rhs)
-        .map(|limit| limit as u64)
-        .filter(|&limit| limit < COMMON_LEN);
-    let len = match (test.relation, limit) {
-        (Relation::Less, None) => return Some((index, Some(test.rhs))),
-        (Relation::Less, Some(limit)) => limit,
-        (Relation::AtMost, Some(limit)) => limit + 1,
-        _ => return None,
-    };
-    Some((index.plus(vec![(Product::new(), COMMON_LEN - len)])?, None))
+impl IndexTest {
+    fn of(ir: &Ir, position: usize, literal: Literal, bounds: &UpperBounds) -> Option<Self> {
+        let test =
+            literal.comparison(ir).filter(|it| !it.signed && it.lhs.ty(ir) == Type::i64())?;
+        let index = Polynomial::of(ir, test.lhs, bounds);
+        let limit = constant(ir, test.rhs).map(|it| it as u64).filter(|&it| it < COMMON_LEN);
+        let shifted = |index: Polynomial, len| index.plus(Polynomial::constant(COMMON_LEN - len));
+        let (index, len) = match (test.relation, limit) {
+            (Relation::Lt, None) => (index, Some(test.rhs)),
+            (Relation::Lt, Some(limit)) => (shifted(index, limit)?, None),
+            (Relation::Le, Some(limit)) => (shifted(index, limit + 1)?, None),
+            _ => return None,
+        };
+        Some(Self { position, literal, index, len, is_strengthened: false })
+    }
+
+    fn implies(&self, other: &Self) -> bool {
+        self.len == other.len && other.index.is_at_most(&self.index)
+    }
+
+    fn build(&self, b: &mut IndexBuilder, bounds: &UpperBounds) -> Literal {
+        let mut index = self.index.clone();
+        let len = self.len.unwrap_or_else(|| {
+            b.int(Type::i64(), COMMON_LEN.saturating_sub(index.take_constant()) as i64)
+        });
+        let index = index.expand(b, bounds);
+        Literal::new(b.icmp("ult", index, len))
+    }
 }
 
-/// Gives the number of comparisons dropped.
-fn prune(ir: &mut Ir, blocks: &[Block], greatest: &mut Greatest) -> usize {
-    let checks: Vec<Check> = blocks.iter().filter_map(|&block| Check::ending(ir, block)).collect();
-    let mut remaining: Vec<Vec<Literal>> = Vec::new();
-    let mut bounds: Vec<Bound> = Vec::new();
+/// Returns the number of conjuncts dropped.
+fn prune_chain(ir: &mut Ir, chain: &[Block], bounds: &UpperBounds) -> usize {
+    let checks: Vec<Check> =
+        chain.iter().filter_map(|&block| Check::at_end_of(ir, block)).collect();
+    let mut conditions: Vec<Vec<Literal>> = Vec::new();
+    let mut kept: Vec<IndexTest> = Vec::new();
     let mut changed = vec![false; checks.len()];
     let mut dropped = 0;
-    for (place, check) in checks.iter().enumerate() {
-        let mut parts = check.passes.parts(ir).into_vec();
-        parts.retain(|&literal| {
-            let Some((index, len)) = bound_of(ir, literal, greatest) else { return true };
-            let is_ready = |own: &Bound| {
-                let is_late = |value: &Value| {
-                    value.block(ir).is_some_and(|b| blocks[own.place + 1..].contains(&b))
-                };
-                !index.0.iter().flat_map(|term| &term.0).any(is_late)
+    for (position, check) in checks.iter().enumerate() {
+        let mut conjuncts = check.condition.conjuncts(ir).into_vec();
+        conjuncts.retain(|&literal| {
+            let Some(test) = IndexTest::of(ir, position, literal, bounds) else { return true };
+            let is_available_at = |earlier: &IndexTest| {
+                let later_blocks = &chain[earlier.position + 1..];
+                !test
+                    .index
+                    .values()
+                    .filter_map(|it| it.block(ir))
+                    .any(|it| later_blocks.contains(&it))
             };
-            let same = |own: &&mut Bound| own.len == len;
-            if !bounds.iter_mut().filter(same).any(|own| index.is_at_most(&own.index)) {
-                let lesser = |own: &&mut Bound| own.index.is_at_most(&index) && is_ready(own);
-                let Some(own) = bounds.iter_mut().filter(same).find(lesser) else {
-                    bounds.push(Bound { place, literal, index, len, is_raised: false });
+            if !kept.iter().any(|earlier| earlier.implies(&test)) {
+                let weaker = kept.iter_mut().find(|it| test.implies(it) && is_available_at(it));
+                let Some(weaker) = weaker else {
+                    kept.push(test);
                     return true;
                 };
-                (own.index, own.is_raised, changed[own.place]) = (index, true, true);
+                (weaker.index, weaker.is_strengthened) = (test.index, true);
+                changed[weaker.position] = true;
             }
-            (dropped, changed[place]) = (dropped + 1, true);
+            changed[position] = true;
+            dropped += 1;
             false
         });
-        remaining.push(parts);
+        conditions.push(conjuncts);
     }
-    for bound in bounds.iter().filter(|bound| bound.is_raised) {
-        let mut math = Math::before(ir, checks[bound.place].branch).speculating();
-        let mut index = bound.index.clone();
-        let len = bound.len.unwrap_or_else(|| {
-            let constant =
-                index.0.extract_if(.., |term| term.0.is_empty()).map(|term| term.1).sum();
-            math.int(Type::i64(), COMMON_LEN.saturating_sub(constant) as i64)
-        });
-        let index = evaluate(&mut math, &index, greatest);
-        let raised = Literal::new(math.compare("ult", index, len));
-        remaining[bound.place]
-            .iter_mut()
-            .filter(|own| **own == bound.literal)
-            .for_each(|own| *own = raised);
+    for test in kept.iter().filter(|test| test.is_strengthened) {
+        let mut b = IndexBuilder::before(ir, checks[test.position].branch).speculative(true);
+        let stronger = test.build(&mut b, bounds);
+        let conjuncts = conditions[test.position].iter_mut();
+        conjuncts.filter(|it| **it == test.literal).for_each(|it| *it = stronger);
     }
-    for place in (0..checks.len()).filter(|&place| changed[place]) {
-        checks[place].require(ir, &remaining[place]);
+    for position in (0..checks.len()).filter(|&position| changed[position]) {
+        checks[position].replace_condition(ir, &conditions[position]);
     }
     dropped
-}
-
-fn evaluate(math: &mut Math, polynomial: &Polynomial, greatest: &mut Greatest) -> Value {
-    let zero = math.int(Type::i64(), 0);
-    polynomial.0.iter().fold(zero, |sum, (product, factor)| {
-        let factor = math.int(Type::i64(), *factor as i64);
-        let term = product.iter().fold(factor, |term, &value| {
-            let value = within_its_bound(math, value, greatest);
-            let is_wide = value.ty(math.ir()) == Type::i64();
-            let value = if is_wide { value } else { math.cast(&llvm::ZEXT, value, Type::i64()) };
-            math.mul(value, term)
-        });
-        math.add(sum, term)
-    })
-}
-
-/// A later index's term may be poison just where the first check fails, as `len - index` is. Frozen,
-/// it could be anything, and then wrap the sum to one that passes.
-fn within_its_bound(math: &mut Math, value: Value, greatest: &mut Greatest) -> Value {
-    let settled = math.settled(value);
-    if settled == value {
-        return value;
-    }
-    let bound = greatest.of(math.ir(), value);
-    let bound = math.like(value, bound as i64);
-    math.min(settled, bound)
 }

@@ -1,92 +1,98 @@
-//! What branches say about values: conditions split into comparisons, and where each is known.
+//! Branch conditions, split into comparisons, and the blocks in which each is known to hold.
 
-use super::linear;
-use crate::checks::Check;
+use super::check::Check;
+use super::ops::{constant, defined_by, extension, index_width};
 use oxide_dialects::llvm;
 use oxide_ir::{Attr, DomTree, Ir, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-/// The most parts that a condition is split into, and the most facts looked at for one value.
-const MOST: usize = 32;
+/// How often one condition is split into two terms.
+const MAX_CONDITION_TERMS: usize = 32;
+/// How many facts about one value a query looks at, nearest first.
+const MAX_FACTS_PER_QUERY: usize = 32;
 
 /// An `i1`, or its negation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Literal {
     pub value: Value,
-    pub holds: bool,
+    /// `false` for the negation.
+    pub is_positive: bool,
 }
 
 impl Literal {
     pub(crate) fn new(value: Value) -> Self {
-        Self { value, holds: true }
+        Self { value, is_positive: true }
     }
 
     /// What holds on one side of an `llvm.cond_br`, or for one arm of an `llvm.select`.
     pub(crate) fn of_edge(ir: &Ir, branch: Op, side: usize) -> Self {
-        Self { value: branch.operand(ir, 0), holds: side == 0 }
+        Self { value: branch.operand(ir, 0), is_positive: side == 0 }
     }
 
-    /// The literals that all hold exactly when this one does, in the order of their evaluation.
-    pub(crate) fn parts(self, ir: &Ir) -> SmallVec<[Self; 2]> {
-        let (mut parts, mut pending): (SmallVec<_>, SmallVec<[_; 4]>) =
-            (smallvec![], smallvec![self]);
-        let mut budget = MOST;
-        while let Some(literal) = pending.pop() {
+    /// The literals whose conjunction this is, in their order of evaluation.
+    pub(crate) fn conjuncts(self, ir: &Ir) -> SmallVec<[Self; 2]> {
+        let mut conjuncts = SmallVec::new();
+        let mut worklist: SmallVec<[_; 4]> = smallvec![self];
+        let mut budget = MAX_CONDITION_TERMS;
+        while let Some(literal) = worklist.pop() {
             match literal.split(ir).filter(|_| budget > 0) {
-                Some(halves) => {
+                Some(terms) => {
                     budget -= 1;
-                    pending.extend(halves.into_iter().rev());
+                    worklist.extend(terms.into_iter().rev());
                 }
-                None if parts.contains(&literal) => {}
-                None => parts.push(literal),
+                None if conjuncts.contains(&literal) => {}
+                None => conjuncts.push(literal),
             }
         }
-        parts
+        conjuncts
     }
 
+    /// Looks through one `!a`, `a & b` or `!(a | b)`, or a select that stands for `&&` or `||`.
     fn split(self, ir: &Ir) -> Option<SmallVec<[Self; 2]>> {
-        let (op, holds) = (self.value.op()?, self.holds);
-        let operand = |index, holds| Self { value: op.operand(ir, index), holds };
+        let (op, positive) = (self.value.op()?, self.is_positive);
+        let operand = |index, is_positive| Self { value: op.operand(ir, index), is_positive };
         let is = |index, truth| op.operand(ir, index).constant(ir) == Some(Attr::bool(truth));
         Some(match op.def(ir) {
-            def if def == &llvm::XOR && is(1, true) => smallvec![operand(0, !holds)],
-            def if def == if holds { &llvm::AND } else { &llvm::OR } => {
-                smallvec![operand(0, holds), operand(1, holds)]
+            def if def == &llvm::XOR && is(1, true) => smallvec![operand(0, !positive)],
+            def if def == if positive { &llvm::AND } else { &llvm::OR } => {
+                smallvec![operand(0, positive), operand(1, positive)]
             }
             def if def != &llvm::SELECT => return None,
-            _ if is(2, !holds) => smallvec![operand(0, true), operand(1, holds)],
-            _ if is(1, !holds) => smallvec![operand(0, false), operand(2, holds)],
+            _ if is(2, !positive) => smallvec![operand(0, true), operand(1, positive)],
+            _ if is(1, !positive) => smallvec![operand(0, false), operand(2, positive)],
             _ => return None,
         })
     }
 
-    /// The comparison of integers or pointers that this says is true.
+    /// The comparison of integers or pointers that this literal asserts.
     pub(crate) fn comparison(self, ir: &Ir) -> Option<Comparison> {
-        let op = self.value.op().filter(|op| op.is(ir, &llvm::ICMP))?;
+        let op = defined_by(ir, self.value, &llvm::ICMP)?;
         let predicate = op.case(ir, "predicate")?;
-        let (relation, swapped) = match (predicate.trim_start_matches(['s', 'u']), self.holds) {
-            ("eq", true) | ("ne", false) => (Relation::Equal, false),
-            ("eq" | "ne", _) => (Relation::Unequal, false),
-            ("lt", true) | ("ge", false) => (Relation::Less, false),
-            ("le", true) | ("gt", false) => (Relation::AtMost, false),
-            ("gt", true) | ("le", false) => (Relation::Less, true),
-            _ => (Relation::AtMost, true),
+        let unsigned_predicate = predicate.trim_start_matches(['s', 'u']);
+        let (relation, swapped) = match (unsigned_predicate, self.is_positive) {
+            ("eq", true) | ("ne", false) => (Relation::Eq, false),
+            ("eq" | "ne", _) => (Relation::Ne, false),
+            ("lt", true) | ("ge", false) => (Relation::Lt, false),
+            ("le", true) | ("gt", false) => (Relation::Le, false),
+            ("gt", true) | ("le", false) => (Relation::Lt, true),
+            _ => (Relation::Le, true),
         };
         let [lhs, rhs] = [swapped, !swapped].map(|second| op.operand(ir, second.into()));
-        linear::width(lhs.ty(ir))?;
+        index_width(lhs.ty(ir))?;
         Some(Comparison { relation, signed: predicate.starts_with('s'), lhs, rhs })
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Relation {
-    Less,
-    AtMost,
-    Equal,
-    Unequal,
+    Lt,
+    Le,
+    Eq,
+    Ne,
 }
 
+/// A comparison in normal form: `a > b` is `b < a`.
 #[derive(Clone, Copy)]
 pub(crate) struct Comparison {
     pub relation: Relation,
@@ -96,59 +102,62 @@ pub(crate) struct Comparison {
 }
 
 impl Comparison {
-    /// The predicate of an `llvm.icmp` that says the same.
+    /// The predicate of an `llvm.icmp` of `lhs` with `rhs`.
     pub(crate) fn predicate(self) -> &'static str {
         match (self.relation, self.signed) {
-            (Relation::Less, true) => "slt",
-            (Relation::Less, false) => "ult",
-            (Relation::AtMost, true) => "sle",
-            (Relation::AtMost, false) => "ule",
-            (Relation::Equal, _) => "eq",
-            (Relation::Unequal, _) => "ne",
+            (Relation::Lt, true) => "slt",
+            (Relation::Lt, false) => "ult",
+            (Relation::Le, true) => "sle",
+            (Relation::Le, false) => "ule",
+            (Relation::Eq, _) => "eq",
+            (Relation::Ne, _) => "ne",
         }
     }
 }
 
-/// A literal that says that an `index` of up to 32 bits, once extended, is below a 64-bit `len`.
-pub(crate) struct ExtendedBelow {
+/// A literal of the form `zext(index) < len` or `sext(index) < len`, compared without sign, where
+/// `index` has up to 32 bits and `len` has 64.
+pub(crate) struct ExtendedIndexTest {
     pub literal: Literal,
     pub index: Value,
-    pub is_signed: bool,
+    pub is_sext: bool,
     pub len: Value,
 }
 
-impl ExtendedBelow {
+impl ExtendedIndexTest {
     pub(crate) fn of(ir: &Ir, literal: Literal) -> Option<Self> {
         let test = literal.comparison(ir)?;
-        let extension =
-            test.lhs.op().filter(|op| op.is(ir, &llvm::ZEXT) || op.is(ir, &llvm::SEXT))?;
-        let (index, is_signed) = (extension.operand(ir, 0), extension.is(ir, &llvm::SEXT));
-        let is_fit = (test.relation, test.signed, test.rhs.ty(ir))
-            == (Relation::Less, false, Type::i64())
+        let extension = extension(ir, test.lhs)?;
+        let (index, is_sext) = (extension.operand(ir, 0), extension.is(ir, &llvm::SEXT));
+        let matches = (test.relation, test.signed) == (Relation::Lt, false)
+            && test.rhs.ty(ir) == Type::i64()
             && index.ty(ir).int_width() <= Some(32);
-        is_fit.then_some(Self { literal, index, is_signed, len: test.rhs })
+        matches.then_some(Self { literal, index, is_sext, len: test.rhs })
     }
 }
 
-/// A literal that holds in the blocks that `block` dominates.
+/// A literal that holds in every block that `block` dominates.
 #[derive(Clone, Copy)]
 pub(crate) struct Fact {
     pub literal: Literal,
-    pub is_check: bool,
+    /// Whether the branch that establishes it is a check.
+    pub is_from_check: bool,
     block: usize,
 }
 
-/// The facts of one function, found by their `i1` or by either side of their comparison.
+/// What the dominating branches say about each value of a function.
 pub(crate) struct Facts<'a> {
     dominators: &'a DomTree,
-    about: FxHashMap<Value, Vec<Fact>>,
+    /// Each fact is listed under its `i1` and under both sides of its comparison, in block order.
+    by_value: FxHashMap<Value, Vec<Fact>>,
 }
 
 impl<'a> Facts<'a> {
     pub(crate) fn new(ir: &Ir, dominators: &'a DomTree) -> Self {
         let cfg = dominators.cfg();
-        let mut about: FxHashMap<Value, Vec<Fact>> = FxHashMap::default();
+        let mut by_value: FxHashMap<Value, Vec<Fact>> = FxHashMap::default();
         for block in 1..cfg.blocks().len() {
+            // An edge's condition holds in its target if every other edge to there is a back edge.
             let mut entries = cfg.predecessors(block).iter();
             let mut next_entry = || entries.find(|&&from| !dominators.dominates(block, from));
             let (Some(&from), None) = (next_entry(), next_entry()) else { continue };
@@ -157,33 +166,29 @@ impl<'a> Facts<'a> {
                 continue;
             };
             let side = usize::from(cfg.successors(from)[0] != block);
-            let is_check = Check::ending(ir, source).is_some();
-            for literal in Literal::of_edge(ir, branch, side).parts(ir) {
+            let is_from_check = Check::at_end_of(ir, source).is_some();
+            for literal in Literal::of_edge(ir, branch, side).conjuncts(ir) {
                 let sides = literal.comparison(ir).map(|known| [known.lhs, known.rhs]);
                 for value in sides.into_iter().flatten().chain([literal.value]) {
-                    about.entry(value).or_default().push(Fact { literal, is_check, block });
+                    by_value.entry(value).or_default().push(Fact { literal, is_from_check, block });
                 }
             }
         }
-        Self { dominators, about }
+        Self { dominators, by_value }
     }
 
     /// The facts about `value` that hold throughout the block with this number.
     pub(crate) fn at(&self, block: usize, value: Value) -> SmallVec<[Fact; 4]> {
-        let facts = self.about.get(&value).map_or(&[][..], Vec::as_slice);
+        let facts = self.by_value.get(&value).map_or(&[][..], Vec::as_slice);
         let earlier = &facts[..facts.partition_point(|fact| fact.block <= block)];
-        let nearest = &earlier[earlier.len().saturating_sub(MOST)..];
-        nearest
-            .iter()
-            .copied()
-            .filter(|fact| self.dominators.dominates(fact.block, block))
-            .collect()
+        let nearest = earlier[earlier.len().saturating_sub(MAX_FACTS_PER_QUERY)..].iter();
+        nearest.copied().filter(|fact| self.dominators.dominates(fact.block, block)).collect()
     }
 
-    pub(crate) fn is_not_zero(&self, ir: &Ir, block: usize, value: Value) -> bool {
+    pub(crate) fn is_nonzero(&self, ir: &Ir, block: usize, value: Value) -> bool {
         self.at(block, value).iter().filter_map(|fact| fact.literal.comparison(ir)).any(|known| {
-            (known.relation, known.lhs) == (Relation::Unequal, value)
-                && linear::constant(ir, known.rhs) == Some(0)
+            (known.relation, known.lhs) == (Relation::Ne, value)
+                && constant(ir, known.rhs) == Some(0)
         })
     }
 }

@@ -1,17 +1,21 @@
-//! Which ops threads must reach together, and which values they all agree on.
+//! Convergent ops, which threads must reach together, and uniform values, on which they all agree.
 
+use super::ops::{is_any_of, is_kernel_parameter, is_llvm};
 use oxide_dialects::{llvm, nvvm};
 use oxide_ir::{Attr, Effects, Ir, Op, OpDef, SymbolTable, Value};
 
+/// How many values are visited to show that one is uniform.
+const MAX_VISITS: usize = 64;
+
 /// The registers that are the same in every thread of a block.
 #[rustfmt::skip]
-static BLOCK_REGISTERS: &[&OpDef] = &[
+static UNIFORM_REGISTERS: &[&OpDef] = &[
     &nvvm::NTID_X, &nvvm::NTID_Y, &nvvm::NTID_Z, &nvvm::CTAID_X, &nvvm::CTAID_Y, &nvvm::CTAID_Z,
     &nvvm::NCTAID_X, &nvvm::NCTAID_Y, &nvvm::NCTAID_Z, &nvvm::WARPSIZE,
 ];
 
-/// Whether threads may meet in `op`. Of calls, only those of plain declarations, such as `tanhf`,
-/// and of intrinsics that are not a GPU's, are taken not to.
+/// Whether `op` may be convergent. A call is, unless its callee is a plain declaration such as
+/// `tanhf`, or an intrinsic that is not specific to GPUs.
 pub(crate) fn is_convergent(ir: &Ir, symbols: &SymbolTable, op: Op) -> bool {
     if op.attr(ir, "convergent").is_some() {
         return true;
@@ -28,27 +32,22 @@ pub(crate) fn is_convergent(ir: &Ir, symbols: &SymbolTable, op: Op) -> bool {
     }
 }
 
-/// Whether `value` is the same in every thread of a block, and at all times.
+/// Whether `value` is the same in every thread of a block, and each time that it is computed.
 pub(crate) fn is_uniform(ir: &Ir, value: Value) -> bool {
-    const MOST_STEPS: usize = 64;
-    let mut pending = vec![value];
-    for _ in 0..MOST_STEPS {
-        let Some(value) = pending.pop() else { return true };
-        let is_fit = match (value.op(), value.argument_of()) {
-            (Some(op), _) if op.def(ir).dialect() == "llvm" => {
-                pending.extend(op.operands(ir));
+    let mut worklist = vec![value];
+    for _ in 0..MAX_VISITS {
+        let Some(value) = worklist.pop() else { return true };
+        let is_uniform = match value.op() {
+            Some(op) if is_llvm(ir, op) || op.is(ir, &nvvm::OPAQUE_COPY) => {
+                worklist.extend(op.operands(ir));
                 op.effects(ir).without(Effects::PARTIAL) == Effects::NONE
-                    && !op.is(ir, &llvm::UNDEF)
+                    && !is_any_of(ir, op, &[&llvm::UNDEF, &llvm::POISON])
             }
-            (Some(op), _) => BLOCK_REGISTERS.contains(&op.def(ir)),
-            // A pointer may be to the thread's own copy of a parameter.
-            (_, block) => block.is_some_and(|block| {
-                block.is_entry(ir)
-                    && !value.ty(ir).is_pointer()
-                    && block.parent(ir).is_some_and(|function| nvvm::is_kernel(ir, function))
-            }),
+            Some(op) => is_any_of(ir, op, UNIFORM_REGISTERS),
+            // A pointer may point to the thread's private copy of a by-value parameter.
+            None => is_kernel_parameter(ir, value) && !value.ty(ir).is_pointer(),
         };
-        if !is_fit {
+        if !is_uniform {
             return false;
         }
     }

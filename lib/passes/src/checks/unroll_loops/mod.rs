@@ -1,27 +1,40 @@
-//! `unroll-loops`: unrolls small counted loops, whatever checks they keep.
+//! `unroll-loops`: unrolls small counted loops, even those that still have checks.
 //!
-//! LLVM gives up on a loop with a second exit, and divides to count the trips of one with a
-//! variable step. Here a main loop holds several copies of the body, each with its own checks, and
-//! runs while the counter is far enough from its limit for all of them. The loop as it was does the
-//! rest. Loops where threads meet are left alone, and so are constant ones, which LLVM unrolls whole,
-//! and those with atomics, whose trips cannot overlap.
+//! ```text
+//!                                   cond_br (1 < %n), ^unrolled(0), ^remainder(0)
+//! ^loop(%i):                      ^unrolled(%i):
+//!   body(%i)                        body(%i)
+//!   cond_br (%i + 1 < %n), …  =>    body(%i + 1)
+//!                                   cond_br (%i + 3 < %n), ^unrolled(%i + 2), ^last_test
+//!                                 ^last_test:
+//!                                   cond_br (%i + 2 < %n), ^remainder(%i + 2), ^done
+//!                                 ^remainder(%i):
+//!                                   // the loop as it was
+//! ```
+//!
+//! LLVM does not unroll a loop with a second exit, such as a check, and it divides to find the trip
+//! count of one with a variable step. This is sound because each copy of the body keeps its checks and
+//! other exits, and the [guard] proves, without wrapping, the exit tests that are left out.
+//!
+//! The unrolled loop also does [some of its work in 32 bits](narrow_operands).
 
-mod low_halves;
+mod guard;
+mod narrow_operands;
 mod pointers;
-mod room;
 
-use crate::checks::support::convergence::is_convergent;
-use crate::checks::support::greatest::Greatest;
-use crate::checks::support::hints::{has_unroll_hint, keep_rolled};
-use crate::checks::support::induction::Control;
-use crate::checks::support::math::Math;
-use crate::checks::support::natural_loop::{Arc, NaturalLoop, Nest};
-use crate::checks::{Check, functions};
+use super::support::check::Check;
+use super::support::convergence::is_convergent;
+use super::support::hints::{disable_unrolling, has_unroll_hint};
+use super::support::index_builder::IndexBuilder;
+use super::support::induction::ExitTest;
+use super::support::natural_loop::{CfgEdge, LoopInfo, NaturalLoop};
+use super::support::ops::{THREAD_AXES, functions, is_any_of};
+use super::support::upper_bounds::UpperBounds;
 use crate::{Context, Pass, PassOption, PassResult, Preserved};
-use low_halves::LowHalves;
+use guard::UnrollGuard;
+use narrow_operands::NarrowOperands;
 use oxide_dialects::llvm;
-use oxide_ir::{Attr, Block, Builder, Edge, Ir, Mapping, Op, SymbolTable, Type, Value};
-use room::Room;
+use oxide_ir::{Attr, Block, Builder, Edge, Ir, Mapping, Op, OpDef, SymbolTable, Value};
 
 pub(crate) static PASS: Pass = Pass::module(
     "unroll-loops",
@@ -29,34 +42,50 @@ pub(crate) static PASS: Pass = Pass::module(
     &run,
 )
 .options(&[
-    PassOption::number("budget", "320", "The most work in an unrolled loop, in plain ops."),
+    PassOption::number("budget", "320", "The largest cost of an unrolled loop, in simple ops."),
     PassOption::number("copies", "16", "The most copies of a body."),
     PassOption::number(
         "strided-copies",
         "4",
-        "The most where the step is not constant, as over a grid.",
+        "The most copies if the step is not constant, as in a grid-stride loop.",
     ),
 ]);
 
-const MOST_COPIES: usize = 64;
-/// LLVM sinks the accesses below all the checks, and so holds an index for each copy.
-const MOST_CHECKED_COPIES: usize = 8;
-/// A constant loop with more trips is treated as any other.
-const LONGEST_WHOLE: u64 = 64;
+const MAX_UNROLL_FACTOR: usize = 64;
+/// LLVM sinks the accesses below all the checks, so each copy with a check holds an index register.
+const MAX_FACTOR_WITH_CHECKS: usize = 8;
+/// A loop with a constant trip count up to this is left for LLVM to unroll fully.
+const MAX_FULL_UNROLL_TRIPS: u64 = 64;
+
+/// Rough costs, in instructions or in registers held. Any other op costs 1.
+#[rustfmt::skip]
+static COSTS: &[(usize, &[&OpDef])] = &[
+    (0, &[&llvm::CONSTANT, &llvm::ZEXT, &llvm::TRUNC, &llvm::BITCAST, &llvm::PTRTOINT, &llvm::BR, &llvm::ASSUME]),
+    (3, &[&llvm::LOAD, &llvm::STORE, &llvm::COND_BR]),
+    (10, &[&llvm::FDIV, &llvm::SQRT, &llvm::EXP, &llvm::EXP2]),
+    (30, &[&llvm::UDIV, &llvm::SDIV, &llvm::UREM, &llvm::SREM, &llvm::FREM]),
+    (30, &[&llvm::LOG, &llvm::LOG2, &llvm::LOG10]),
+    (100, &[&llvm::SIN, &llvm::COS, &llvm::POW, &llvm::CALL]),
+];
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     let symbols = SymbolTable::new(ir, module);
     let mut unrolled = 0;
     for function in functions(ir, module) {
-        let nest = Nest::new(ir, function);
-        let all = nest.loops.all();
-        for id in (0..all.len()).filter(|&id| all[id].children.is_empty()) {
-            let Some(own) = NaturalLoop::new(ir, &nest, id) else { continue };
-            let Some(ops) = own.ops(ir) else { continue };
-            let Some(control) = control_if_fit(ir, own, &ops, &symbols) else { continue };
-            let copies = number_of_copies(ir, own, &control, &ops, context);
-            if copies > 1 && own.close(ir, &ops) {
-                unrolled += usize::from(unroll(ir, own, &ops, copies).is_some());
+        let info = LoopInfo::new(ir, function);
+        if info.loops.all().is_empty() {
+            continue;
+        }
+        let bounds = UpperBounds::new(ir, info.cfg());
+        for id in 0..info.loops.all().len() {
+            let loop_ = NaturalLoop::new(ir, &info, id).filter(NaturalLoop::is_innermost);
+            let Some((loop_, ops)) = loop_.and_then(|it| Some((it, it.ops(ir)?))) else { continue };
+            let Some(exit) = exit_test_if_unrollable(ir, loop_, &ops, &bounds, &symbols) else {
+                continue;
+            };
+            let factor = unroll_factor(ir, loop_, &exit, &ops, context);
+            if factor > 1 && loop_.form_lcssa(ir, &ops) {
+                unrolled += usize::from(unroll(ir, loop_, &ops, factor).is_some());
             }
         }
     }
@@ -64,141 +93,134 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     Ok(Preserved::Nothing.if_changed(unrolled > 0))
 }
 
-/// The control of an innermost loop of a kind that is unrolled.
-pub(super) fn control_if_fit(
+/// The exit test of an innermost loop, if the loop is of a kind that this pass unrolls.
+pub(super) fn exit_test_if_unrollable(
     ir: &Ir,
-    own: NaturalLoop,
+    loop_: NaturalLoop,
     ops: &[Op],
+    bounds: &UpperBounds,
     symbols: &SymbolTable,
-) -> Option<Control> {
-    let control = own.control(ir)?;
-    let is_fit = !(control.stride().as_constant().is_none() && strides_over_a_block(ir, &control))
-        && ops.iter().any(|&op| op.is(ir, &llvm::LOAD) || op.is(ir, &llvm::STORE))
-        && !ops.iter().any(|&op| op.is(ir, &llvm::ATOMICRMW) || op.is(ir, &llvm::CMPXCHG))
-        && control.limit.width >= 16
-        && !has_unroll_hint(ir, own.back.0)
-        && control.constant_trips(ir).is_none_or(|trips| trips > LONGEST_WHOLE)
+) -> Option<ExitTest> {
+    let exit = loop_.exit_test(ir)?;
+    let has_any = |defs: &[&OpDef]| ops.iter().any(|&op| is_any_of(ir, op, defs));
+    // Unrolling pays by overlapping the memory accesses of several iterations, which atomics forbid.
+    let is_profitable = has_any(&[&llvm::LOAD, &llvm::STORE])
+        && !has_any(&[&llvm::ATOMICRMW, &llvm::CMPXCHG])
+        && !is_block_stride_loop(ir, &exit, bounds)
+        && exit.limit.width >= 16
+        && exit.constant_trip_count(ir).is_none_or(|trips| trips > MAX_FULL_UNROLL_TRIPS);
+    let is_legal = !has_unroll_hint(ir, loop_.back_edge.branch)
         && !ops.iter().any(|&op| is_convergent(ir, symbols, op));
-    is_fit.then_some(control)
+    (is_profitable && is_legal).then_some(exit)
 }
 
-/// Such a loop shares one row among a block's threads. It makes too few trips to repay the registers.
-fn strides_over_a_block(ir: &Ir, control: &Control) -> bool {
-    const LARGEST_BLOCK: u128 = 1024;
-    let mut greatest = Greatest::default();
-    control.stride().terms.iter().all(|term| greatest.of(ir, term.0) <= LARGEST_BLOCK)
+/// A loop that steps by the block's size shares one row among the block's threads. Each is likely to
+/// make too few iterations to repay the registers.
+fn is_block_stride_loop(ir: &Ir, exit: &ExitTest, bounds: &UpperBounds) -> bool {
+    let (terms, max_block_size) = (exit.stride().terms, THREAD_AXES[0].max_size);
+    !terms.is_empty() && terms.iter().all(|term| bounds.of(ir, term.0) <= max_block_size.into())
 }
 
-/// A power of two.
-fn number_of_copies(
+/// The number of copies of the body, which is a power of two.
+fn unroll_factor(
     ir: &Ir,
-    own: NaturalLoop,
-    control: &Control,
+    loop_: NaturalLoop,
+    exit: &ExitTest,
     ops: &[Op],
     context: &Context,
 ) -> usize {
-    let work: usize = ops.iter().map(|&op| work(ir, op)).sum();
-    let mut most =
-        context.number("copies").min(MOST_COPIES).min(context.number("budget") / work.max(1));
-    if control.stride().as_constant().is_none() {
-        most = most.min(context.number("strided-copies"));
+    let cost_of = |&op: &Op| COSTS.iter().find(|it| is_any_of(ir, op, it.1)).map_or(1, |it| it.0);
+    let cost: usize = ops.iter().map(cost_of).sum();
+    let mut factor =
+        context.number("copies").min(MAX_UNROLL_FACTOR).min(context.number("budget") / cost.max(1));
+    if exit.stride().as_constant().is_none() {
+        factor = factor.min(context.number("strided-copies"));
     }
-    if own.blocks().into_iter().any(|block| Check::ending(ir, block).is_some()) {
-        most = most.min(MOST_CHECKED_COPIES);
+    if loop_.blocks().into_iter().any(|block| Check::at_end_of(ir, block).is_some()) {
+        factor = factor.min(MAX_FACTOR_WITH_CHECKS);
     }
-    1 << most.max(1).ilog2()
+    1 << factor.max(1).ilog2()
 }
 
-/// About how many instructions an op costs, or registers that it holds.
-fn work(ir: &Ir, op: Op) -> usize {
-    match op.name(ir).trim_start_matches("llvm.").trim_start_matches("intr.") {
-        "mlir.constant" | "zext" | "trunc" | "bitcast" | "ptrtoint" | "br" | "assume" => 0,
-        "load" | "store" | "cond_br" => 3,
-        "fdiv" | "sqrt" | "exp" | "exp2" => 10,
-        "udiv" | "sdiv" | "urem" | "srem" | "frem" | "log" | "log2" | "log10" => 30,
-        "sin" | "cos" | "pow" | "call" => 100,
-        _ => 1,
-    }
-}
+fn unroll(ir: &mut Ir, mut loop_: NaturalLoop, ops: &[Op], factor: usize) -> Option<()> {
+    let exit = &loop_.exit_test(ir).filter(|exit| loop_.defines(ir, exit.literal.value))?;
+    let (blocks, latch) = (loop_.blocks(), loop_.latch(ir)?);
+    // If an iteration can leave without making the exit test, that test's operands may be poison.
+    let is_exiting =
+        |op: Op| (0..op.num_successors(ir)).any(|side| !loop_.contains(op.successor(ir, side)));
+    let is_speculative =
+        !exit.is_whole_condition(ir) || ops.iter().any(|&op| op != exit.branch && is_exiting(op));
+    // If the exit test is in the latch, the last copy keeps it, so the remainder loop can be skipped.
+    let keeps_last_test = exit.branch == loop_.back_edge.branch && exit.is_whole_condition(ir);
+    let proved_tests = factor - usize::from(keeps_last_test);
 
-/// Drops the alias scopes of a copy of a body, since they may hold only within one trip.
-fn forget_scopes(ir: &mut Ir, block: Block) {
-    for op in block.ops(ir).collect::<Vec<_>>() {
-        if let Some(metadata) = op.attr(ir, llvm::METADATA).and_then(Attr::as_dict) {
-            op.set_attr(ir, llvm::METADATA, metadata.without("alias.scope").without("noalias"));
-        }
-    }
-}
+    let preheader_end = loop_.ensure_preheader(ir);
+    let mut b = IndexBuilder::before(ir, preheader_end).speculative(is_speculative);
+    let guard = UnrollGuard::new(&mut b, exit);
+    let [entry_threshold, repeat_threshold] =
+        [proved_tests, factor].map(|iterations| guard.threshold(&mut b, iterations));
+    let start = b.input(exit.iv.start);
+    let mut enters = guard.test(&mut b, start, entry_threshold);
+    let stays = b.bool(exit.literal.is_positive);
+    let narrow = NarrowOperands::plan(&mut b, loop_, exit, ops);
+    enters = b.and(enters, guard.is_stride_small);
+    enters = b.and(enters, narrow.all_fit);
 
-fn unroll(ir: &mut Ir, mut own: NaturalLoop, ops: &[Op], copies: usize) -> Option<()> {
-    let control = &own.control(ir).filter(|control| own.defines(ir, control.literal.value))?;
-    let (blocks, latch) = (own.blocks(), own.back.0.block(ir)?);
-    let index = control.counter.value.index(ir);
-    let decides_alone = control.branch.operand(ir, 0) == control.literal.value;
-    // A trip that leaves without asking the control may have poison for its parts.
-    let leaves = |op: Op| (0..op.num_successors(ir)).any(|side| !own.holds(op.successor(ir, side)));
-    let may_skip = !decides_alone || ops.iter().any(|&op| op != control.branch && leaves(op));
-    // Where the control ends the body, the last copy keeps it, so that no trip need be left over.
-    let ends_body = control.branch == own.back.0 && decides_alone;
-    let decided = copies - usize::from(ends_body);
-
-    let entry = own.split_entry(ir);
-    let mut ahead = Math::before(ir, entry).speculating_if(may_skip);
-    let room = Room::new(&mut ahead, control);
-    let [to_enter, to_repeat] =
-        [decided, copies].map(|trips| room.threshold(&mut ahead, control, trips));
-    let first = ahead.settled(control.counter.start);
-    let mut enters = room.test(&mut ahead, control, first, to_enter);
-    let holds = ahead.int(Type::i1(), control.literal.holds.into());
-    let low_halves = LowHalves::plan(&mut ahead, own, control, ops);
-    enters = ahead.and(enters, room.is_sound);
-    enters = ahead.and(enters, low_halves.test);
-
-    let mut mappings: Vec<Mapping> = (0..copies).map(|_| Mapping::default()).collect();
-    for mapping in &mut mappings {
-        let copied = mapping.clone_blocks(ir, &blocks);
-        for copy in copied {
-            copy.move_before(ir, own.header);
-            forget_scopes(ir, copy);
-        }
-    }
-    let main = mappings[0].block(own.header);
-    let moved_pointers = low_halves.apply(ir, own, control, &mappings)?;
-    let back_of =
-        |ir: &Ir, copy: usize| Some(Arc(mappings[copy].block(latch).last(ir)?, own.back.1));
-    for (copy, mapping) in mappings.iter().enumerate() {
-        if copy < decided {
-            mapping.value(control.literal.value).replace_uses(ir, holds);
-        }
-        let next = mappings.get(copy + 1).map_or(own.header, |next| next.block(own.header));
-        let back = back_of(ir, copy)?;
-        back.0.set_successor(ir, back.1, next);
-        back.0.remove_attr(ir, llvm::METADATA);
-    }
-
-    let back = back_of(ir, copies - 1)?;
-    let (mut start, mut onward) = (own.entry.edge(ir), back.edge(ir));
-    let (last, counter) = match ends_body {
-        true => (back.0, mappings[copies - 1].value(control.counter.value)),
-        false => {
-            let last = back.split(ir);
-            (last, Math::before(ir, last).speculating_if(may_skip).settled(onward.operands[index]))
-        }
+    let copies: Vec<Mapping> = (0..factor).map(|_| clone_body(ir, &blocks, loop_.header)).collect();
+    let next_pointers = narrow.apply(ir, loop_, &copies)?;
+    let back_edge_of = |ir: &Ir, copy: &Mapping| {
+        Some(CfgEdge::new(copy.block(latch).last(ir)?, loop_.back_edge.side))
     };
-    (start.block, onward.block) = (main, main);
-    start.operands.extend(low_halves.first_pointers());
-    onward.operands.extend(moved_pointers);
-    let repeats = room.test(&mut Math::before(ir, last), control, counter, to_repeat);
-    let again = choose(ir, last, repeats, onward)?;
-    choose(ir, entry, enters, start)?;
-    [again, own.back.0].into_iter().for_each(|back| keep_rolled(ir, back));
+    // Each copy goes on to the next, and the last to the remainder loop.
+    for (position, copy) in copies.iter().enumerate() {
+        if position < proved_tests {
+            copy.value(exit.literal.value).replace_uses(ir, stays);
+        }
+        let next = copies.get(position + 1).map_or(loop_.header, |next| next.block(loop_.header));
+        let edge = back_edge_of(ir, copy)?;
+        edge.branch.set_successor(ir, edge.side, next);
+        edge.branch.remove_attr(ir, llvm::METADATA);
+    }
+
+    let last_copy = copies.last()?;
+    let last_edge = back_edge_of(ir, last_copy)?;
+    let (mut entry, mut back_edge) = (loop_.entry.get(ir), last_edge.get(ir));
+    let (last_branch, iv) = if keeps_last_test {
+        (last_edge.branch, last_copy.value(exit.iv.value))
+    } else {
+        let (next, branch) = (back_edge.operands[exit.iv.value.index(ir)], last_edge.split(ir));
+        (branch, IndexBuilder::before(ir, branch).speculative(is_speculative).input(next))
+    };
+    let header = copies[0].block(loop_.header);
+    (entry.block, back_edge.block) = (header, header);
+    entry.operands.extend(narrow.first_pointers());
+    back_edge.operands.extend(next_pointers);
+    let repeats = guard.test(&mut IndexBuilder::before(ir, last_branch), iv, repeat_threshold);
+    let new_latch = branch_before(ir, last_branch, repeats, back_edge)?;
+    branch_before(ir, preheader_end, enters, entry)?;
+    [new_latch, loop_.back_edge.branch].into_iter().for_each(|latch| disable_unrolling(ir, latch));
     Some(())
 }
 
-/// Takes `edge` if `condition` holds, and goes on to the terminator `otherwise` if not.
-fn choose(ir: &mut Ir, otherwise: Op, condition: Value, edge: Edge) -> Option<Op> {
-    let (block, loc) = (otherwise.block(ir)?, otherwise.loc(ir));
-    let rest = Edge { block: block.split_before(ir, otherwise), operands: Default::default() };
+/// Clones `blocks` to just before `header`, without their alias scopes, which may hold only within one
+/// iteration.
+fn clone_body(ir: &mut Ir, blocks: &[Block], header: Block) -> Mapping {
+    let mut mapping = Mapping::default();
+    for block in mapping.clone_blocks(ir, blocks) {
+        block.move_before(ir, header);
+        for op in block.ops(ir).collect::<Vec<_>>() {
+            if let Some(metadata) = op.attr(ir, llvm::METADATA).and_then(Attr::as_dict) {
+                op.set_attr(ir, llvm::METADATA, metadata.without("alias.scope").without("noalias"));
+            }
+        }
+    }
+    mapping
+}
+
+/// Inserts a branch that takes `edge` if `condition` holds, and otherwise goes on to `terminator`.
+fn branch_before(ir: &mut Ir, terminator: Op, condition: Value, edge: Edge) -> Option<Op> {
+    let (block, loc) = (terminator.block(ir)?, terminator.loc(ir));
+    let rest = Edge { block: block.split_before(ir, terminator), operands: Default::default() };
     let branch = llvm::COND_BR.with_edges(&[condition], &[edge, rest]);
     Some(branch.build(&mut Builder::at_end(ir, block, loc)))
 }

@@ -1,26 +1,39 @@
-//! `version-loops`: one test ahead of a loop picks a copy without checks.
+//! `version-loops`: replaces the checks in a loop with one test ahead of it.
 //!
-//! The test bounds each index over all trips, and fails if anything could wrap. The loop as it was
-//! stays for the other case, so a kernel that goes out of range traps where it always did. Outer
-//! loops go first, and the checks that they cannot bound are tried again in the loops inside. For
-//! a loop with a barrier or a warp op, the test is the same in every thread of the block. It may
-//! also ask that the loop's [inputs are small](small_inputs).
+//! ```text
+//!                                     cond_br (3 * (%n - 1) < %len), ^fast(0), ^checked(0)
+//! ^loop(%i):                        ^fast(%i):
+//!   check 3 * %i < %len       =>      load %a[3 * %i]
+//!   load %a[3 * %i]                   cond_br (%i + 1 < %n), ^fast(%i + 1), ^done
+//!   cond_br (%i + 1 < %n), …        ^checked(%i):
+//!                                     // the loop as it was
+//! ```
+//!
+//! The test, called the *guard*, computes the [range](ranges) of each index over all iterations. It is
+//! sound because it fails unless every removed check would pass, and also if anything could wrap. The
+//! checked copy then traps where the loop always did. If the loop has a barrier or a warp op, the
+//! guard uses only uniform values, so that all threads of a block take the same copy.
+//!
+//! Outer loops go first, and checks that remain are tried again in the loops inside. The guard may
+//! also require that the loop's [inputs are small](small_inputs).
 
-mod bounds;
 mod fallback;
 mod plan;
+mod ranges;
 mod small_inputs;
 
-use crate::checks::support::conditions::Facts;
-use crate::checks::support::convergence::is_convergent;
-use crate::checks::support::natural_loop::{Arc, NaturalLoop, Nest};
-use crate::checks::{Check, functions};
+use super::support::check::Check;
+use super::support::conditions::Facts;
+use super::support::convergence::is_convergent;
+use super::support::natural_loop::{CfgEdge, LoopInfo, NaturalLoop};
+use super::support::ops::functions;
+use super::support::upper_bounds::UpperBounds;
 use crate::transforms::support::blocks::erase_unreachable_in;
 use crate::{Context, Pass, PassResult, Preserved};
-use bounds::Bounds;
 use oxide_dialects::llvm;
 use oxide_ir::{Block, Edge, Ir, Op, SymbolTable};
 use plan::Plan;
+use ranges::RangeExpander;
 use small_inputs::SmallInputs;
 
 pub(crate) static PASS: Pass = Pass::module(
@@ -29,99 +42,103 @@ pub(crate) static PASS: Pass = Pass::module(
     &run,
 );
 
-/// How deep in a nest loops are tried.
-const DEEPEST: usize = 6;
+/// Loops nested deeper than this are left alone.
+const MAX_LOOP_DEPTH: usize = 6;
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     let symbols = SymbolTable::new(ir, module);
     let mut changed = false;
     for function in functions(ir, module) {
-        // What an unreachable block passes into a loop could not be used ahead of it.
+        // A value that an unreachable block passes into a loop would not dominate the guard.
         changed |= erase_unreachable_in(ir, function.region(ir, 0)) > 0;
-        let mut nest = Nest::new(ir, function);
-        let all = nest.loops.all();
+        let mut info = LoopInfo::new(ir, function);
+        let all = info.loops.all();
         let mut ids: Vec<usize> =
             (0..all.len()).rev().filter(|&id| all[id].parent.is_none()).collect();
-        changed |= !ids.is_empty();
-        for _ in 0..DEEPEST {
-            version_all(ir, &nest, &ids, &symbols, context);
-            let all = nest.loops.all();
+        if ids.is_empty() {
+            continue;
+        }
+        changed = true;
+        for _ in 0..MAX_LOOP_DEPTH {
+            version_disjoint_loops(ir, &info, &ids, &symbols, context);
+            let all = info.loops.all();
             let inner = ids.iter().flat_map(|&id| &all[id].children);
-            let headers: Vec<Block> = inner.map(|&id| nest.block(all[id].header)).collect();
+            let headers: Vec<Block> = inner.map(|&id| info.block(all[id].header)).collect();
             if headers.is_empty() {
                 break;
             }
-            nest = Nest::new(ir, function);
-            ids = headers.into_iter().filter_map(|header| nest.headed_by(header)).collect();
+            info = LoopInfo::new(ir, function);
+            ids = headers.into_iter().filter_map(|header| info.loop_with_header(header)).collect();
         }
     }
     Ok(Preserved::Nothing.if_changed(changed))
 }
 
-/// Tries loops of which none is inside another.
-fn version_all(
+fn version_disjoint_loops(
     ir: &mut Ir,
-    nest: &Nest,
+    info: &LoopInfo,
     ids: &[usize],
     symbols: &SymbolTable,
     context: &mut Context,
 ) {
-    let facts = Facts::new(ir, &nest.dominators);
+    let (facts, bounds) = (Facts::new(ir, &info.dominators), UpperBounds::new(ir, info.cfg()));
     let try_one = |&id: &usize| {
-        let own = NaturalLoop::new(ir, nest, id)?;
-        version(ir, own, &facts, symbols)
+        let loop_ = NaturalLoop::new(ir, info, id)?;
+        version(ir, loop_, &facts, &bounds, symbols)
     };
-    let copies: Vec<FastCopy> = ids.iter().filter_map(try_one).collect();
-    // Last, since the facts rest on these loops' comparisons as they were.
-    for copy in &copies {
-        copy.small.iter().for_each(|small| small.apply(ir, copy.entry, &copy.blocks));
+    let fast_loops: Vec<FastLoop> = ids.iter().filter_map(try_one).collect();
+    // This comes last because `facts` refers to the comparisons that it edits.
+    for fast in &fast_loops {
+        fast.small_inputs.iter().for_each(|inputs| inputs.apply(ir, fast.entry, &fast.blocks));
     }
-    context.count("loops versioned", copies.len());
-    context.count("checks removed", copies.iter().map(|copy| copy.checks_removed).sum());
+    context.count("loops versioned", fast_loops.len());
+    context.count("checks removed", fast_loops.iter().map(|fast| fast.checks_removed).sum());
 }
 
-/// A loop without its checks, and the edge into it.
-struct FastCopy {
-    entry: Arc,
+/// The copy of a loop that runs if the guard holds.
+struct FastLoop {
+    entry: CfgEdge,
     blocks: Vec<Block>,
     checks_removed: usize,
-    small: Option<SmallInputs>,
+    small_inputs: Option<SmallInputs>,
 }
 
 fn version(
     ir: &mut Ir,
-    mut own: NaturalLoop,
+    mut loop_: NaturalLoop,
     facts: &Facts,
+    bounds: &UpperBounds,
     symbols: &SymbolTable,
-) -> Option<FastCopy> {
-    let (ops, blocks) = (own.ops(ir)?, own.blocks());
-    let checks: Vec<Check> = blocks.iter().filter_map(|&block| Check::ending(ir, block)).collect();
-    let has_costly_counter = small_inputs::has_costly_counter(ir, own, &ops, symbols);
-    if (checks.is_empty() && !has_costly_counter) || !own.close(ir, &ops) {
+) -> Option<FastLoop> {
+    let (ops, blocks) = (loop_.ops(ir)?, loop_.blocks());
+    let checks: Vec<Check> = blocks.iter().filter_map(|&it| Check::at_end_of(ir, it)).collect();
+    let has_wide_counter = small_inputs::has_wide_counter(ir, loop_, &ops, bounds, symbols);
+    if (checks.is_empty() && !has_wide_counter) || !loop_.form_lcssa(ir, &ops) {
         return None;
     }
-    let is_block_wide = ops.iter().any(|&op| is_convergent(ir, symbols, op));
-    let entry = own.split_entry(ir);
-    let mut bounds = Bounds::new(ir, own, facts, is_block_wide);
-    let plan = Plan::new(&mut bounds, own, &checks);
-    let small = (has_costly_counter || plan.keeps_computed_index)
-        .then(|| SmallInputs::plan(&mut bounds.math, own, &ops, &plan.removed, is_block_wide))
+    let must_be_uniform = ops.iter().any(|&op| is_convergent(ir, symbols, op));
+    let preheader_end = loop_.ensure_preheader(ir);
+    let mut ranges = RangeExpander::new(ir, loop_, facts, must_be_uniform);
+    let plan = Plan::new(&mut ranges, loop_, &checks);
+    let mut b = ranges.b;
+    let small_inputs = (has_wide_counter || plan.keeps_wide_index)
+        .then(|| SmallInputs::plan(&mut b, loop_, &ops, &plan.removed, bounds, must_be_uniform))
         .flatten();
-    let test = small.as_ref().map_or(plan.test, |small| bounds.math.and(plan.test, small.test));
-    if (plan.removed.is_empty() && small.is_none()) || bounds.math.is(test, 0) {
-        bounds.math.finish();
+    let guard = small_inputs.as_ref().map_or(plan.guard, |inputs| b.and(plan.guard, inputs.guard));
+    if (plan.removed.is_empty() && small_inputs.is_none()) || b.is_bool(guard, false) {
+        b.erase_unused();
         return None;
     }
-    let mut fast_entry = own.entry;
-    if !bounds.math.is(test, -1) {
-        let checked = fallback::copy(bounds.math.builder.ir, own, &blocks);
-        let fast = own.entry.edge(bounds.math.ir());
-        let slow = Edge { block: checked, operands: fast.operands.clone() };
-        let choice = llvm::COND_BR.with_edges(&[test], &[fast, slow]);
-        fast_entry = Arc(choice.build(&mut bounds.math.builder), 0);
-        entry.erase(bounds.math.builder.ir);
+    let mut entry = loop_.entry;
+    if !b.is_bool(guard, true) {
+        let checked_header = fallback::clone_loop(b.inner.ir, loop_, &blocks);
+        let fast = loop_.entry.get(b.ir());
+        let checked = Edge { block: checked_header, operands: fast.operands.clone() };
+        let branch = llvm::COND_BR.with_edges(&[guard], &[fast, checked]).build(&mut b.inner);
+        entry = CfgEdge::new(branch, 0);
+        preheader_end.erase(b.inner.ir);
     }
-    bounds.math.finish();
+    b.erase_unused();
     plan.apply(ir);
-    Some(FastCopy { entry: fast_entry, blocks, checks_removed: plan.removed.len(), small })
+    Some(FastLoop { entry, blocks, checks_removed: plan.removed.len(), small_inputs })
 }

@@ -1,127 +1,132 @@
-//! The inputs of a loop that its fast copy takes to be small, so that `narrow-integers` can prove
-//! that its counters and indices fit in 32 bits.
+//! Adds to the guard that a loop's 64-bit inputs are below 2^31, and masks them in the fast copy.
+//!
+//! ```text
+//!   cond_br ((%n | %stride) <= 0x7fffffff), ^fast, ^checked
+//! ^fast:    // uses `%n & 0x7fffffff` in place of `%n`, and the same for `%stride`
+//! ```
+//!
+//! The masks change no value there, but let `narrow-integers` prove that the counters fit in 32 bits.
 
-use crate::checks::support::conditions::{Literal, Relation};
+use crate::checks::support::conditions::Relation;
 use crate::checks::support::convergence::is_uniform;
-use crate::checks::support::greatest::Greatest;
-use crate::checks::support::math::Math;
-use crate::checks::support::natural_loop::{Arc, NaturalLoop};
+use crate::checks::support::index_builder::IndexBuilder;
+use crate::checks::support::natural_loop::{CfgEdge, NaturalLoop};
+use crate::checks::support::ops::{arithmetic, incoming_values, is_any_of};
+use crate::checks::support::upper_bounds::UpperBounds;
 use crate::checks::unroll_loops;
+use oxide_dialects::interfaces::Arithmetic;
 use oxide_dialects::llvm;
 use oxide_ir::{Block, Ir, Op, SymbolTable, Type, Value};
 use rustc_hash::FxHashSet;
 
-/// The sum of two such values still fits.
-const SMALL: i64 = i32::MAX as i64;
-/// With more inputs, the test is too likely to meet one that is not an index.
-const MOST: usize = 8;
+/// The sum of two such values still fits in 32 bits.
+const MAX_SMALL: i64 = i32::MAX as i64;
+/// With more inputs, one of them is too likely not to be an index, and so to fail the guard.
+const MAX_INPUTS: usize = 8;
 
-/// Whether the loop pays for a 64-bit counter on each trip. Unrolling shares that cost among many.
-pub(super) fn has_costly_counter(
+/// Whether each iteration pays for a 64-bit counter. An unrolled loop pays once for many.
+pub(super) fn has_wide_counter(
     ir: &Ir,
-    own: NaturalLoop,
+    loop_: NaturalLoop,
     ops: &[Op],
+    bounds: &UpperBounds,
     symbols: &SymbolTable,
 ) -> bool {
-    may_be_narrowed(ir, own)
-        && own.header.argument_types(ir).contains(&Type::i64())
-        // Nothing bounds a counter that is only told apart from its limit.
-        && own.control(ir).is_none_or(|control| control.relation != Relation::Unequal)
-        && unroll_loops::control_if_fit(ir, own, ops, symbols).is_none()
+    can_be_narrowed(ir, loop_)
+        && loop_.header.argument_types(ir).contains(&Type::i64())
+        // An exit test of `!=` gives the counter no upper bound.
+        && loop_.exit_test(ir).is_none_or(|exit| exit.relation != Relation::Ne)
+        && unroll_loops::exit_test_if_unrollable(ir, loop_, ops, bounds, symbols).is_none()
 }
 
-/// Whether the checked index takes 64-bit arithmetic.
-pub(super) fn is_computed(ir: &Ir, check: Literal) -> bool {
-    let index = check.comparison(ir).map(|test| test.lhs).filter(|it| it.ty(ir) == Type::i64());
-    index.and_then(Value::op).is_some_and(|op| op.num_operands(ir) == 2)
-}
-
-fn may_be_narrowed(ir: &Ir, own: NaturalLoop) -> bool {
-    own.nest.loops.all()[own.id].children.is_empty() && own.constant_trips(ir).is_none()
+fn can_be_narrowed(ir: &Ir, loop_: NaturalLoop) -> bool {
+    loop_.is_innermost() && loop_.constant_trip_count(ir).is_none()
 }
 
 pub(super) struct SmallInputs {
-    /// Whether all are small.
-    pub test: Value,
-    /// An `llvm.freeze` of each, which keeps track of it while other loops are edited.
-    frozen: Vec<Op>,
+    /// Whether all the inputs are small.
+    pub guard: Value,
+    /// An `llvm.freeze` of each input. Its operand follows the input if versioning an earlier loop
+    /// replaces that.
+    freezes: Vec<Op>,
 }
 
 impl SmallInputs {
-    /// Finds the inputs of the addresses among `ops`, and of their comparisons but the `dropped`.
+    /// Finds the inputs of the addresses among `ops`, and of the comparisons that are not `removed`.
     pub(super) fn plan(
-        ahead: &mut Math,
-        own: NaturalLoop,
+        b: &mut IndexBuilder,
+        loop_: NaturalLoop,
         ops: &[Op],
-        dropped: &[Value],
-        is_block_wide: bool,
+        removed: &[Value],
+        bounds: &UpperBounds,
+        must_be_uniform: bool,
     ) -> Option<Self> {
-        let ir = ahead.ir();
-        let matters = |op: &&Op| {
+        let ir = b.ir();
+        if !can_be_narrowed(ir, loop_) {
+            return None;
+        }
+        let uses_index = |op: &&Op| {
             op.is(ir, &llvm::GETELEMENTPTR)
-                || op.is(ir, &llvm::ICMP) && !dropped.contains(&op.result(ir, 0))
+                || op.is(ir, &llvm::ICMP) && !removed.contains(&op.result(ir, 0))
         };
-        let roots = ops.iter().filter(matters).flat_map(|op| op.operands(ir)).collect();
-        let mut inputs = inputs_of(ir, own, roots).filter(|_| may_be_narrowed(ir, own))?;
-        inputs.retain(|&input| !is_block_wide || is_uniform(ir, input));
+        let indices = ops.iter().filter(uses_index).flat_map(|op| op.operands(ir)).collect();
+        let mut inputs = wide_inputs(ir, loop_, indices, bounds)?;
+        inputs.retain(|&input| !must_be_uniform || is_uniform(ir, input));
         let frozen: Vec<Value> =
-            inputs.into_iter().map(|it| ahead.make(llvm::FREEZE.with([it]))).collect();
-        let bits = frozen.iter().copied().reduce(|bits, input| ahead.or(bits, input))?;
-        let small = ahead.like(bits, SMALL);
-        let frozen = frozen.into_iter().filter_map(Value::op).collect();
-        Some(Self { test: ahead.compare("ule", bits, small), frozen })
+            inputs.into_iter().map(|input| b.create(llvm::FREEZE.with([input]))).collect();
+        let all_bits = frozen.iter().copied().reduce(|bits, input| b.or(bits, input))?;
+        let max = b.int_like(all_bits, MAX_SMALL);
+        let freezes = frozen.into_iter().filter_map(Value::op).collect();
+        Some(Self { guard: b.icmp("ule", all_bits, max), freezes })
     }
 
     /// Masks the inputs in the fast copy, which has these `blocks` and is entered by `entry`.
-    pub(super) fn apply(&self, ir: &mut Ir, entry: Arc, blocks: &[Block]) {
+    pub(super) fn apply(&self, ir: &mut Ir, entry: CfgEdge, blocks: &[Block]) {
         let ops: Vec<Op> = blocks.iter().flat_map(|block| block.ops(ir)).collect();
-        let mut edge = entry.edge(ir);
-        for freeze in &self.frozen {
+        let mut edge = entry.get(ir);
+        for freeze in &self.freezes {
             let (input, frozen) = (freeze.operand(ir, 0), freeze.result(ir, 0));
-            let mut ahead = Math::before(ir, entry.0);
-            let (low, mask) = (ahead.low_half(frozen), ahead.int(Type::i32(), SMALL));
-            let masked = ahead.and(low, mask);
-            let masked = ahead.cast(&llvm::ZEXT, masked, Type::i64());
+            let mut b = IndexBuilder::before(ir, entry.branch);
+            let (low, mask) = (b.low_half(frozen), b.int(Type::i32(), MAX_SMALL));
+            let masked = b.and(low, mask);
+            let masked = b.zext(masked, Type::i64());
             edge.operands.iter_mut().filter(|start| **start == input).for_each(|it| *it = masked);
             for &op in &ops {
-                let operands = op.operands(ir).into_iter().enumerate();
-                operands
-                    .filter(|it| it.1 == input)
-                    .for_each(|(at, _)| op.set_operand(ir, at, masked));
+                let uses = op.operands(ir).into_iter().enumerate().filter(|it| it.1 == input);
+                uses.for_each(|(index, _)| op.set_operand(ir, index, masked));
             }
         }
-        entry.redirect(ir, edge);
+        entry.set(ir, edge);
     }
 }
 
-/// The values from outside the loop that `pending` are made from, as indices are. There are none if
-/// one of them is likely to be negative, or an address.
-fn inputs_of(ir: &Ir, own: NaturalLoop, mut pending: Vec<Value>) -> Option<Vec<Value>> {
-    let (mut inputs, mut seen, mut greatest) =
-        (Vec::new(), FxHashSet::default(), Greatest::default());
-    while let Some(value) = pending.pop() {
-        if value.ty(ir) != Type::i64() || !seen.insert(value) {
+/// The `i64`s from outside the loop that the `indices` are computed from, and that may not be small.
+/// `None` if one is likely to be negative or an address, since the guard would then always fail.
+fn wide_inputs(
+    ir: &Ir,
+    loop_: NaturalLoop,
+    indices: Vec<Value>,
+    bounds: &UpperBounds,
+) -> Option<Vec<Value>> {
+    use Arithmetic::{Add, MaxU, Mul, Select, Shl, ShrU, Sub};
+    let (mut inputs, mut visited, mut worklist) = (Vec::new(), FxHashSet::default(), indices);
+    while let Some(value) = worklist.pop() {
+        if value.ty(ir) != Type::i64() || !visited.insert(value) {
             continue;
         }
-        match value.op().map(|op| (op, op.name(ir).trim_start_matches("llvm."))) {
-            Some((_, "mlir.constant")) => {}
-            Some((_, "sext" | "ptrtoint")) => return None,
-            _ if !own.defines(ir, value) => {
-                inputs.extend((greatest.of(ir, value) > SMALL as u128).then_some(value));
+        match value.op() {
+            Some(op) if op.is(ir, &llvm::CONSTANT) => {}
+            Some(op) if is_any_of(ir, op, &[&llvm::SEXT, &llvm::PTRTOINT]) => return None,
+            _ if !loop_.defines(ir, value) => {
+                inputs.extend((bounds.of(ir, value) > MAX_SMALL as u64).then_some(value));
             }
-            Some((op, "add" | "sub" | "mul" | "shl" | "lshr" | "select" | "intr.umax")) => {
-                pending.extend(op.operands(ir));
-            }
-            Some((op, "or")) if op.attr(ir, "isDisjoint").is_some() => {
-                pending.extend(op.operands(ir))
-            }
-            Some(_) => {}
-            None => {
-                for (branch, side) in value.argument_of()?.incoming(ir) {
-                    pending.push(branch.edges(ir).get(side)?.operands[value.index(ir)]);
+            Some(op) => {
+                if let Some(Add | Sub | Mul | Shl | ShrU | Select | MaxU) = arithmetic(ir, op) {
+                    worklist.extend(op.operands(ir));
                 }
             }
+            None => worklist.extend(incoming_values(ir, value)?),
         }
     }
-    (inputs.len() <= MOST).then_some(inputs)
+    (inputs.len() <= MAX_INPUTS).then_some(inputs)
 }
