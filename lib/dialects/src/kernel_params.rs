@@ -1,5 +1,6 @@
 //! Writes and reads `oxide.params`, which describes a kernel's source parameters to whoever launches it.
 
+#[path = "../../frontend/driver/src/kernel_params.rs"]
 mod entry;
 
 pub use entry::{ATTRIBUTE, Kind, Param};
