@@ -3,9 +3,12 @@
 //! A function takes, in order: a pointer for its result if that stays in memory; its arguments,
 //! less those of size zero, and by pointer if they stay in memory; and its caller's location if it
 //! is `#[track_caller]`. The tuple of a closure's call is spread.
+//!
+//! Rust lets a function of `T` be called as one of a transparent wrapper, such as `MaybeUninit<T>`.
+//! So where the two would be passed differently, a signature has `T`.
 
-use rustc_abi::{BackendRepr, FieldsShape, PointerKind, Size, Variants};
-use rustc_middle::ty::{self, EarlyBinder, Instance, Ty, TyCtxt, TypingEnv};
+use rustc_abi::{PointerKind, Size};
+use rustc_middle::ty::{self, EarlyBinder, Instance, TyCtxt, TypingEnv};
 
 use crate::text::{self, Type, list};
 use crate::types::{Layout, Types};
@@ -19,16 +22,23 @@ pub struct Signature<'tcx> {
 }
 
 impl<'tcx> Signature<'tcx> {
+    pub fn new(
+        types: &Types<'tcx>,
+        arguments: impl IntoIterator<Item = Layout<'tcx>>,
+        result: Layout<'tcx>,
+        tracks_caller: bool,
+    ) -> Self {
+        let arguments = arguments.into_iter().map(|it| passed_as(types, it)).collect();
+        Signature { arguments, result: passed_as(types, result), tracks_caller }
+    }
+
     pub fn of(tcx: TyCtxt<'tcx>, types: &Types<'tcx>, instance: Instance<'tcx>) -> Self {
         let env = TypingEnv::fully_monomorphized();
         if tcx.is_foreign_item(instance.def_id()) {
             let declared = instance.ty(tcx, env).fn_sig(tcx);
             let declared = tcx.normalize_erasing_late_bound_regions(env, declared);
-            return Signature {
-                arguments: declared.inputs().iter().map(|&ty| types.layout(ty)).collect(),
-                result: types.layout(declared.output()),
-                tracks_caller: false,
-            };
+            let arguments = declared.inputs().iter().map(|&ty| types.layout(ty));
+            return Self::new(types, arguments, types.layout(declared.output()), false);
         }
         let body = tcx.instance_mir(instance.def);
         let layout = |ty| {
@@ -45,7 +55,7 @@ impl<'tcx> Signature<'tcx> {
             }
         }
         let tracks_caller = instance.def.requires_caller_location(tcx);
-        Signature { arguments, result: layout(body.return_ty()), tracks_caller }
+        Self::new(types, arguments, layout(body.return_ty()), tracks_caller)
     }
 
     /// The type of the value that a call yields, if it yields one.
@@ -72,48 +82,16 @@ impl<'tcx> Signature<'tcx> {
     }
 }
 
-/// Whether a function pointer of type `from` can be called as a `to`, where Rust says that it can.
-/// A union passes its padding and other types do not, so `T` and `MaybeUninit<T>` may differ.
-pub fn calls_agree<'tcx>(
-    tcx: TyCtxt<'tcx>,
-    types: &mut Types<'tcx>,
-    from: Ty<'tcx>,
-    to: Ty<'tcx>,
-) -> bool {
-    if !from.is_fn_ptr() || !to.is_fn_ptr() {
-        return true;
+/// What is inside a type's transparent wrappers, if they change how it is passed. A union has lanes
+/// for its padding, a union or an enum has them in another order, and a wrapped `bool` is a byte.
+pub fn passed_as<'tcx>(types: &Types<'tcx>, layout: Layout<'tcx>) -> Layout<'tcx> {
+    let (mut inner, mut differs) = (layout, false);
+    while let Some(adt) = inner.ty.ty_adt_def().filter(|adt| adt.repr().transparent())
+        && let Some((_, field)) = inner.non_1zst_field(types.cx())
+    {
+        (inner, differs) = (field, differs || !adt.is_struct());
     }
-    let env = TypingEnv::fully_monomorphized();
-    let [from, to] = [from, to].map(|pointer| {
-        tcx.normalize_erasing_late_bound_regions(env, pointer.fn_sig(tcx)).inputs_and_output
-    });
-    from.iter().zip(to).all(|(from, to)| {
-        let [from, to] = [from, to].map(|ty| types.layout(ty));
-        from.is_unsized()
-            || to.is_unsized()
-            || from.size != to.size
-            || types.stays_in_memory(from) && types.stays_in_memory(to)
-            || skips_padding(types, from) == skips_padding(types, to)
-    })
-}
-
-fn skips_padding<'tcx>(types: &Types<'tcx>, layout: Layout<'tcx>) -> bool {
-    match (&layout.fields, &layout.variants) {
-        (FieldsShape::Primitive | FieldsShape::Union(_), _) => false,
-        (FieldsShape::Array { count, .. }, _) => {
-            *count > 0 && skips_padding(types, types.field(layout, 0))
-        }
-        (_, Variants::Multiple { variants, .. }) => {
-            let is_scalar = matches!(layout.backend_repr, BackendRepr::Scalar(_));
-            !is_scalar
-                && (0..variants.len()).all(|at| skips_padding(types, types.variant(layout, at)))
-        }
-        _ => {
-            let fields = types.sized_fields(layout);
-            fields.iter().map(|(_, field)| field.size.bytes()).sum::<u64>() < layout.size.bytes()
-                || fields.iter().any(|&(_, field)| skips_padding(types, field))
-        }
-    }
+    if layout.is_sized() && (differs || inner.ty.is_bool()) { inner } else { layout }
 }
 
 pub struct Parameter {

@@ -151,11 +151,9 @@ impl<'tcx> Translator<'_, 'tcx> {
         tracks_caller: bool,
     ) {
         let unit = self.module.types.layout(self.tcx.types.unit);
-        let signature = Signature {
-            arguments: arguments.iter().map(|argument| argument.operand.layout).collect(),
-            result: destination.map_or(unit, |place| self.place_layout(place)),
-            tracks_caller,
-        };
+        let result = destination.map_or(unit, |place| self.place_layout(place));
+        let layouts = arguments.iter().map(|argument| argument.operand.layout);
+        let signature = Signature::new(&self.module.types, layouts, result, tracks_caller);
         self.emit_call(Target::Pointer(pointer), &signature, arguments, destination);
     }
 
@@ -182,7 +180,7 @@ impl<'tcx> Translator<'_, 'tcx> {
         if self.module.types.stays_in_memory(signature.result) {
             let place = destination.map(|place| self.place(place));
             let place = match place.filter(|place| place.align >= signature.result.align.abi) {
-                Some(place) => place,
+                Some(place) => self.reinterpret(&place, signature.result),
                 None => result_slot.insert(self.temporary(signature.result)).clone(),
             };
             values.push(self.lend(&place));

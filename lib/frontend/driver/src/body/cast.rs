@@ -5,8 +5,6 @@ use rustc_public::mir::{CastKind, PointerCoercion};
 
 use super::Translator;
 use super::operand::{Form, Operand};
-use crate::host_rules::Refusal;
-use crate::signature;
 use crate::text::Value;
 use crate::types::Layout;
 
@@ -39,20 +37,6 @@ impl<'tcx> Translator<'_, 'tcx> {
             CastKind::PointerCoercion(
                 PointerCoercion::ReifyFnPointer(_) | PointerCoercion::ClosureFnPointer(_),
             ) => self.function_pointer(operand.layout, to),
-            CastKind::Transmute
-                if !signature::calls_agree(
-                    self.tcx,
-                    &mut self.module.types,
-                    operand.layout.ty,
-                    to.ty,
-                ) =>
-            {
-                self.module.reject(Refusal::new(
-                    "transmute a function pointer between a padded type and `MaybeUninit` of it",
-                    "pass the value by reference",
-                ));
-                self.transmute(operand, to)
-            }
             CastKind::PointerCoercion(PointerCoercion::UnsafeFnPointer)
             | CastKind::Subtype
             | CastKind::Transmute => self.transmute(operand, to),

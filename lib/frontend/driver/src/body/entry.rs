@@ -23,7 +23,8 @@ impl<'tcx> Translator<'_, 'tcx> {
             parameters.iter().map(|it| self.ops.parameter(it.ty.clone())).collect();
         let mut values = values.into_iter();
         if self.module.types.stays_in_memory(signature.result) {
-            self.locals[0] = values.next().map(|pointer| Place::at(pointer, signature.result));
+            let place = Place::at(values.next().unwrap(), signature.result);
+            self.locals[0] = Some(self.reinterpret(&place, self.layout(self.body.ret_local().ty)));
         }
         let mut arguments = Vec::new();
         for &layout in &signature.arguments {
@@ -40,11 +41,13 @@ impl<'tcx> Translator<'_, 'tcx> {
                 let tuple = self.local(local);
                 for (index, argument) in arguments.by_ref().enumerate() {
                     let field = self.field(&tuple, index);
+                    let argument = self.as_declared(argument, field.layout);
                     self.write(&field, &argument);
                 }
                 continue;
             }
-            let argument = arguments.next().unwrap();
+            let declared = self.layout(self.body.locals()[local].ty);
+            let argument = self.as_declared(arguments.next().unwrap(), declared);
             match argument.form {
                 Form::Memory(place) => self.locals[local] = Some(place),
                 Form::Value(_) => {
@@ -57,6 +60,11 @@ impl<'tcx> Translator<'_, 'tcx> {
         let result = signature.result_type(&mut self.module.types);
         let header = signature::header(&function.callee.symbol, &parameters, result);
         format!("{header}, sym_visibility = \"private\"{}", self.hints(signature.result))
+    }
+
+    /// An argument as its own type, which may wrap the one that it was passed as.
+    fn as_declared(&mut self, argument: Operand<'tcx>, layout: Layout<'tcx>) -> Operand<'tcx> {
+        if argument.layout.ty == layout.ty { argument } else { self.transmute(&argument, layout) }
     }
 
     fn received(&mut self, value: Value, layout: Layout<'tcx>) -> Operand<'tcx> {
@@ -93,8 +101,9 @@ impl<'tcx> Translator<'_, 'tcx> {
             ));
         }
         let (mut parameters, mut descriptions) = (Vec::new(), Vec::new());
-        for (index, &layout) in signature.arguments.iter().enumerate() {
+        for index in 0..signature.arguments.len() {
             let local = index + 1;
+            let layout = self.layout(self.body.locals()[local].ty);
             let variable = self.body.var_debug_info.iter().find(|variable| {
                 variable.argument_index == Some(local as u16) && variable.name != "_"
             });
@@ -112,18 +121,22 @@ impl<'tcx> Translator<'_, 'tcx> {
             }
         }
         let header = signature::header(&function.callee.symbol, &parameters, None);
-        let mut attributes = vec![format!("{} = [{}]", crate::kernel_params::ATTRIBUTE, text::list(descriptions))];
+        let mut attributes =
+            vec![format!("{} = [{}]", crate::kernel_params::ATTRIBUTE, text::list(descriptions))];
         attributes.extend(function.bounds.iter().cloned());
         (format!("{header}, gpu_kernel"), format!("{{{}}}", text::list(attributes)))
     }
 
     pub(super) fn leave(&mut self) {
-        let layout = self.layout(self.body.ret_local().ty);
+        let layout =
+            signature::passed_as(&self.module.types, self.layout(self.body.ret_local().ty));
         if layout.is_zst() || self.module.types.stays_in_memory(layout) {
             return self.ops.effect("return", &[], "");
         }
         let slot = self.local(0);
         let result = self.read(&slot);
+        let result =
+            if result.layout.ty == layout.ty { result } else { self.transmute(&result, layout) };
         self.ops.effect("return", &[result.value()], "");
     }
 }
