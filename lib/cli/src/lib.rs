@@ -31,5 +31,5 @@ mod process;
 pub use diff::{diff, stderr_has_color};
 pub use error::{Error, Result};
 pub use input::{Source, read_bytes, read_ir, read_text};
-pub use output::{write_output, write_stderr, write_stdout};
+pub use output::{check_output, write_output, write_stderr, write_stdout};
 pub use process::main;

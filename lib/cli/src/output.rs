@@ -2,7 +2,11 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
+
+use oxide_scratch::uninterrupted;
+use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
@@ -23,6 +27,38 @@ pub fn write_output(path: &Path, content: impl AsRef<[u8]>) -> Result {
     written.map_err(|error| Error::while_writing(path.display(), error))
 }
 
+/// Checks, ahead of the work, that [`write_output`] can write `path`, and that doing so would not
+/// replace `input` or other Rust source. It is for an output of another kind than the input.
+pub fn check_output(path: &Path, input: &Path) -> Result {
+    if matches!(path.to_str(), Some("-" | "/dev/stdout" | "/dev/stderr")) {
+        return Ok(());
+    }
+    let cannot_write = |error| Error::while_writing(path.display(), error);
+    let old = metadata(path).map_err(cannot_write)?;
+    let Some(target) = link_target(path) else { return Ok(()) };
+    if let Some(old) = &old {
+        if !old.is_file() && !old.is_dir() {
+            return Ok(());
+        }
+        let input = fs::metadata(if input == "-" { Path::new("/dev/stdin") } else { input });
+        // Only rustc knows which modules a crate has.
+        let is_rust = target.extension().is_some_and(|it| it.eq_ignore_ascii_case("rs"))
+            || target.ends_with("Cargo.toml");
+        let what = match input {
+            _ if old.is_dir() => None,
+            Ok(input) if (input.dev(), input.ino()) == (old.dev(), old.ino()) => Some("the input"),
+            _ => is_rust.then_some("Rust source"),
+        };
+        if let Some(what) = what {
+            let path = path.display();
+            return Err(Error::usage(format!(
+                "{path} is {what}: write the output to another file"
+            )));
+        }
+    }
+    uninterrupted(|| draft_for(&target, old.is_some()).map(drop)).map_err(cannot_write)
+}
+
 /// Writes to stdout and flushes it. If the pipe is closed, the error ends the tool quietly.
 pub fn write_stdout(content: impl AsRef<[u8]>) -> Result {
     let mut stdout = io::stdout().lock();
@@ -36,16 +72,20 @@ pub fn write_stderr(content: impl AsRef<[u8]>) {
 }
 
 fn write_file(path: &Path, content: &[u8]) -> io::Result<()> {
-    let old = match fs::metadata(path) {
-        Ok(old) => Some(old),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        Err(error) => return Err(error),
-    };
+    let old = metadata(path)?;
     match link_target(path) {
         Some(target) if old.as_ref().is_none_or(Metadata::is_file) => {
-            replace(&target, old, content)
+            uninterrupted(|| replace(&target, old, content))
         }
         _ => File::options().append(true).open(path)?.write_all(content),
+    }
+}
+
+/// `None` if there is no such file.
+fn metadata(path: &Path) -> io::Result<Option<Metadata>> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
     }
 }
 
@@ -66,13 +106,20 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
-fn replace(path: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()> {
-    if old.is_some() {
+/// A new file that can take the place of `path`.
+fn draft_for(path: &Path, exists: bool) -> io::Result<NamedTempFile> {
+    if exists {
         // A rename would replace a write-protected file too.
         File::options().write(true).open(path)?;
+    } else if path.as_os_str().as_encoded_bytes().ends_with(b"/") || path.as_os_str().is_empty() {
+        return Err(io::Error::other("it is not a file's name"));
     }
     let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-    let mut draft = tempfile::Builder::new().prefix(".oxide-").make_in(folder_of(path), create)?;
+    tempfile::Builder::new().prefix(".oxide-").make_in(folder_of(path), create)
+}
+
+fn replace(path: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()> {
+    let mut draft = draft_for(path, old.is_some())?;
     let file = draft.as_file_mut();
     if let Some(old) = &old {
         keep_owner(file, old);
@@ -87,15 +134,10 @@ fn replace(path: &Path, old: Option<Metadata>, content: &[u8]) -> io::Result<()>
 }
 
 /// As far as the user may.
-#[cfg(unix)]
 fn keep_owner(file: &File, old: &Metadata) {
-    use std::os::unix::fs::{MetadataExt, fchown};
     let _ = fchown(file, Some(old.uid()), Some(old.gid()))
         .or_else(|_| fchown(file, None, Some(old.gid())));
 }
-
-#[cfg(not(unix))]
-fn keep_owner(_: &File, _: &Metadata) {}
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {

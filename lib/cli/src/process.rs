@@ -24,6 +24,7 @@ pub fn main<Flags: clap::Parser>(tool: impl FnOnce(Flags) -> Result + Send) -> E
     let name = Path::new(&program).file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let words = words.collect();
     start_logging();
+    oxide_scratch::clean_up_on_signals();
     survive_failed_prints(name.clone());
     match on_large_stack(|| flags::parse(&name, words)?.map_or(Ok(()), tool)) {
         Ok(()) => ExitCode::SUCCESS,

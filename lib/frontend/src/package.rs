@@ -54,7 +54,8 @@ pub(crate) fn prepare(
         .env("RUSTC_WRAPPER", device.folder().join(WRAPPER_NAME))
         .env("OXIDE_SAVE_COMMAND", scratch)
         .env_remove("CARGO_CRATE_NAME");
-    let messages = process::run_on_user_code(&mut build)?;
+    // Cargo itself would take a library that was cut short for fresh.
+    let messages = home::update(&target_folder, || process::run_on_user_code(&mut build))?;
 
     replay(scratch, compiler)?;
     Ok(libraries(&messages, &target_folder.join(rustc.host())))

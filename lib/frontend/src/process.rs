@@ -2,13 +2,14 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader};
-use std::process::{Command, ExitStatus, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use crate::{Error, Result};
 
 /// Runs a program that is expected to succeed, and returns what it printed.
 pub(crate) fn run(command: &mut Command) -> Result<String> {
-    let output = output(command)?;
+    log::debug!("running {command:?}");
+    let output = command.output().map_err(|error| cannot_run(command, error))?;
     if !output.status.success() {
         return Err(failure(command, output.status, &String::from_utf8_lossy(&output.stderr)));
     }
@@ -17,7 +18,10 @@ pub(crate) fn run(command: &mut Command) -> Result<String> {
 
 /// Runs rustc or cargo on the user's code, and returns what it printed.
 pub(crate) fn run_on_user_code(command: &mut Command) -> Result<String> {
-    let output = output(command)?;
+    log::debug!("running {command:?}");
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let output = oxide_scratch::run_child(command, Child::wait_with_output);
+    let output = output.map_err(|error| cannot_run(command, error))?;
     let messages = String::from_utf8_lossy(&output.stderr);
     match output.status.code() {
         Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
@@ -45,11 +49,6 @@ pub(crate) fn watch(command: &mut Command, mut on_line: impl FnMut(&str)) -> Res
 /// One argument made of a flag and a path, such as `--sysroot=/usr`.
 pub(crate) fn joined(flag: &str, path: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([flag.as_ref(), path.as_ref()])
-}
-
-fn output(command: &mut Command) -> Result<Output> {
-    log::debug!("running {command:?}");
-    command.output().map_err(|error| cannot_run(command, error))
 }
 
 fn cannot_run(command: &Command, error: io::Error) -> Error {

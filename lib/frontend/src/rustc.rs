@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::{Error, Result, home, process};
 
@@ -87,6 +87,7 @@ impl Rustc {
     /// is not installed under `/usr`.
     pub(crate) fn environment_for(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
+        command.stdin(Stdio::null());
         let unpacked = self.sysroot.join("lib").join(self.host.replace("-unknown", ""));
         let others = env::var_os("LD_LIBRARY_PATH").filter(|paths| !paths.is_empty());
         let paths = [unpacked.clone()].into_iter().chain(others.iter().flat_map(env::split_paths));

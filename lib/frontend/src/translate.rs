@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use oxide_scratch::Folder;
+
 use crate::device::{Device, Target};
 use crate::error::At;
 use crate::process::{self, joined};
@@ -22,6 +24,7 @@ fn manifest_of(package: &Path) -> PathBuf {
 /// Translates a file, a package or `-` to the `mir` dialect, in the generic form.
 pub fn to_mir_text(input: &Path, options: &Options, toolchain: &MirToolchain) -> Result<String> {
     let scratch = scratch()?;
+    toolchain.repair_sysroot()?;
     let target = mir_target(toolchain);
     let device = Device::get(&target, scratch.path())?;
     let mut driver = target.rustc.environment_for(toolchain.driver()?);
@@ -53,7 +56,7 @@ pub struct Bitcode {
     /// The `.rlib` of `core`.
     pub core: PathBuf,
     /// Holds `device` if `$OXIDE_HOME` cannot.
-    _scratch: tempfile::TempDir,
+    _scratch: Folder,
 }
 
 /// Compiles a file, a package or `-` with the user's own rustc.
@@ -89,8 +92,8 @@ pub fn to_bitcode(input: &Path, options: &Options) -> Result<Bitcode> {
     })
 }
 
-fn scratch() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("oxide-").tempdir().at(&std::env::temp_dir())
+fn scratch() -> Result<Folder> {
+    Folder::new().at(&std::env::temp_dir())
 }
 
 /// Gives `compiler` all that both front ends pass it, and returns the crate's dependencies.

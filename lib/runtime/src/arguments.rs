@@ -101,8 +101,8 @@ impl<'a> Bound<'a> {
             }
             return self.add_value(param, buffer.element(), bytes.to_vec());
         }
-        if !accepts(param, buffer.element()) {
-            return Err(example(param));
+        if let Some(wanted) = param.element.filter(|_| !accepts(param, buffer.element())) {
+            return Err(format!("elements of type {wanted}, not {}", buffer.element()));
         }
         if param.writable && !exclusive {
             return Err("a buffer that it may write to: pass `&mut`".into());

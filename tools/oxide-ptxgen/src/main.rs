@@ -37,6 +37,7 @@ struct Flags {
 
 fn main() -> ExitCode {
     oxide_cli::main(|mut flags: Flags| -> Result {
+        oxide_cli::check_output(&flags.output, &flags.input)?;
         flags.rust.drop_panic_messages = true;
         let input = oxide_compiler::load(&flags.input, &flags.rust)?;
         write_stderr(input.notice.unwrap_or_default());

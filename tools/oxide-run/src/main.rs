@@ -30,6 +30,9 @@ fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
     if let Some(cores) = flags.cores {
         launch = launch.with_cores(cores);
     }
+    for (_, path) in &flags.save {
+        oxide_cli::check_output(path, &flags.input)?;
+    }
     let mut values =
         flags.arguments.iter().map(Spec::load).collect::<oxide_runtime::Result<Vec<_>>>()?;
     let kernel = compile(&mut flags, notice)?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ArgGroup;
-use oxide_cli::{Result, write_output, write_stderr};
+use oxide_cli::{Result, check_output, write_output, write_stderr};
 use oxide_compiler::{InputOptions, Language, load_as};
 use oxide_llvm::ExportOptions;
 use oxide_parser::PrintOptions;
@@ -84,6 +84,7 @@ fn setup() -> Result {
 }
 
 fn to_ir(language: Language, flags: &Flags) -> Result {
+    check_output(&flags.output, &flags.input)?;
     let input = load_as(language, &flags.input, &flags.rust)?;
     write_stderr(input.notice.unwrap_or_default());
     let options =
@@ -93,6 +94,7 @@ fn to_ir(language: Language, flags: &Flags) -> Result {
 }
 
 fn to_llvm_ir(flags: &Flags) -> Result {
+    check_output(&flags.output, &flags.input)?;
     let input = load_as(Language::Ir, &flags.input, &flags.rust)?;
     let mut options = ExportOptions::default();
     options.line_tables = flags.print_locations;

@@ -61,12 +61,29 @@ impl MirToolchain {
         Ok(folder.join("oxide-driver"))
     }
 
+    /// Builds the standard library's MIR, unless it is there and whole.
+    fn make_sysroot(&self, progress: &mut Progress) -> Result<()> {
+        home::make_once(&self.sysroot(), |sysroot| {
+            progress.step("building the standard library's MIR (about a minute)");
+            sysroot::build(self.rustc(), sysroot, progress)
+        })
+    }
+
+    /// Builds the standard library's MIR again if one of its files is damaged.
+    pub(crate) fn repair_sysroot(&self) -> Result<()> {
+        self.make_sysroot(&mut Progress::new(&mut |step| log::info!("{step}")))
+    }
+
     pub(crate) fn sysroot(&self) -> PathBuf {
         self.folder.join(sysroot::name())
     }
 
     fn driver_folder(&self) -> PathBuf {
         self.folder.join(home::keyed("driver", (DRIVER.hash, &self.compilers.builder_identity)))
+    }
+
+    fn has_driver(&self) -> bool {
+        home::is_whole(&self.driver_folder())
     }
 
     fn can_build_driver(&self) -> bool {
@@ -123,12 +140,12 @@ impl MirToolchain {
 /// Rust comes from rustup, or else from Debian's packages; `OXIDE_SETUP=rustup` or `debian` allows
 /// only one. A run that was interrupted goes on where it stopped.
 pub fn setup(report: &mut dyn FnMut(&str)) -> Result<MirToolchain> {
-    let progress = &mut Progress { report, started: Instant::now(), last_report: Instant::now() };
+    let progress = &mut Progress::new(report);
     let folder = folder()?;
     let _lock =
         home::lock(&folder.join("setup.lock"), || progress.step("waiting for another set-up"))?;
 
-    let is_usable = |it: &MirToolchain| it.driver_folder().is_dir() || it.can_build_driver();
+    let is_usable = |it: &MirToolchain| it.has_driver() || it.can_build_driver();
     let toolchain = match MirToolchain::read(folder.clone()).filter(is_usable) {
         Some(toolchain) => toolchain,
         None => {
@@ -140,11 +157,8 @@ pub fn setup(report: &mut dyn FnMut(&str)) -> Result<MirToolchain> {
     };
     debian::clean_up(&toolchain.folder)?;
 
-    home::make_once(&toolchain.sysroot(), |sysroot| {
-        progress.step("building the standard library's MIR (about a minute)");
-        sysroot::build(toolchain.rustc(), sysroot, progress)
-    })?;
-    if !toolchain.driver_folder().is_dir() {
+    toolchain.make_sysroot(progress)?;
+    if !toolchain.has_driver() {
         progress.step("building the driver");
         toolchain.driver()?;
     }
@@ -192,7 +206,11 @@ struct Progress<'a> {
     last_report: Instant,
 }
 
-impl Progress<'_> {
+impl<'a> Progress<'a> {
+    fn new(report: &'a mut dyn FnMut(&str)) -> Self {
+        Self { report, started: Instant::now(), last_report: Instant::now() }
+    }
+
     fn step(&mut self, text: &str) {
         let seconds = self.started.elapsed().as_secs();
         (self.report)(&format!("[{}:{:02}] {text}", seconds / 60, seconds % 60));

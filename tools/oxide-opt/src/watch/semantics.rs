@@ -126,7 +126,7 @@ fn run(flags: &CheckFlags, program: &str) -> Result<Outcome, Diagnostic> {
 }
 
 fn try_run(flags: &CheckFlags, program: &str) -> io::Result<Outcome> {
-    let folder = tempfile::tempdir()?;
+    let folder = oxide_scratch::Folder::new()?;
     let [input, stdout, stderr] =
         ["program.mir", "stdout", "stderr"].map(|name| folder.path().join(name));
     fs::write(&input, program)?;
@@ -137,7 +137,8 @@ fn try_run(flags: &CheckFlags, program: &str) -> io::Result<Outcome> {
         ("block", &flags.block),
         ("shared-bytes", &flags.shared_bytes),
     ];
-    let mut child = Command::new(oxide_run())
+    let mut command = Command::new(oxide_run());
+    command
         .arg(&input)
         .args(
             launch.iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value.as_ref()?))),
@@ -145,18 +146,20 @@ fn try_run(flags: &CheckFlags, program: &str) -> io::Result<Outcome> {
         .args(flags.arg.iter().map(|spec| format!("--arg={spec}")))
         .stdin(Stdio::null())
         .stdout(fs::File::create(&stdout)?)
-        .stderr(fs::File::create(&stderr)?)
-        .spawn()?;
+        .stderr(fs::File::create(&stderr)?);
     let deadline = Instant::now() + Duration::from_secs(flags.run_timeout.into());
-    let mut status = child.try_wait()?;
-    while status.is_none() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(2));
-        status = child.try_wait()?;
-    }
-    if status.is_none() {
-        child.kill()?;
-        child.wait()?;
-    }
+    let status = oxide_scratch::run_child(&mut command, |mut child| {
+        let mut status = child.try_wait()?;
+        while status.is_none() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(2));
+            status = child.try_wait()?;
+        }
+        if status.is_none() {
+            child.kill()?;
+            child.wait()?;
+        }
+        Ok(status)
+    })?;
     let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     Ok(Outcome { status, stdout: read(&stdout)?, stderr: read(&stderr)? })
 }
