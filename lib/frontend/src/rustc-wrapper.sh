@@ -34,4 +34,12 @@ if [ "$holds_kernels" ]; then
     printf '%s\0' "$PWD" "$@" >"$OXIDE_SAVE_COMMAND/arguments"
     exec env -0 >"$OXIDE_SAVE_COMMAND/environment"
 fi
+# Debug information leaves the working folder out of a path, which would make every dependency's file
+# `src/lib.rs`. So that folder gets another name, and the sources keep theirs.
+for argument; do
+    case $argument in
+        *=*) ;;
+        "$PWD"/src/*.rs) set -- "$@" "--remap-path-prefix=$PWD=$PWD/src/.." "--remap-path-prefix=$PWD/src=$PWD/src" ;;
+    esac
+done
 RUSTC_BOOTSTRAP=1 exec "$rustc" "$@" "@${0%/*}/arguments"

@@ -70,14 +70,15 @@ impl Node {
         (*attached?.operands().first()?)?.base()
     }
 
-    /// The names of the functions that rustc inlined to give `instruction`, from the innermost to
+    /// The crates and names of the functions that rustc inlined to give `instruction`, from the innermost to
     /// the one that holds it.
-    pub(super) fn inlined_functions(instruction: Value) -> Vec<String> {
+    pub(super) fn inlined_functions(instruction: Value) -> Vec<(String, String)> {
         (instruction.scopes())
             .map(|scope| {
                 let scope = Self::new(instruction, scope);
                 let mut scopes = std::iter::successors(scope, |scope| scope.scope());
-                scopes.find(|scope| scope.tag() == SUBPROGRAM).map(Self::name).unwrap_or_default()
+                let function = scopes.find(|scope| scope.tag() == SUBPROGRAM);
+                [scopes.last(), function].map(|it| it.map(Self::name).unwrap_or_default()).into()
             })
             .collect()
     }

@@ -95,24 +95,23 @@ fn refusal(value: Value) -> Option<Refusal> {
 }
 
 fn chain(end: Value, parents: &Parents) -> Vec<Call> {
-    let mut chain = Vec::new();
-    if end.is(Kind::Symbol) {
-        chain.push(Call { function: path_of(end), location: None });
-    }
+    let mut frames = Vec::new();
     let mut reached = end;
     while let Some(&Some(user)) = parents.get(&reached) {
         reached = user;
         if user.is(Kind::Instruction) {
             reached = user.function();
-            let frames = Node::inlined_functions(user).into_iter().zip(user.locations());
-            chain.extend(frames.filter(|(function, _)| function != "__oxide_entry").map(
-                |(function, at)| {
-                    let is_users = !is_library(&at.file) && !at.file.contains("/registry/src/");
-                    Call { function, location: is_users.then_some(at) }
-                },
-            ));
+            frames.extend(Node::inlined_functions(user).into_iter().zip(user.locations()));
         }
     }
-    chain.reverse();
-    chain
+    frames.retain(|((_, function), _)| function != "__oxide_entry");
+    let own_crate = frames.last().map(|((name, _), _)| name.clone());
+    let calls = frames.into_iter().rev().map(|((of_crate, function), at)| {
+        let is_dependency = !is_library(&at.file) && Some(&of_crate) != own_crate.as_ref();
+        let function = if is_dependency { format!("{of_crate}::{function}") } else { function };
+        let is_users = !is_library(&at.file) && !at.file.contains("/registry/src/");
+        Call { function, location: is_users.then_some(at) }
+    });
+    let last = end.is(Kind::Symbol).then(|| Call { function: path_of(end), location: None });
+    calls.chain(last).collect()
 }
