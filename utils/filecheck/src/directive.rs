@@ -39,7 +39,7 @@ pub(crate) struct Directive<'a> {
 
 pub(crate) enum Finding<'a> {
     Directive(Directive<'a>),
-    /// Perhaps a directive without its colon, and perhaps prose.
+    /// Perhaps a directive that is misspelt or lacks its colon, and perhaps prose.
     Doubt(Fault),
 }
 
@@ -75,12 +75,47 @@ impl<'a> Prefixes<'a> {
     /// The first directive on each line.
     pub(crate) fn scan(&self, text: &[u8]) -> Result<Vec<Finding<'a>>, Fault> {
         let mut findings = Vec::new();
+        let lines = text.split(|&byte| matches!(byte, b'\n' | b'\r'));
+        let mentions_prefix = |line: &&[u8]| line.windows(6).any(|word| word == b"prefix");
+        let declared = lines.clone().filter(mentions_prefix);
+        let declared: BTreeSet<&[u8]> =
+            declared.flat_map(|line| line.split(|&byte| !is_word_byte(byte))).collect();
         let mut start = 0;
-        for line in text.split(|&byte| matches!(byte, b'\n' | b'\r')) {
-            findings.extend(self.scan_line(line, start)?);
+        for line in lines {
+            let finding = self.scan_line(line, start)?;
+            findings.extend(finding.or_else(|| self.misspelling(line, start, &declared)));
             start += line.len() + 1;
         }
         Ok(findings)
+    }
+
+    /// A word that opens a line or a comment, has a colon, and is one slip away from a directive.
+    /// `declared` has the words of the lines that may name the prefixes of other runs.
+    fn misspelling(
+        &self,
+        line: &[u8],
+        line_start: usize,
+        declared: &BTreeSet<&[u8]>,
+    ) -> Option<Finding<'a>> {
+        let colons = (0..line.len()).filter(|&at| line[at] == b':');
+        let mut words = colons.map(|colon| {
+            let len = line[..colon].iter().rev().take_while(|&&byte| is_word_byte(byte)).count();
+            (colon - len, str::from_utf8(&line[colon - len..colon]).unwrap_or_default())
+        });
+        let is_comment = |&(_, word): &(usize, &str)| self.comments.contains(&word);
+        let (start, word) = words
+            .find(|word| is_comment(word) || takes_directives_place(&line[..word.0]))
+            .filter(|word| !is_comment(word))?;
+        let stem = word.rsplit_once('-').map_or(word, |(stem, _)| stem);
+        let is_other =
+            |name: &str| declared.contains(name.as_bytes()) && !self.checks.contains(&name);
+        if is_other(word) || is_other(stem) {
+            return None;
+        }
+        let meant = self.checks.iter().find_map(|prefix| nearest_directive(word, prefix))?;
+        let message =
+            format!("{word} is no directive, so it checks nothing; did you mean {meant}?");
+        Some(Finding::Doubt(Fault::at(line_start + start, message)))
     }
 
     fn scan_line(&self, line: &[u8], line_start: usize) -> Result<Option<Finding<'a>>, Fault> {
@@ -138,6 +173,30 @@ impl<'a> Prefixes<'a> {
     }
 }
 
+/// The directive that `word` is in another case, or but for one letter or a swap of two.
+fn nearest_directive(word: &str, prefix: &str) -> Option<String> {
+    let count = word.rsplit_once('-').filter(|(_, digits)| digits.parse::<u32>().is_ok());
+    let suffixes = SUFFIXES.iter().map(|(suffix, _)| format!("-{suffix}"));
+    let suffixes = suffixes.chain(count.map(|(_, digits)| format!("-COUNT-{digits}")));
+    let upper = word.to_ascii_uppercase();
+    let rest = upper.strip_prefix(&prefix.to_ascii_uppercase());
+    // Other prefixes are often a letter apart, as SM80 and SM90 are, or a word of prose but for the case.
+    let is_default = prefix == "CHECK";
+    let is_near = |suffix: &String| match rest {
+        Some(rest) if suffix.is_empty() => {
+            rest.is_empty() && (is_default || word[1..] != word[1..].to_ascii_lowercase())
+        }
+        Some(rest) => strsim::damerau_levenshtein(rest, suffix) <= 1,
+        None => {
+            is_default
+                && word == upper
+                && strsim::damerau_levenshtein(word, &format!("{prefix}{suffix}")) <= 1
+        }
+    };
+    let meant = suffixes.chain([String::new()]).find(is_near)?;
+    Some(format!("{prefix}{meant}"))
+}
+
 /// What stands between a prefix and its colon.
 struct Suffix {
     kind: Kind,
@@ -189,14 +248,11 @@ enum Intent {
     Unsure,
 }
 
-/// Whether a directive's name that has no colon after it was meant as a directive. That takes the place
-/// of one: first on its line, or first in a comment. A prefix such as `PTX` can open a sentence too.
+/// Whether a directive's name that has no colon after it was meant as a directive. A prefix
+/// such as `PTX` can open a sentence too.
 fn intent(before: &[u8], name: &str, prefix: &str, after: Cursor) -> Option<Intent> {
-    let before = before.trim_ascii_end();
-    let opens_comment = [&b"//"[..], b"/*", b";", b"#"].iter().any(|mark| before.ends_with(mark));
-    let opens_line = before.iter().all(|byte| b" \t/*!-<".contains(byte));
     let ends_name = after.peek().is_none_or(|byte| is_blank(byte) || byte == b';');
-    if !(opens_comment || opens_line) || !ends_name {
+    if !takes_directives_place(before) || !ends_name {
         return None;
     }
     let after = trim_blanks(after.0);
@@ -207,11 +263,20 @@ fn intent(before: &[u8], name: &str, prefix: &str, after: Cursor) -> Option<Inte
         Some(Intent::Directive)
     } else if after.is_empty() {
         None
-    } else if prefix.starts_with("CHECK") || (opens_comment && !is_prose) {
+    } else if prefix.starts_with("CHECK") || (opens_comment(before) && !is_prose) {
         Some(Intent::Directive)
     } else {
         Some(Intent::Unsure)
     }
+}
+
+/// Whether a word that follows `before` is first on its line, or first in a comment.
+fn takes_directives_place(before: &[u8]) -> bool {
+    opens_comment(before) || before.iter().all(|byte| b" \t/*!-<".contains(byte))
+}
+
+fn opens_comment(before: &[u8]) -> bool {
+    [&b"//"[..], b"/*", b";", b"#"].iter().any(|mark| before.trim_ascii_end().ends_with(mark))
 }
 
 fn is_word_byte(byte: u8) -> bool {
