@@ -274,7 +274,7 @@ fn sink_addresses(ir: &mut Ir, head: Block, rest: Block) {
 /// Ends the checked copy with an `llvm.sideeffect`, which LLVM must keep but emits no code for.
 ///
 /// Otherwise LLVM merges the two copies' common tail, in which the indices have 64 bits again. The
-/// fast path of bench/kernels/vecadd.rs then has 36 instructions, not 27.
+/// fast path of bench/kernels/stencil.rs then has 65 instructions, not 54.
 fn prevent_tail_merging(ir: &mut Ir, checked_blocks: &[Block]) {
     let terminators = checked_blocks.iter().filter_map(|block| block.last(ir));
     for end in terminators.filter(|end| end.is(ir, &llvm::RETURN)).collect::<Vec<_>>() {

@@ -9,9 +9,8 @@
 //!
 //! In a grid-stride loop the start and the stride share a factor, the block's size. LLVM's strength
 //! reduction finds that and rebuilds the pointer from the factors, which all stay in registers until
-//! the loop begins, and fewer warps then fit on a multiprocessor. Without this pass,
-//! bench/kernels/histogram.rs needs 22 registers, not 18, and the hot loop of more/dot.rs has a tenth
-//! more instructions.
+//! the loop begins. Without this pass, bench/kernels/histogram.rs needs 22 registers and not 18. That
+//! costs time only in a kernel whose registers limit how many warps fit on a multiprocessor.
 //!
 //! The address does not change. The new pointer may access the same memory as the old one because
 //! both derive from one kernel parameter and from nothing else.

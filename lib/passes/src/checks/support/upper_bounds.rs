@@ -11,6 +11,7 @@
 //! those of a binary search do. A bound holds for a value that is not poison.
 
 use super::conditions::{Facts, Literal, Relation};
+use super::natural_loop::CfgEdge;
 use super::ops::{THREAD_AXES, WARP_SIZE, arithmetic, constant, has_overflow_flag, is_nvvm};
 use oxide_dialects::interfaces::Arithmetic;
 use oxide_dialects::{llvm, nvvm};
@@ -21,6 +22,8 @@ use rustc_hash::FxHashMap;
 const WIDENING_STEPS: [u64; 4] = [u16::MAX as u64, i32::MAX as u64, u32::MAX as u64, u64::MAX];
 /// After this many rounds without a fixed point, block arguments are bounded by their types alone.
 const MAX_ROUNDS: usize = 12;
+/// What a larger switch passes is not analysed, since reading one edge costs as much as all.
+const MAX_SUCCESSORS: usize = 16;
 
 /// Upper bounds on integers of up to 64 bits. Values built later are bounded by their types alone.
 pub(crate) struct UpperBounds {
@@ -60,7 +63,7 @@ impl UpperBounds {
 
     fn solve(ir: &Ir, cfg: &Cfg, facts: Option<&Facts>) -> Self {
         let mut this = Self { bounds: FxHashMap::default() };
-        if !(0..MAX_ROUNDS).any(|_| !this.propagate(ir, cfg, facts)) {
+        if !(0..MAX_ROUNDS).any(|round| !this.propagate(ir, cfg, facts, round)) {
             this.bounds.clear();
             for block in 0..cfg.blocks().len() {
                 this.visit_ops(ir, cfg, Point { facts, block, edge: &[] });
@@ -70,19 +73,27 @@ impl UpperBounds {
     }
 
     /// Visits each block once, in reverse post-order. Returns whether another round is needed.
-    fn propagate(&mut self, ir: &Ir, cfg: &Cfg, facts: Option<&Facts>) -> bool {
+    fn propagate(&mut self, ir: &Ir, cfg: &Cfg, facts: Option<&Facts>, round: usize) -> bool {
         let mut changed = false;
         for (number, &block) in cfg.blocks().iter().enumerate() {
             let has_back_edge = cfg.predecessors(number).iter().any(|&from| from >= number);
-            let arguments = block.arguments(ir).into_iter().filter(|_| number > 0);
-            for argument in arguments.filter(|argument| is_tracked(argument.ty(ir))) {
-                let incoming = self.join_incoming(ir, cfg, facts, number, argument);
+            let arguments = if number == 0 { Default::default() } else { block.arguments(ir) };
+            let mut incoming = vec![0; arguments.len()];
+            for (branch, side) in block.incoming(ir).into_iter().filter(|_| !arguments.is_empty()) {
+                // The first round has not yet seen the sources of back edges.
+                let source = branch.block(ir).and_then(|source| cfg.number(source));
+                if let Some(source) = source.filter(|&source| source < number || round > 0) {
+                    self.join_edge(ir, facts, source, CfgEdge::new(branch, side), &mut incoming);
+                }
+            }
+            for (argument, incoming) in arguments.into_iter().zip(incoming) {
+                let incoming = incoming.min(type_max(argument.ty(ir)));
                 let bound = match self.bounds.get(&argument).filter(|_| has_back_edge) {
                     Some(&old) if incoming <= old => continue,
-                    Some(_) => widen(incoming),
+                    Some(_) => widen(incoming).min(type_max(argument.ty(ir))),
                     None => incoming,
                 };
-                self.bounds.insert(argument, bound.min(type_max(argument.ty(ir))));
+                self.bounds.insert(argument, bound);
                 changed |= has_back_edge;
             }
             self.visit_ops(ir, cfg, Point { facts, block: number, edge: &[] });
@@ -98,30 +109,33 @@ impl UpperBounds {
         }
     }
 
-    /// The largest value that an edge passes for `argument` of the block with this number.
-    fn join_incoming(
+    /// Raises each of `bounds` to cover the operand that `edge`, from block `source`, passes for it.
+    fn join_edge(
         &self,
         ir: &Ir,
-        cfg: &Cfg,
         facts: Option<&Facts>,
-        block: usize,
-        argument: Value,
-    ) -> u64 {
-        let is_first_round = !self.bounds.contains_key(&argument);
-        let on_edge = |(branch, side): (Op, usize)| {
-            let from =
-                cfg.number(branch.block(ir)?).filter(|&from| from < block || !is_first_round)?;
-            let Some(edge) = branch.edges(ir).into_iter().nth(side) else { return Some(u64::MAX) };
-            let input = edge.operands[argument.index(ir)];
-            let is_conditional = facts.is_some() && branch.is(ir, &llvm::COND_BR);
-            let taken = is_conditional.then(|| Literal::of_edge(ir, branch, side).conjuncts(ir));
-            let point = Point { facts, block: from, edge: &taken.unwrap_or_default() };
-            // `%i + 1` is often computed above the test of `%i`, so it is bounded again on the edge.
-            let op = input.op().filter(|op| op.num_results(ir) == 1);
-            let recomputed = op.map_or(u64::MAX, |op| self.of_result(ir, point, op));
-            Some(recomputed.min(self.at(ir, point, input)))
+        source: usize,
+        edge: CfgEdge,
+        bounds: &mut [u64],
+    ) {
+        let CfgEdge { branch, side } = edge;
+        let edges = (branch.num_successors(ir) <= MAX_SUCCESSORS).then(|| branch.edges(ir));
+        let Some(edge) = edges.and_then(|edges| edges.into_iter().nth(side)) else {
+            return bounds.fill(u64::MAX);
         };
-        cfg.blocks()[block].incoming(ir).into_iter().filter_map(on_edge).max().unwrap_or(0)
+        let is_conditional = facts.is_some() && branch.is(ir, &llvm::COND_BR);
+        let taken = is_conditional.then(|| Literal::of_edge(ir, branch, side).conjuncts(ir));
+        let point = Point { facts, block: source, edge: &taken.unwrap_or_default() };
+        for (bound, input) in bounds.iter_mut().zip(edge.operands) {
+            let mut passed = u64::MAX;
+            if is_tracked(input.ty(ir)) {
+                // `%i + 1` is often computed above the test of `%i`, so it is bounded again here.
+                let op = input.op().filter(|op| op.num_results(ir) == 1);
+                let recomputed = op.map_or(u64::MAX, |op| self.of_result(ir, point, op));
+                passed = recomputed.min(self.at(ir, point, input));
+            }
+            *bound = passed.max(*bound);
+        }
     }
 
     fn at(&self, ir: &Ir, point: Point, value: Value) -> u64 {
