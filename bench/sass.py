@@ -36,16 +36,16 @@ class Instruction:
 
 
 @dataclass(frozen=True)
-class Way:
+class PathCost:
     instructions: int = 0
     work: Work = (0, 0, 0)
 
-    def through(self, instruction: Instruction, cost: int) -> "Way":
+    def through(self, instruction: Instruction, cost: int) -> "PathCost":
         floats, loads, stores = (a + b for a, b in zip(self.work, instruction.work, strict=True))
-        return Way(self.instructions + cost, (floats, loads, stores))
+        return PathCost(self.instructions + cost, (floats, loads, stores))
 
     def rank(self) -> tuple[int, int]:
-        """The usual way does the most work, which leaves out traps and early exits."""
+        """Prefers the path with the most work, which leaves out traps and early exits."""
         return sum(self.work), -self.instructions
 
 
@@ -93,33 +93,33 @@ def cost(code: Sequence[Instruction], at: int) -> int:
     return 2 + next((n for n, callee in enumerate(code[start:]) if callee.op == "RET"), 0)
 
 
-def usual_way(code: Sequence[Instruction], first: int, ends: set[int]) -> Way | None:
-    """The usual way from `first` to one of `ends`, never branching backwards."""
-    best: dict[int, Way] = {}
+def busiest_path(code: Sequence[Instruction], first: int, ends: set[int]) -> PathCost | None:
+    """The path with the most work from `first` to one of `ends`, never branching backwards."""
+    best: dict[int, PathCost] = {}
     for at in range(max(ends), first - 1, -1):
-        own = code[at]
-        onward = [at + 1] if own.falls_through else []
-        onward += [own.target] if own.op == "BRA" and own.target is not None else []
-        ways = [best[to] for to in onward if to in best] + ([Way()] if at in ends else [])
-        if ways:
-            best[at] = max(ways, key=Way.rank).through(own, cost(code, at))
+        here = code[at]
+        successors = [at + 1] if here.falls_through else []
+        successors += [here.target] if here.op == "BRA" and here.target is not None else []
+        paths = [best[to] for to in successors if to in best] + ([PathCost()] if at in ends else [])
+        if paths:
+            best[at] = max(paths, key=PathCost.rank).through(here, cost(code, at))
     return best.get(first)
 
 
 def hot_path(code: Sequence[Instruction]) -> float:
-    jumps = [(own.target, at) for at, own in enumerate(code) if own.op == "BRA"]
+    jumps = [(it.target, at) for at, it in enumerate(code) if it.op == "BRA"]
     spans = [(first, last) for first, last in jumps if first is not None and first <= last]
-    loops = {span: way for span in spans if (way := usual_way(code, span[0], {span[1]}))}
+    loops = {span: path for span in spans if (path := busiest_path(code, span[0], {span[1]}))}
     # Loops with the same mix of work are copies of one, and the cheapest stands for them.
     cheapest: dict[tuple[int, ...], float] = {}
-    for (first, last), way in loops.items():
+    for (first, last), path in loops.items():
         is_innermost = not any(first < a and b <= last for a, b in loops)
-        if is_innermost and (copies := math.gcd(*way.work)):
-            mix = tuple(part // copies for part in way.work)
-            cheapest[mix] = min(cheapest.get(mix, math.inf), way.instructions / copies)
+        if is_innermost and (copies := math.gcd(*path.work)):
+            mix = tuple(part // copies for part in path.work)
+            cheapest[mix] = min(cheapest.get(mix, math.inf), path.instructions / copies)
     if cheapest:
         return sum(cheapest.values()) / sum(map(sum, cheapest))
-    whole = usual_way(code, 0, {at for at, own in enumerate(code) if own.op == "EXIT"})
+    whole = busiest_path(code, 0, {at for at, it in enumerate(code) if it.op == "EXIT"})
     return whole.instructions if whole else math.nan
 
 
