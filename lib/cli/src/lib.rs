@@ -23,13 +23,16 @@
 
 mod diff;
 mod error;
+#[cfg(feature = "clap")]
 mod flags;
 mod input;
 mod output;
+#[cfg(feature = "clap")]
 mod process;
 
 pub use diff::{diff, stderr_has_color};
 pub use error::{Error, Result};
 pub use input::{Source, read_bytes, read_ir, read_text};
 pub use output::{check_output, write_output, write_stderr, write_stdout};
+#[cfg(feature = "clap")]
 pub use process::main;

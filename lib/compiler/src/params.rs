@@ -1,30 +1,19 @@
 //! Each kernel's `oxide.params`, as the runtime takes them.
 
-use std::collections::BTreeMap;
-
 use oxide_dialects::kernel_params::{self, ATTRIBUTE, Kind};
-use oxide_ir::{DYNAMIC, Diagnostic, Module};
+use oxide_ir::{DYNAMIC, Diagnostic, Ir, Op};
 use oxide_runtime::{Param, ParamKind};
 
-/// The parameters of each kernel that lists them.
-pub(crate) type ParamLists = BTreeMap<&'static str, Vec<Param>>;
-
-pub(crate) fn read(module: &Module) -> Result<ParamLists, Diagnostic> {
-    let ir = &module.ir;
-    let mut lists = ParamLists::new();
-    for op in module.body().ops(ir) {
-        let (Some(name), Some(list)) = (op.symbol_name(ir), op.attr(ir, ATTRIBUTE)) else {
-            continue;
-        };
-        let malformed = "needs in 'oxide.params' a dictionary for each parameter, with its name, type, kind and size";
-        let params = kernel_params::read(list).and_then(for_runtime);
-        let mut params = params.ok_or_else(|| op.error(ir, malformed))?;
-        // Only a kernel from MLIR takes a memref, and MLIR's integers have no sign.
-        let signless = params.iter().any(|param| matches!(param.kind, ParamKind::Memref { .. }));
-        params.iter_mut().for_each(|param| param.signless = signless);
-        lists.insert(name, params);
-    }
-    Ok(lists)
+/// The parameters of a kernel, if it lists them.
+pub(crate) fn read(ir: &Ir, kernel: Op) -> Result<Option<Vec<Param>>, Diagnostic> {
+    let Some(list) = kernel.attr(ir, ATTRIBUTE) else { return Ok(None) };
+    let malformed = "needs in 'oxide.params' a dictionary for each parameter, with its name, type, kind and size";
+    let params = kernel_params::read(list).and_then(for_runtime);
+    let mut params = params.ok_or_else(|| kernel.error(ir, malformed))?;
+    // Only a kernel from MLIR takes a memref, and MLIR's integers have no sign.
+    let signless = params.iter().any(|param| matches!(param.kind, ParamKind::Memref { .. }));
+    params.iter_mut().for_each(|param| param.signless = signless);
+    Ok(Some(params))
 }
 
 /// `None` if the runtime does not know an element's type.

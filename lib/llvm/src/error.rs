@@ -1,5 +1,8 @@
 //! What can go wrong between LLVM IR and a result.
 
+use oxide_ir::{Diagnostic, Loc};
+use oxide_runtime::Location;
+
 /// The result of a call into this crate.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -20,7 +23,7 @@ pub enum Error {
     #[error("{}{message}", location.as_ref().map_or(String::new(), |at| format!("{at}: ")))]
     Unsupported {
         /// The user's line, where the IR has it.
-        location: Option<oxide_runtime::Location>,
+        location: Option<Location>,
         /// What it uses.
         message: String,
     },
@@ -30,4 +33,28 @@ pub enum Error {
     /// LLVM's linker, optimiser or code generator failed.
     #[error("LLVM: {0}")]
     Llvm(String),
+}
+
+impl From<Diagnostic> for Error {
+    fn from(Diagnostic { loc, message, notes, .. }: Diagnostic) -> Self {
+        let location = loc.position().map(|at| Location {
+            file: at.file.into(),
+            line: at.line,
+            column: at.column,
+        });
+        let message =
+            notes.into_iter().fold(message, |text, (_, note)| format!("{text}\n  {note}"));
+        Self::Unsupported { location, message }
+    }
+}
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Unsupported { location: Some(at), message } => {
+                Self::error(Loc::file(&at.file, at.line, at.column), message)
+            }
+            other => Self::error(Loc::UNKNOWN, other.to_string()),
+        }
+    }
 }

@@ -4,13 +4,14 @@
 //! [`Context`] is made, so a tool that never makes one never pays for it.
 
 pub mod cpu;
-mod device_calls;
 mod edit;
 mod error;
 mod export;
 mod import;
-mod math;
+mod libraries;
 mod module;
+mod optimiser;
+mod passes;
 pub mod ptx;
 mod rust;
 mod signature;
@@ -18,12 +19,14 @@ mod sys;
 mod target;
 mod vocabulary;
 
-pub use device_calls::expand_device_calls;
 pub use error::{Error, Result};
 pub use export::{ExportOptions, export};
 pub use import::import;
-pub use math::{MathLibrary, find_libdevice};
+pub use libraries::{MathLibrary, find_libdevice};
 pub use module::{Context, Module};
+pub use passes::{expand_device_calls, passes, run_passes};
 #[doc(hidden)]
 pub use rust::{Call, HostOnly, ParameterKind, RustCrates, RustKernel, RustParameter, link_rust};
+#[doc(hidden)]
+pub use signature::signature_of;
 pub use sys::Library;

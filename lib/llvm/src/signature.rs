@@ -1,9 +1,17 @@
 //! What a module's functions take, as far as their LLVM types tell.
 
+use oxide_dialects::llvm::layout;
+use oxide_dialects::nvvm;
+use oxide_ir::{Attr, Diagnostic, Ir, Loc, Op, Type};
+use oxide_passes::gpu::source_name;
+use oxide_passes::llvm_ir::{functions_of, name_of, param_attrs, param_has};
 use oxide_runtime::{Element, Param, ParamKind, Signature};
 
-use crate::edit::{Type, Value};
-use crate::{Error, Module, Result};
+use crate::edit::Value;
+use crate::export::type_text;
+use crate::{Module, Result};
+
+type Fallible<T> = std::result::Result<T, Diagnostic>;
 
 impl Module {
     /// The names of the kernels, in order.
@@ -14,89 +22,91 @@ impl Module {
 
     /// Whether a function of this name has a body.
     pub fn defines(&self, name: &str) -> bool {
-        self.definition(name).is_ok()
+        self.function(name).is_some_and(|function| !function.is_declaration())
     }
 
     /// The signature of a function, with its launch bounds. Without the source's `params`, there is
     /// one for each LLVM parameter, and each pointer takes a buffer.
     pub fn signature(&self, name: &str, params: Option<Vec<Param>>) -> Result<Signature> {
-        let function = self.definition(name)?;
-        let derive =
-            || (0..function.params().len()).map(|at| self.derive_param(function, at)).collect();
-        let mut signature = Signature::new(name, params.unwrap_or_else(derive));
-        signature.result = element_of(function.value_type().result());
-        signature.max_threads =
-            ["nvvm.maxntid", "nvvm.reqntid"].into_iter().find_map(|attribute| {
-                let sizes = function.string_attribute(attribute)?;
-                sizes
-                    .split(',')
-                    .try_fold(1u32, |threads, size| threads.checked_mul(size.trim().parse().ok()?))
-            });
-        self.check_signature(&signature)?;
-        Ok(signature)
-    }
-
-    /// Finds the function, and makes sure that a launch by `signature` gives it what it reads.
-    pub(crate) fn check_signature(&self, signature: &Signature) -> Result<Value> {
-        let function = self.definition(&signature.name)?;
-        let refuse =
-            |why: String| Err(unsupported(format!("`{}` {why}", signature.name.escape_debug())));
-        let result = function.value_type().result();
-        if result != self.void_type() && element_of(result).is_none() {
-            return refuse(format!("returns {result}, which is not a number"));
-        }
-        let types = function.params().into_iter().map(Value::ty);
-        if let Some(ty) = types.clone().find(|ty| ty.to_string().contains('%')) {
-            return refuse(format!("takes {ty}, which cannot be passed: use a `byval` pointer"));
-        }
-        let size = |(at, ty)| self.size_of(function.param_by_value(at).unwrap_or(ty)) as usize;
-        if !types.enumerate().map(size).eq(signature.machine_sizes()) {
-            return refuse(format!(
-                "has type {}, which does not fit its signature {signature}",
-                function.value_type()
-            ));
-        }
-        Ok(function)
-    }
-
-    pub(crate) fn definition(&self, name: &str) -> Result<Value> {
-        let function = self.function(name).filter(|function| !function.is_declaration());
-        function
-            .ok_or_else(|| unsupported(format!("there is no function `{}`", name.escape_debug())))
-    }
-
-    fn derive_param(&self, function: Value, at: usize) -> Param {
-        let (ty, name) = (function.params()[at].ty(), format!("arg{at}"));
-        let mut param = match function.param_by_value(at) {
-            Some(value) => {
-                Param::new(name, value.to_string(), ParamKind::Value, self.size_of(value) as usize)
-            }
-            None if ty.to_string().starts_with("ptr") => {
-                Param::new(name, ty.to_string(), ParamKind::Pointer, 0)
-            }
-            None => Param::new(name, ty.to_string(), ParamKind::Scalar, self.size_of(ty) as usize),
-        };
-        param.element = element_of(ty);
-        param.signless = true;
-        param.writable = param.kind == ParamKind::Pointer && !function.param_has(at, "readonly");
-        param
+        let module = crate::import(self)?;
+        Ok(signature_of(&module.ir, definition(&module, name)?, params)?)
     }
 }
 
-fn unsupported(message: String) -> Error {
-    Error::Unsupported { location: None, message }
+/// [`Module::signature`] for an `llvm.func`.
+pub fn signature_of(ir: &Ir, function: Op, params: Option<Vec<Param>>) -> Fallible<Signature> {
+    let (inputs, results) = function.signature(ir).unwrap_or_default();
+    let derive =
+        || inputs.iter().enumerate().map(|(at, &ty)| derive_param(ir, function, at, ty)).collect();
+    let mut signature = Signature::new(source_name(ir, function), params.unwrap_or_else(derive));
+    signature.result = results.first().copied().and_then(element_of);
+    signature.max_threads =
+        [nvvm::MAX_THREADS, nvvm::REQUIRED_THREADS].into_iter().find_map(|name| {
+            let sizes = function.attr(ir, name)?.as_ints()?;
+            sizes.iter().try_fold(1u32, |threads, &size| threads.checked_mul(size.try_into().ok()?))
+        });
+    check_function(ir, function, &signature)?;
+    Ok(signature)
+}
+
+/// Makes sure that a launch by `signature` gives its function what that reads.
+pub(crate) fn check(module: &oxide_ir::Module, signature: &Signature) -> Fallible<()> {
+    check_function(&module.ir, definition(module, &signature.name)?, signature)
+}
+
+fn check_function(ir: &Ir, function: Op, signature: &Signature) -> Fallible<()> {
+    let (inputs, results) = function.signature(ir).unwrap_or_default();
+    let size = |(at, &ty)| size_of(by_value(ir, function, at).unwrap_or(ty));
+    let why = match results {
+        &[result] if element_of(result).is_none() => {
+            format!("returns {}, which is not a number", type_text(result))
+        }
+        _ if inputs.iter().enumerate().map(size).eq(signature.machine_sizes()) => return Ok(()),
+        _ => {
+            let inputs: Vec<String> = inputs.iter().copied().map(type_text).collect();
+            format!("takes ({}), which does not fit its signature {signature}", inputs.join(", "))
+        }
+    };
+    Err(Diagnostic::error(Loc::UNKNOWN, format!("`{}` {why}", signature.name.escape_debug())))
+}
+
+pub(crate) fn definition(module: &oxide_ir::Module, name: &str) -> Fallible<Op> {
+    let is_named =
+        |&it: &Op| [name_of(&module.ir, it), source_name(&module.ir, it)].contains(&name);
+    let missing = || {
+        Diagnostic::error(Loc::UNKNOWN, format!("there is no function `{}`", name.escape_debug()))
+    };
+    functions_of(&module.ir, module.root).into_iter().find(is_named).ok_or_else(missing)
+}
+
+fn by_value(ir: &Ir, function: Op, at: usize) -> Option<Type> {
+    param_attrs(ir, function, at).get("llvm.byval").and_then(Attr::as_type)
+}
+
+fn size_of(ty: Type) -> usize {
+    layout::size_of(ty).unwrap_or(0) as usize
+}
+
+fn derive_param(ir: &Ir, function: Op, at: usize, ty: Type) -> Param {
+    let name = format!("arg{at}");
+    let mut param = match by_value(ir, function, at) {
+        Some(value) => Param::new(name, type_text(value), ParamKind::Value, size_of(value)),
+        None if ty.is_pointer() => Param::new(name, type_text(ty), ParamKind::Pointer, 0),
+        None => Param::new(name, type_text(ty), ParamKind::Scalar, size_of(ty)),
+    };
+    param.element = element_of(ty);
+    param.signless = true;
+    param.writable =
+        param.kind == ParamKind::Pointer && !param_has(ir, function, at, "llvm.readonly");
+    param
 }
 
 /// The smallest element that holds a scalar of this type.
 fn element_of(ty: Type) -> Option<Element> {
-    let name = match (ty.bits(), ty.to_string().as_str()) {
-        (Some(1), _) => "bool".into(),
-        (Some(bits), _) => format!("i{}", bits.next_power_of_two().max(8)),
-        (_, "half") => "f16".into(),
-        (_, "bfloat") => "bf16".into(),
-        (_, "float") => "f32".into(),
-        (_, "double") => "f64".into(),
-        _ => return None,
+    let name = match ty.int_width() {
+        Some(1) => "bool".into(),
+        Some(bits) => format!("i{}", bits.next_power_of_two().max(8)),
+        None => Some(ty).filter(|ty| ty.is_float())?.to_string(),
     };
     name.parse().ok()
 }

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_int};
 use std::ptr;
 use std::sync::Once;
 
+use crate::ptx::Arch;
 use crate::sys::{
     self, Bool, BufferRef, ModuleRef, TargetMachineRef, c_api, c_handles, c_string, take_message,
 };
@@ -46,10 +47,12 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub(crate) fn nvptx(arch: &str, ptx_version: u32) -> Result<Self> {
+    /// It writes at least the architecture's own PTX version.
+    pub(crate) fn nvptx(arch: Arch, ptx_version: u32) -> Result<Self> {
         static REGISTERED: Once = Once::new();
         register("NVPTX", &REGISTERED)?;
-        Self::new(NVPTX_TRIPLE.into(), arch, &format!("+ptx{ptx_version}"), LEVEL_AGGRESSIVE)
+        let features = format!("+ptx{}", ptx_version.max(arch.ptx_version()));
+        Self::new(NVPTX_TRIPLE.into(), &arch.to_string(), &features, LEVEL_AGGRESSIVE)
     }
 
     pub(crate) fn host() -> Result<Self> {

@@ -4,12 +4,18 @@
 
 pub mod analysis;
 mod checks;
+#[doc(hidden)]
+pub mod gpu;
+#[doc(hidden)]
+pub mod llvm_ir;
 pub mod lower;
 mod manager;
 mod table;
 mod transforms;
 
 pub use manager::context::{Context, Report};
+#[doc(hidden)]
+pub use manager::options::{Options, quoted};
 pub use manager::pass::{Pass, PassOption, PassResult, Preserved, Scope};
 pub use manager::pipeline::{Pipeline, PipelineError};
 pub use manager::runner::{Observer, Runner, run};

@@ -1,6 +1,7 @@
-//! The one table of Oxide's passes.
+//! The table of Oxide's passes. Those that lead to PTX are listed in `gpu`.
 
 use crate::Pass;
+use std::sync::LazyLock;
 
 #[rustfmt::skip]
 static PASSES: &[&Pass] = &[
@@ -33,7 +34,8 @@ static PASSES: &[&Pass] = &[
 
 /// Oxide's own passes.
 pub fn passes() -> &'static [&'static Pass] {
-    PASSES
+    static ALL: LazyLock<Vec<&Pass>> = LazyLock::new(|| [PASSES, crate::gpu::PASSES].concat());
+    &ALL
 }
 
 /// Names that stand for whole pipelines.

@@ -5,10 +5,9 @@ use crate::watch::Watcher;
 use crate::{Opt, expected, graphviz, reference};
 use oxide_cli::{Error, Result, stderr_has_color, write_output, write_stderr};
 use oxide_ir::{Diagnostic, Module, Registry, verify};
-use oxide_parser::{ParseOptions, Source, parse, print, render};
+use oxide_parser::{ParseOptions, PrintOptions, Source, parse, print, render};
 use oxide_passes::{Pipeline, Runner};
 use std::path::Path;
-use std::time::Instant;
 
 pub(crate) fn run(mut opt: Opt, flags: &Flags) -> Result {
     for library in &flags.load_pass_plugin {
@@ -26,7 +25,10 @@ pub(crate) fn run(mut opt: Opt, flags: &Flags) -> Result {
     let parts = flags.text.split_input_file.then(|| whole.split());
     let parts = parts.as_deref().unwrap_or(std::slice::from_ref(&whole));
 
-    let mut job = Job { registry: &opt.registry, flags, pipeline, watcher: Watcher::new(flags) };
+    let print = PrintOptions::default().generic(flags.text.print_op_generic);
+    let watcher = Watcher::new(&flags.watch)
+        .checking(&flags.check, print.locations(flags.text.print_locations));
+    let mut job = Job { registry: &opt.registry, flags, pipeline, watcher };
     let (mut outputs, mut failed) = (Vec::new(), false);
     for part in parts {
         let result = job.process(part);
@@ -51,10 +53,7 @@ pub(crate) fn run(mut opt: Opt, flags: &Flags) -> Result {
 }
 
 fn pipeline(opt: &Opt, flags: &Flags) -> Result<Pipeline> {
-    let read = |text: &str| Pipeline::parse(text, &opt.passes).map_err(Error::usage);
-    let watched = flags.watch.print_ir_before.iter().chain(&flags.watch.print_ir_after);
-    watched.filter(|name| *name != "all").try_for_each(|name| read(name).map(drop))?;
-    let pipeline = read(&flags.passes.join(","))?;
+    let pipeline = flags.watch.pipeline(&flags.passes, &opt.passes)?;
     // Otherwise the program would run once for each pass on each function.
     Ok(if flags.check.check_semantics { pipeline.flattened() } else { pipeline })
 }
@@ -72,7 +71,7 @@ impl Job<'_> {
     fn process(&mut self, source: &Source) -> Outcome<String> {
         let text = &self.flags.text;
         let options = ParseOptions::default().allow_unregistered(text.allow_unregistered_dialect);
-        let mut module = self.timed("(read)", || parse(source, self.registry, options))?;
+        let mut module = self.watcher.timed("(read)", || parse(source, self.registry, options))?;
         let output = self.transform(&mut module).and_then(|()| self.print(&module));
         if !text.split_input_file {
             // The process is about to end, and freeing a large module takes as long as printing it.
@@ -82,7 +81,7 @@ impl Job<'_> {
     }
 
     fn transform(&mut self, module: &mut Module) -> Outcome<()> {
-        self.timed("(verify)", || verify(&module.ir, module.root))?;
+        self.watcher.timed("(verify)", || verify(&module.ir, module.root))?;
         self.watcher.begin(module).map_err(|error| vec![error])?;
         if self.pipeline.is_empty() {
             return Ok(());
@@ -92,23 +91,15 @@ impl Job<'_> {
         runner.run(&self.pipeline, module).map_err(|error| vec![error])?;
         let advice = "the passes made this invalid IR; --verify-each names the first that did";
         let blame = |error: Diagnostic| error.with_note(oxide_ir::Loc::UNKNOWN, advice);
-        let verdict = self.timed("(verify)", || verify(&module.ir, module.root));
+        let verdict = self.watcher.timed("(verify)", || verify(&module.ir, module.root));
         verdict.map_err(|errors| errors.into_iter().map(blame).collect())
     }
 
     fn print(&mut self, module: &Module) -> Outcome<String> {
-        let options = self.watcher.print_options();
+        let options = self.watcher.print_options;
         match &self.flags.text.print_cfg {
             Some(function) => graphviz::cfg(module, function, options).map_err(|error| vec![error]),
-            None => Ok(self.timed("(print)", || print(&module.ir, module.root, options))),
+            None => Ok(self.watcher.timed("(print)", || print(&module.ir, module.root, options))),
         }
-    }
-
-    fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce() -> T) -> T {
-        log::info!("{}", phase.trim_matches(['(', ')']));
-        let start = Instant::now();
-        let result = work();
-        self.watcher.add_time(phase, start.elapsed());
-        result
     }
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+use crate::WatchFlags;
 use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, ValueEnum};
 use oxide_passes::Pass;
 use std::path::PathBuf;
@@ -36,7 +37,7 @@ pub(crate) struct Flags {
     pub print_op_reference: bool,
     #[command(flatten, next_help_heading = "Reading and printing")]
     pub text: TextFlags,
-    #[command(flatten, next_help_heading = "Seeing what happened (on stderr)")]
+    #[command(flatten)]
     pub watch: WatchFlags,
     #[command(flatten, next_help_heading = "Checking the passes")]
     pub check: CheckFlags,
@@ -62,30 +63,6 @@ pub(crate) struct TextFlags {
     /// Print the control-flow graph of one function, or of all, for Graphviz, in place of the IR
     #[arg(long, value_name = "FUNCTION", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     pub print_cfg: Option<String>,
-}
-
-#[derive(clap::Args)]
-pub(crate) struct WatchFlags {
-    /// Print the IR before these passes, or before all
-    #[arg(long, aliases = ["print-ir-before-all", "mlir-print-ir-before", "mlir-print-ir-before-all"])]
-    #[arg(value_name = "PASS", num_args = 0..=1, require_equals = true, value_delimiter = ',', default_missing_value = "all")]
-    pub print_ir_before: Vec<String>,
-    /// Print the IR after these passes, or after all
-    #[arg(long, aliases = ["print-ir-after-all", "mlir-print-ir-after", "mlir-print-ir-after-all"])]
-    #[arg(value_name = "PASS", num_args = 0..=1, require_equals = true, value_delimiter = ',', default_missing_value = "all")]
-    pub print_ir_after: Vec<String>,
-    /// Show what each pass changed
-    #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "ir")]
-    pub print_changed: Option<Changes>,
-    /// Print each op that a pass inserts, replaces or erases
-    #[arg(long)]
-    pub trace_rewrites: bool,
-    /// Report the time that reading, each pass and printing took
-    #[arg(long, alias = "mlir-timing")]
-    pub timing: bool,
-    /// Report what each pass counted
-    #[arg(long, alias = "mlir-pass-statistics")]
-    pub stats: bool,
 }
 
 #[derive(clap::Args)]
@@ -128,14 +105,6 @@ pub(crate) enum Verify {
     All,
     /// Other diagnostics are ignored
     OnlyExpected,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Changes {
-    /// The whole IR
-    Ir,
-    /// The lines that differ
-    Diff,
 }
 
 /// clap asks for the flags through a function without arguments, so the passes wait here.

@@ -16,6 +16,8 @@ mod graphviz;
 mod reference;
 mod watch;
 
+#[doc(hidden)]
+pub use watch::{WatchFlags, Watcher};
 pub use {oxide_dialects as dialects, oxide_ir as ir, oxide_passes as passes};
 
 use oxide_ir::{Dialect, Registry};
@@ -30,7 +32,7 @@ pub struct Opt {
 
 impl Default for Opt {
     fn default() -> Self {
-        Self { registry: oxide_dialects::registry(), passes: oxide_passes::passes().to_vec() }
+        Self { registry: oxide_dialects::registry(), passes: oxide_llvm::passes().to_vec() }
     }
 }
 

@@ -29,7 +29,10 @@ pub(crate) fn passes(passes: &[&Pass]) -> String {
             }
         }
     }
-    let presets = PRESETS.iter().map(|(name, passes)| format!("  {name:width$}  {passes}"));
+    let presets = PRESETS.iter().map(|&(name, passes)| (name, passes.to_owned()));
+    let presets =
+        presets.chain(sorted.iter().filter_map(|pass| Some((pass.name, pass.expansion()?))));
+    let presets = presets.map(|(name, passes)| format!("  {name:width$}  {passes}"));
     presets.fold(text + "Pipelines:\n", |text, line| text + line.trim_end() + "\n")
 }
 

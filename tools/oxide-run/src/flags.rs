@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use oxide_compiler::{InputOptions, PtxFlags};
+use oxide_opt::WatchFlags;
 use oxide_runtime::{Dim3, Spec};
 
 const EXAMPLES: &str = "\
@@ -77,7 +78,10 @@ pub(crate) struct Flags {
     /// On the CPU, use this many cores [default: all]
     #[arg(long, value_name = "N")]
     pub cores: Option<NonZeroUsize>,
-    /// On the CPU, first run the passes that PTX goes through; a panic is then a bare trap
+    /// Run these passes first; on a GPU, in place of gpu-pipeline
+    #[arg(long, alias = "pass-pipeline", value_name = "PIPELINE")]
+    pub passes: Vec<String>,
+    /// On the CPU, first run gpu-pipeline up to the passes on checks; a panic is then a bare trap
     #[arg(long, requires = "kernel")]
     pub gpu_passes: bool,
 
@@ -85,6 +89,8 @@ pub(crate) struct Flags {
     pub ptx: PtxFlags,
     #[command(flatten)]
     pub rust: InputOptions,
+    #[command(flatten)]
+    pub watch: WatchFlags,
 }
 
 fn parse_save(text: &str) -> Result<(String, PathBuf), &'static str> {

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 
 use flags::{Device, Flags};
 use oxide_cli::{Error, Result, write_output, write_stderr, write_stdout};
-use oxide_compiler::{Language, Program};
+use oxide_compiler::{Compilation, Language, architecture_of};
+use oxide_opt::Watcher;
 use oxide_runtime::{Argument, Buffer, Gpu, Kernel, Launch, Signature, Spec, Value};
 
 const PIECE_BYTES: usize = 1 << 16;
@@ -80,6 +81,7 @@ fn print_line(buffer: &Buffer) -> Result {
 }
 
 fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kernel> {
+    let pipeline = flags.watch.pipeline(&flags.passes, oxide_compiler::passes())?;
     let is_ptx = Language::of(&flags.input) == Language::Ptx;
     let gpu = match flags.device.unwrap_or(if is_ptx { Device::Virtual } else { Device::Cpu }) {
         Device::Cpu => None,
@@ -87,22 +89,53 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
         Device::Cuda => Some(Gpu::open(0)?),
     };
     if let (Some(gpu), true) = (&gpu, is_ptx) {
+        if !flags.passes.is_empty() {
+            return Err(Error::usage("a GPU takes PTX as it is, so no passes can run on it"));
+        }
         let name =
             flags.kernel.as_ref().ok_or(Error::usage("PTX has no @main: name a --kernel"))?;
         return oxide_compiler::ptx_kernel(gpu, &flags.input, name);
     }
     let symbol = flags.kernel.as_ref().map(|name| flags.rust.kernel(name));
     flags.rust.drop_panic_messages = gpu.is_some() || flags.gpu_passes;
-    let input = oxide_compiler::load(&flags.input, &flags.rust)?;
+    let mut watcher = Watcher::new(&flags.watch);
+    let mut input = watcher.timed("(read)", || oxide_compiler::load(&flags.input, &flags.rust))?;
     *notice = input.notice;
+
     // Freeing a large module takes time that the end of the process does not.
-    let program = std::mem::ManuallyDrop::new(Program::new(input)?);
-    match (symbol, gpu) {
-        (None, _) => program.cpu_function(flags.call.as_deref().unwrap_or("main")),
-        (Some(symbol), Some(gpu)) => program.gpu_kernel(&gpu, &symbol, &flags.ptx.options()),
-        (Some(symbol), None) if flags.gpu_passes => program.cpu_kernel_after_gpu_passes(&symbol),
-        (Some(symbol), None) => program.cpu_kernel(&symbol),
+    let mut compilation = std::mem::ManuallyDrop::new(Compilation::new(&mut input, &mut watcher));
+    let has_passes = !flags.passes.is_empty();
+    if has_passes {
+        compilation.run(&pipeline)?;
     }
+    let kernel = match (symbol, gpu) {
+        (Some(symbol), Some(gpu)) => {
+            if !has_passes {
+                let mut options = flags.ptx.options();
+                options.arch = architecture_of(&gpu)?;
+                compilation.lower()?;
+                compilation.finish_gpu_pipeline(&options, Some(&symbol))?;
+            }
+            compilation.load_kernel(&gpu, &symbol)?
+        }
+        (Some(symbol), None) => {
+            compilation.lower()?;
+            if flags.gpu_passes {
+                compilation.simplify_for_gpu(&symbol)?;
+            }
+            compilation.cpu_kernel(&symbol)?
+        }
+        (None, _) => {
+            compilation.lower()?;
+            compilation.cpu_function(flags.call.as_deref().unwrap_or("main"))?
+        }
+    };
+    // The pipeline's own warnings are about launchers that give a kernel less stack than this one.
+    if has_passes {
+        write_stderr(input.render(&watcher.diagnostics));
+    }
+    watcher.print_summaries();
+    Ok(kernel)
 }
 
 fn buffer_of<'a>(signature: &Signature, values: &'a [Value], name: &str) -> Result<&'a Buffer> {

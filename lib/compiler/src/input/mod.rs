@@ -7,7 +7,7 @@ mod rust;
 use std::path::Path;
 
 use oxide_cli::{Error, Result};
-use oxide_ir::{Diagnostic, Module};
+use oxide_ir::{Diagnostic, Module, Registry};
 use oxide_parser::{ParseOptions, Source};
 
 pub use options::{Frontend, InputOptions};
@@ -49,9 +49,15 @@ pub struct Input {
     pub notice: Option<&'static str>,
     /// The text that it was read from, which may have been stdin.
     source: Option<Source>,
+    /// The dialects that it may use.
+    pub(crate) registry: Registry,
 }
 
 impl Input {
+    fn new(module: Module, source: Option<Source>) -> Self {
+        Self { module, notice: None, source, registry: oxide_dialects::registry() }
+    }
+
     /// Lays diagnostics out with their source lines, for stderr.
     pub fn render(&self, diagnostics: &[Diagnostic]) -> String {
         render(diagnostics, self.source.as_ref())
@@ -70,6 +76,21 @@ pub fn load(path: &Path, options: &InputOptions) -> Result<Input> {
 
 /// Reads `path`, or stdin for `-`, in the given language.
 pub fn load_as(language: Language, path: &Path, options: &InputOptions) -> Result<Input> {
+    read(language, oxide_dialects::registry(), path, options)
+}
+
+/// As [`load`], with these dialects in place of Oxide's own. Before a [`Program`](crate::Program)
+/// is made of the module, run on it the passes that lower the ops of any others.
+pub fn load_with(registry: Registry, path: &Path, options: &InputOptions) -> Result<Input> {
+    read(Language::of(path), registry, path, options)
+}
+
+fn read(
+    language: Language,
+    registry: Registry,
+    path: &Path,
+    options: &InputOptions,
+) -> Result<Input> {
     let input = match language {
         Language::Rust => rust::load(path, options)?,
         Language::Llvm => {
@@ -88,24 +109,24 @@ pub fn load_as(language: Language, path: &Path, options: &InputOptions) -> Resul
                         other => other.into(),
                     },
                 )?;
-            Input { module: import(&module)?, notice: None, source: None }
+            Input::new(import(&module)?, None)
         }
         Language::Ptx => ptx::raise(path)?,
         Language::Ir => {
             let file = oxide_cli::read_ir(path)?;
             let source = Source::new(file.name, file.content);
-            Input { module: parse(&source)?, notice: None, source: Some(source) }
+            Input::new(parse(&source, &registry)?, Some(source))
         }
     };
     log::info!("verifying the module");
     oxide_ir::verify(&input.module.ir, input.module.root)
         .map_err(|errors| input.report(&errors))?;
-    Ok(input)
+    Ok(Input { registry, ..input })
 }
 
-fn parse(source: &Source) -> Result<Module> {
+fn parse(source: &Source, registry: &Registry) -> Result<Module> {
     log::info!("parsing the IR");
-    oxide_parser::parse(source, &oxide_dialects::registry(), ParseOptions::default())
+    oxide_parser::parse(source, registry, ParseOptions::default())
         .map_err(|errors| Error::rendered(render(&errors, Some(source))))
 }
 

@@ -3,7 +3,8 @@
 use oxide_frontend::Instance;
 
 /// The way in from Rust.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Frontend {
     /// mir where it is installed, and otherwise llvm
@@ -16,37 +17,37 @@ pub enum Frontend {
 }
 
 // Not a doc comment, which clap would take for the description of each tool.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Rust input")]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Rust input"))]
 #[non_exhaustive]
 pub struct InputOptions {
     /// The way in from Rust
-    #[arg(long, value_enum, default_value_t)]
+    #[cfg_attr(feature = "clap", arg(long, value_enum, default_value_t))]
     pub frontend: Frontend,
     /// Compile a generic kernel with these arguments, as in 'scale::<f32>'
     #[allow(rustdoc::invalid_html_tags)]
-    #[arg(long, value_name = "KERNEL::<ARGS>")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "KERNEL::<ARGS>"))]
     pub instantiate: Vec<Instance>,
     /// Pass rustc a --cfg
-    #[arg(long, value_name = "NAME[=\"VALUE\"]")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME[=\"VALUE\"]"))]
     pub cfg: Vec<String>,
     /// The edition of a single file [default: 2024]
-    #[arg(long, value_name = "YEAR")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "YEAR"))]
     pub edition: Option<String>,
     /// Turn on these features
-    #[arg(long, value_name = "A,B")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B"))]
     pub features: Vec<String>,
     /// Turn on all of a package's features
-    #[arg(long)]
+    #[cfg_attr(feature = "clap", arg(long))]
     pub all_features: bool,
     /// Turn off a package's default features
-    #[arg(long)]
+    #[cfg_attr(feature = "clap", arg(long))]
     pub no_default_features: bool,
     /// Take the kernels from this program of a package, not from its library
-    #[arg(long, value_name = "NAME")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
     pub bin: Option<String>,
     /// Whether panics may lose their messages, as they do on a GPU. It saves much time.
-    #[arg(skip)]
+    #[cfg_attr(feature = "clap", arg(skip))]
     pub drop_panic_messages: bool,
 }
 

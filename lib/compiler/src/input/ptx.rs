@@ -10,7 +10,7 @@ use oxide_ptx::{Entry, EntryParam};
 use oxide_runtime::{Gpu, Kernel, Signature};
 
 use super::{Input, render};
-use crate::{params, program};
+use crate::{compilation, params};
 
 pub(super) fn raise(path: &Path) -> Result<Input> {
     let source = read(path)?;
@@ -26,7 +26,7 @@ pub(super) fn raise(path: &Path) -> Result<Input> {
             );
         }
     }
-    Ok(Input { module, notice: None, source: Some(source) })
+    Ok(Input::new(module, Some(source)))
 }
 
 /// Loads a kernel of a PTX file onto a GPU. It takes one argument for each `.param`.
@@ -40,7 +40,7 @@ pub fn ptx_kernel(gpu: &Gpu, path: &Path, name: &str) -> Result<Kernel> {
     let entries = entries.map_err(|error| report(&source, error))?;
     let Some(entry) = entries.iter().find(|entry| entry.name == name) else {
         let kernels: Vec<_> = entries.iter().map(|entry| signature(entry).to_string()).collect();
-        return Err(program::not_found("kernel", name, kernels.into_iter()));
+        return Err(compilation::not_found("kernel", name, kernels.into_iter()));
     };
     // SAFETY: the signature was made from this entry.
     Ok(unsafe { gpu.load_file(path, signature(entry)) }?)

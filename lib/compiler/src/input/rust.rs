@@ -33,13 +33,13 @@ pub(super) fn load(path: &Path, options: &InputOptions) -> Result<Input> {
     };
     check_kernels(&module, path, options)?;
     let fell_back = toolchain.is_none() && options.frontend == Frontend::Auto;
-    Ok(Input { module, notice: fell_back.then_some(NOTICE), source: None })
+    Ok(Input { notice: fell_back.then_some(NOTICE), ..Input::new(module, None) })
 }
 
 fn through_mir(path: &Path, options: &InputOptions, toolchain: &MirToolchain) -> Result<Module> {
     let text =
         oxide_frontend::to_mir_text(path, &options.for_rustc(), toolchain).map_err(from_rustc)?;
-    let mut module = parse(&Source::new("<driver>", text))?;
+    let mut module = parse(&Source::new("<driver>", text), &oxide_dialects::registry())?;
     oxide_dialects::mir::resolve_device_calls(&mut module);
     Ok(module)
 }

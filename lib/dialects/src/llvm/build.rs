@@ -155,6 +155,14 @@ pub fn passthrough(names: &[&str]) -> Attr {
     Attr::array(names.iter().map(|&name| Attr::string(name)))
 }
 
+/// The `memory_effects` of a function or call that touches no memory.
+#[doc(hidden)]
+pub fn no_memory_effects() -> Attr {
+    let none = |place| Attr::named(place, Attr::keyword("none"));
+    let places = ["other", "argMem", "inaccessibleMem", "errnoMem", "targetMem0", "targetMem1"];
+    Attr::dialect("llvm.memory_effects", places.map(none))
+}
+
 /// The `fastmathFlags` with these of LLVM's words.
 pub fn fastmath(words: &[&str]) -> Attr {
     Attr::dialect("llvm.fastmath", fastmath_words(words))

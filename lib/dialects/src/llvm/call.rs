@@ -98,12 +98,11 @@ pub(super) fn verify_bundles(ir: &Ir, op: Op) -> Verdict {
     Ok(())
 }
 
-/// The families of intrinsics, among those without an op, that only compute their result.
+/// The families of LLVM's general intrinsics, among those without an op, that only compute their result.
 #[rustfmt::skip]
 const PURE_INTRINSICS: &[&str] = &[
     "llvm.fptosi.sat", "llvm.fptoui.sat", "llvm.scmp", "llvm.ucmp", "llvm.is.fpclass", "llvm.powi",
     "llvm.minimumnum", "llvm.maximumnum", "llvm.vector.reduce", "llvm.ptrmask", "llvm.expect",
-    "llvm.nvvm.read.ptx.sreg.dynamic_smem_size", "llvm.nvvm.prmt",
 ];
 
 pub static CALL_INTRINSIC: OpDef =
@@ -122,7 +121,7 @@ pub static CALL_INTRINSIC: OpDef =
         .effects_by(|ir, op| match intrinsic_name(ir, op) {
             name if PURE_INTRINSICS.iter().any(|family| name.starts_with(family)) => Effects::NONE,
             "llvm.experimental.noalias.scope.decl" => Effects::OTHER,
-            _ => Effects::UNKNOWN,
+            name => crate::nvvm::effects_of(name),
         })
         .verify(|ir, op| {
             ensure!(

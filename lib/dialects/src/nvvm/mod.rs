@@ -8,7 +8,8 @@ mod mma;
 mod registers;
 mod sync;
 
-pub use intrinsic::{intrinsic_of, op_for};
+pub(crate) use intrinsic::effects_of;
+pub use intrinsic::{Intrinsic, declaration_of, intrinsic_of, is_intrinsic, op_for};
 pub use mma::{MMA_SYNC, mma_sync};
 pub use registers::*;
 pub use sync::*;

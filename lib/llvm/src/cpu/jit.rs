@@ -4,11 +4,13 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 use std::sync::Mutex;
 
+use oxide_ir::{Diagnostic, Ir, Op};
+use oxide_passes::llvm_ir::{Symbols, name_of};
 use oxide_simt::abi::{Entry, hook_addresses};
 
 use crate::module::buffer_of;
 use crate::sys::{BufferRef, ErrorRef, c_api, c_handles, c_string, take_error};
-use crate::{Error, Module, Result};
+use crate::{Error, Result};
 
 c_handles!(JitRef, DylibRef, SessionRef, NameRef, UnitRef);
 
@@ -77,16 +79,18 @@ extern "C" fn f64_to_bf16(value: f64) -> f32 {
 }
 
 /// Finds, with its line, a use of something that the linker would not find.
-pub(super) fn check_resolved(module: &Module) -> Result<()> {
-    let process = libloading::os::unix::Library::this();
-    for symbol in
-        module.symbols().into_iter().filter(|symbol| symbol.is_declaration() && symbol.is_used())
-    {
-        let name = symbol.name();
+pub(super) fn check_resolved(ir: &Ir, module: Op) -> std::result::Result<(), Diagnostic> {
+    let (process, symbols) = (libloading::os::unix::Library::this(), Symbols::new(ir, module));
+    for symbol in symbols.imports(ir) {
+        let name = name_of(ir, symbol);
         // SAFETY: only the symbol's address is taken.
-        let in_process = unsafe { process.get::<*const c_void>(name.as_str()) }.is_ok();
+        let in_process = unsafe { process.get::<*const c_void>(name) }.is_ok();
         if !in_process && own_symbols().all(|(own, _)| own != name) {
-            return Err(symbol.error(format!("`{}` is not defined", name.escape_debug())));
+            return Err(symbols.error(
+                ir,
+                symbol,
+                format!("`{}` is not defined", name.escape_debug()),
+            ));
         }
     }
     Ok(())

@@ -1,182 +1,128 @@
-//! From LLVM IR to code that `oxide_simt` runs on this machine's CPU.
+//! From the `llvm` and `nvvm` dialects to code that `oxide_simt` runs on this machine's CPU.
 //!
-//! What a GPU has in hardware becomes loads from the runtime's registers and calls of its hooks. The
-//! kernel is optimised, inlined into a loop over a block's threads, and linked into this process.
-//! Floats are not contracted, and math comes from the system's library, as in native Rust.
+//! The passes are those of `oxide-cpu`, and the result is linked into this process. Floats are not
+//! contracted, and math comes from the system's library, as in native Rust.
 
-mod entry;
-mod intrinsics;
 mod jit;
-mod polling;
-mod runtime_calls;
-mod shared;
-mod sites;
-mod through_ptx;
-mod uniform_rows;
-mod vectorise;
-mod words;
 
+use oxide_dialects::nvvm;
+use oxide_ir::{Diagnostic, Loc};
+use oxide_passes::llvm_ir::copy_module;
+use oxide_passes::{Observer, Pass, Preserved, quoted};
 use oxide_runtime::{Kernel, Signature};
-use oxide_simt::abi::{Code, Entry, Registers};
+use oxide_simt::abi::{Code, Entry};
 
-use crate::edit::{Helpers, Kind, Value};
+use crate::passes::to_llvm;
 use crate::target::{Machine, Output};
-use crate::{Error, Module, Result, math};
+use crate::{Module, Result, run_passes, signature};
 
-const HOOKS: &str = "
-declare dereferenceable(336) align 8 ptr @__oxide_registers() memory(none) nounwind willreturn speculatable
-declare i32 @__oxide_barrier(i32, i32, i32, i32) nounwind
-declare void @__oxide_request(i32, i32, ptr captures(none), i32) nounwind
-declare i64 @__oxide_compute(i32, i64, i64, i64) memory(none) nounwind willreturn
-declare void @__oxide_yield(i32) nounwind cold
-declare void @__oxide_stop(i32, i64) nounwind noreturn cold
-declare i64 @__oxide_clock() nounwind
-";
-const _: () = assert!(size_of::<Registers>() == 336);
+type Fallible<T> = std::result::Result<T, Diagnostic>;
 
-/// What was true of a function on a GPU, and is not once it reads memory for a register and lets
-/// other threads run inside it.
-const STALE_ATTRIBUTES: [&str; 7] =
-    ["memory", "speculatable", "nosync", "nofree", "norecurse", "willreturn", "nocallback"];
+/// Takes a kernel from source to calls of the scheduler.
+const FROM_SOURCE: &str = "expand-device-calls,mark-convergent,defer-read-only,\
+    fill-shared-tables,verify-device-code,cpu-raise-inline-ptx,cpu-inline-wrappers,\
+    llvm-opt{arch=host pipeline=always-inline,globaldce},\
+    cpu-isolate,cpu-lower-to-hooks,cpu-widen-shared,cpu-relocate-shared";
+/// The same for one from PTX, to which the virtual GPU has given its own shared addresses.
+const FROM_PTX: &str = "cpu-raise-inline-ptx,cpu-isolate,cpu-lower-to-hooks";
+const OPTIMISE: &str = "llvm-opt{arch=host pipeline=default<O2>},prove-read-only";
 
-/// Inlines the kernel, and hoists what all its threads share.
-const AFTER_THREAD_LOOP: &str = "always-inline,function(sroa,early-cse<memssa>,\
+/// LLVM's passes that inline the kernel into its loop, and hoist what all its threads share.
+const INLINE_KERNEL: &str = "always-inline,function(sroa,early-cse<memssa>,\
     instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+const VECTORISE: &str = "function(loop-mssa(licm,simple-loop-unswitch<nontrivial>),\
+    instcombine<no-verify-fixpoint>,simplifycfg,loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+pub(crate) static RAISE_INLINE_PTX: Pass = Pass::module(
+    "cpu-raise-inline-ptx",
+    "Replaces inline PTX, and intrinsics that the CPU runner lacks, with what the PTX reader makes of them.",
+    &|ir, module, _| {
+        oxide_cpu::raise_inline_ptx(ir, module, &|source| {
+            let mut llvm = to_llvm(source, false).ok()?;
+            // The newest that the reader knows, so that NVPTX refuses as little as it can.
+            let machine = Machine::nvptx("sm_90a".parse().ok()?, 87).ok()?;
+            machine.adopt(&mut llvm);
+            String::from_utf8(machine.emit(llvm, Output::Assembly).ok()?).ok()
+        });
+        Ok(Preserved::Nothing)
+    },
+);
 
 /// Compiles the function that `signature` names, a kernel or not.
 pub fn compile(module: Module, signature: Signature) -> Result<Kernel> {
-    let function = module.check_signature(&signature)?;
-    let code = generate(module, function, false)?;
-    // SAFETY: this module keeps the runtime's rules, and the signature was checked above.
+    Ok(compile_lowered(&mut crate::import(&module)?, signature, &mut Vec::new())?)
+}
+
+/// The same for a module of the `llvm` and `nvvm` dialects, which it uses up.
+#[doc(hidden)]
+pub fn compile_lowered(
+    module: &mut oxide_ir::Module,
+    signature: Signature,
+    observer: &mut dyn Observer,
+) -> Fallible<Kernel> {
+    signature::check(module, &signature)?;
+    let code = generate(module, &signature.name, FROM_SOURCE, observer)?;
+    // SAFETY: the passes keep the runtime's rules, and the signature was checked above.
     Ok(unsafe { Kernel::on_cpu(code, signature) })
 }
 
 /// Compiles a kernel that was raised from PTX.
 #[doc(hidden)]
-pub fn compile_for_virtual_gpu(module: Module, name: &str) -> Result<Code> {
-    let function = module.definition(name)?;
-    generate(module, function, true)
+pub fn compile_for_virtual_gpu(module: &mut oxide_ir::Module, name: &str) -> Fallible<Code> {
+    generate(module, name, FROM_PTX, &mut Vec::new())
 }
 
-/// Code for the virtual GPU has its own shared addresses.
-fn generate(mut module: Module, function: Value, is_virtual: bool) -> Result<Code> {
-    let is_kernel = function.is_kernel();
-    if module.variables().into_iter().any(|variable| variable.name() == "llvm.global_ctors") {
-        return Err(Error::Unsupported {
-            location: None,
-            message: "global constructors are not supported".into(),
-        });
-    }
+fn generate(
+    module: &mut oxide_ir::Module,
+    name: &str,
+    lowering: &str,
+    observer: &mut dyn Observer,
+) -> Fallible<Code> {
+    let is_kernel = nvvm::is_kernel(&module.ir, signature::definition(module, name)?);
+    let yields = if is_kernel { ",cpu-yield-in-polls" } else { "" };
+    let passes = format!("internalize{{keep={}}},{lowering},{OPTIMISE}{yields}", quoted(name));
+    run_passes(module, &passes, observer)?;
+    let (ir, root) = (&module.ir, module.root);
+    jit::check_resolved(ir, root)?;
+    let sites = oxide_cpu::sites(ir, root);
+    let sites =
+        sites.ok_or(Diagnostic::error(Loc::UNKNOWN, "the module's 'oxide.sites' is malformed"))?;
+    let ((static_shared_bytes, shared_alignment), may_wait) =
+        (oxide_cpu::shared_layout(ir, root), oxide_cpu::may_wait(ir, root));
+
     let machine = Machine::host()?;
-    machine.adopt(&mut module);
-    module.drop_panic_fallback();
-    module.internalise(|symbol| symbol == function);
-    rename_symbols(&module, function);
-    machine.run_passes(&mut module, "globaldce")?;
-    if through_ptx::translate(&mut module, is_kernel)? {
-        module.internalise(|symbol| symbol == function);
-        machine.run_passes(&mut module, "always-inline,globaldce")?;
+    let mut vector = None;
+    if is_kernel && oxide_cpu::is_vectorisable(ir, root) {
+        let mut copy = copy_module(module);
+        run_passes(&mut copy, "cpu-specialize-rows,cpu-thread-loop{vector}", observer)?;
+        let llvm = optimised(&copy, &machine, &format!("{INLINE_KERNEL},{VECTORISE}"))?;
+        if llvm.to_text().contains("llvm.loop.isvectorized") {
+            vector = Some(load(llvm, &machine)?);
+        }
     }
-    sites::inline_library_wrappers(&module);
-    machine.run_passes(&mut module, "always-inline,globaldce")?;
-    crate::ptx::check_shared(&module)?;
-    forget_the_gpu(&module);
-
-    let mut helpers = Helpers::new(&module, HOOKS);
-    let mut sites = sites::lower(&module, &mut helpers);
-    if !is_virtual {
-        shared::widen_addresses(&module, &mut helpers);
-    }
-    let shared = shared::relocate(&module, &mut helpers)?;
-    let helpers = helpers.finish()?;
-    module.link(helpers)?;
-    module.internalise(|symbol| symbol == function);
-    machine.run_passes(&mut module, "default<O2>")?;
-    jit::check_resolved(&module)?;
-
-    if is_kernel {
-        polling::add_yields(&mut module, &mut sites)?;
-    }
-    module.strip_debug_info();
-    let vectorised =
-        if is_kernel && !sites.any_wait { vectorise::attempt(&module, &machine)? } else { None };
-    let (vector_owner, vector_entry) = vectorised.map(|it| load(it, &machine)).transpose()?.unzip();
-    add_thread_loop(&mut module, &machine, sites.any_wait)?;
-    let (owner, entry) = load(module, &machine)?;
+    let (vector_owner, vector_entry) = vector.unzip();
+    run_passes(module, "cpu-thread-loop", observer)?;
+    let (owner, entry) = load(optimised(module, &machine, INLINE_KERNEL)?, &machine)?;
+    let owner = Box::new((owner, vector_owner));
     Ok(Code {
         entry,
         vector_entry,
-        sites: sites.list,
-        static_shared_bytes: shared.static_bytes,
-        shared_alignment: shared.alignment,
-        may_wait: sites.any_wait,
+        sites,
+        static_shared_bytes,
+        shared_alignment,
+        may_wait,
         is_kernel,
-        owner: Box::new((owner, vector_owner)),
+        owner,
     })
 }
 
+fn optimised(module: &oxide_ir::Module, machine: &Machine, passes: &str) -> Fallible<Module> {
+    let mut llvm = to_llvm(module, false)?;
+    machine.run_passes(&mut llvm, passes)?;
+    Ok(llvm)
+}
+
 fn load(module: Module, machine: &Machine) -> Result<(jit::Jit, Entry)> {
-    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        // A large frame must not step over the stack's guard.
-        function.add_attribute("probe-stack", "inline-asm");
-    }
     log::trace!("for the CPU:\n{}", module.to_text());
-    jit::load(&machine.emit(module, Output::Object)?, entry::NAME)
-}
-
-/// Leaves C's names to the system's library, which also stands in for libdevice.
-fn rename_symbols(module: &Module, callee: Value) {
-    // A program's own `exp` or `memcpy` must not stand in for the one that LLVM calls.
-    for symbol in module.symbols().into_iter().filter(|symbol| !symbol.is_declaration()) {
-        symbol.set_name(&format!("own.{}", symbol.name()));
-    }
-    callee.set_name(entry::CALLEE);
-    for (name, import) in module.imports() {
-        if let Some(name) = name.strip_prefix("__nv_").filter(|_| math::supplies(import)) {
-            import.replace_uses(module.declare_function(name, import.value_type()));
-        }
-    }
-}
-
-fn forget_the_gpu(module: &Module) {
-    let system = module.sync_scope("");
-    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        if function.is_kernel() {
-            function.demote_kernel();
-        }
-        STALE_ATTRIBUTES.iter().for_each(|name| function.remove_attribute(name));
-        for instruction in function.instructions() {
-            if instruction.is(Kind::Call) {
-                STALE_ATTRIBUTES.iter().for_each(|name| instruction.remove_attribute(name));
-            } else if instruction.is_atomic() {
-                instruction.set_sync_scope(system);
-            }
-        }
-    }
-}
-
-/// Adds the runtime's entry point. `may_wait` says whether a thread can stop for another.
-fn add_thread_loop(module: &mut Module, machine: &Machine, may_wait: bool) -> Result<()> {
-    let mut helpers = Helpers::new(module, HOOKS);
-    let callee = module.function(entry::CALLEE).expect("the optimiser keeps an external function");
-    helpers.add_text(&entry::text(module, callee, may_wait));
-    let helpers = helpers.finish()?;
-    module.link(helpers)?;
-    module.internalise(|symbol| symbol.name() == entry::NAME);
-    machine.run_passes(module, AFTER_THREAD_LOOP)
-}
-
-/// Instructions that leave the address of one of the runtime's registers in `%name`.
-fn register_address(name: &str, offset: usize) -> String {
-    format!(
-        "%{name}.base = call ptr @__oxide_registers()
-        %{name} = getelementptr inbounds i8, ptr %{name}.base, i64 {offset}\n"
-    )
-}
-
-/// Instructions that leave a register in `%name`. One that is `fixed` is so for a whole block.
-fn read_register(name: &str, ty: &str, offset: usize, fixed: bool) -> String {
-    let invariant = if fixed { ", !invariant.load !{}" } else { "" };
-    let address = register_address(&format!("{name}.address"), offset);
-    format!("{address}%{name} = load {ty}, ptr %{name}.address{invariant}\n")
+    jit::load(&machine.emit(module, Output::Object)?, oxide_cpu::ENTRY)
 }

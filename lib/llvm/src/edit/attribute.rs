@@ -2,7 +2,7 @@
 
 use std::ffi::c_uint;
 
-use super::{Kind, Type, Value, llvm, text};
+use super::{Kind, Value, llvm};
 use crate::sys::{AttributeRef, ContextRef, c_api};
 
 const FUNCTION_INDEX: c_uint = c_uint::MAX;
@@ -13,10 +13,6 @@ c_api! {
     fn LLVMCreateStringAttribute(context: ContextRef, key: *const u8, key_len: c_uint, value: *const u8, len: c_uint) -> AttributeRef;
     fn LLVMAddAttributeAtIndex(function: Value, index: c_uint, attribute: AttributeRef);
     fn LLVMGetEnumAttributeAtIndex(function: Value, index: c_uint, kind: c_uint) -> AttributeRef;
-    fn LLVMGetStringAttributeAtIndex(function: Value, index: c_uint, key: *const u8, len: c_uint) -> AttributeRef;
-    fn LLVMGetEnumAttributeValue(attribute: AttributeRef) -> u64;
-    fn LLVMGetTypeAttributeValue(attribute: AttributeRef) -> Type;
-    fn LLVMGetStringAttributeValue(attribute: AttributeRef, len: *mut c_uint) -> *const u8;
     fn LLVMRemoveEnumAttributeAtIndex(function: Value, index: c_uint, kind: c_uint);
     fn LLVMRemoveStringAttributeAtIndex(function: Value, index: c_uint, key: *const u8, len: c_uint);
     fn LLVMAddCallSiteAttribute(call: Value, index: c_uint, attribute: AttributeRef);
@@ -65,14 +61,6 @@ impl Value {
         }
     }
 
-    pub(crate) fn string_attribute(self, name: &str) -> Option<String> {
-        let len = name.len() as c_uint;
-        let attribute =
-            llvm!(LLVMGetStringAttributeAtIndex(self, FUNCTION_INDEX, name.as_ptr(), len))
-                .non_null()?;
-        Some(text(|len| llvm!(LLVMGetStringAttributeValue(attribute, len))))
-    }
-
     /// Removes an attribute from a function or a call.
     pub(crate) fn remove_attribute(self, name: &str) {
         match attribute_kind(name) {
@@ -87,24 +75,6 @@ impl Value {
             )),
             kind => llvm!(LLVMRemoveEnumAttributeAtIndex(self, FUNCTION_INDEX, kind)),
         }
-    }
-
-    fn param_attribute(self, param: usize, name: &str) -> Option<AttributeRef> {
-        llvm!(LLVMGetEnumAttributeAtIndex(self, param as c_uint + 1, attribute_kind(name)))
-            .non_null()
-    }
-
-    pub(crate) fn param_has(self, param: usize, attribute: &str) -> bool {
-        self.param_attribute(param, attribute).is_some()
-    }
-
-    /// The type that a `byval` parameter points to.
-    pub(crate) fn param_by_value(self, param: usize) -> Option<Type> {
-        Some(llvm!(LLVMGetTypeAttributeValue(self.param_attribute(param, "byval")?)))
-    }
-
-    pub(crate) fn param_alignment(self, param: usize) -> Option<u64> {
-        Some(llvm!(LLVMGetEnumAttributeValue(self.param_attribute(param, "align")?)))
     }
 
     pub(crate) fn remove_param_attribute(self, param: usize, name: &str) {

@@ -2,6 +2,7 @@
 
 use std::ffi::c_uint;
 
+use oxide_passes::llvm_ir::is_library;
 use oxide_runtime::Location;
 use rustc_hash::FxHashMap;
 
@@ -19,22 +20,9 @@ c_api! {
     fn LLVMDIFileGetFilename(file: MetadataRef, len: *mut c_uint) -> *const u8;
 }
 
-/// Parts of the paths of the device crate and Rust's own library, whose lines help nobody.
-const DEVICE_PATHS: [&str; 2] = ["oxide_device/", "lib/device/src/"];
-const RUST_PATHS: [&str; 5] =
-    ["/rustc/", "library/core/", "library/alloc/", "library/std/", "library/std_detect/"];
-
 pub(crate) fn file_of(scope: MetadataRef) -> String {
     let file = llvm!(LLVMDIScopeGetFile(scope)).non_null();
     file.map_or(String::new(), |file| text(|len| llvm!(LLVMDIFileGetFilename(file, len))))
-}
-
-pub(crate) fn is_library(file: &str) -> bool {
-    is_device_crate(file) || RUST_PATHS.iter().any(|part| file.contains(part))
-}
-
-pub(crate) fn is_device_crate(file: &str) -> bool {
-    DEVICE_PATHS.iter().any(|part| file.contains(part))
 }
 
 impl Module {
@@ -81,11 +69,6 @@ impl Value {
     pub(crate) fn user_location(self) -> Option<Location> {
         let locations = self.locations();
         locations.iter().find(|at| !is_library(&at.file)).or(locations.last()).cloned()
-    }
-
-    /// The file that this function comes from.
-    pub(crate) fn file(self) -> Option<String> {
-        self.subprogram().non_null().map(file_of)
     }
 
     /// An error at this instruction, or at the first one that uses this symbol.

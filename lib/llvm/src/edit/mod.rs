@@ -1,4 +1,5 @@
-//! Small edits to a module in libLLVM's memory, which the PTX and CPU back ends are made of.
+//! Small edits to a module in libLLVM's memory, with which the `llvm` front end cuts rustc's bitcode
+//! down to what can be imported.
 //!
 //! The handles here are plain pointers. They are sound because this crate keeps three rules: a
 //! handle is used only while its module lives, never after `erase`, and only with the methods for
@@ -6,7 +7,6 @@
 
 mod attribute;
 mod builder;
-mod helpers;
 mod location;
 mod symbol;
 mod types;
@@ -15,14 +15,13 @@ mod value;
 use std::ffi::{c_char, c_uint};
 
 pub(crate) use builder::Builder;
-pub(crate) use helpers::{Helpers, for_each_lane};
-pub(crate) use location::{file_of, is_device_crate, is_library};
+pub(crate) use location::file_of;
 pub(crate) use symbol::Linkage;
 pub(crate) use types::Type;
-pub(crate) use value::{Kind, Ordering, Value, text};
+pub(crate) use value::{Kind, Value, text};
 
 use crate::Module;
-use crate::sys::{Bool, ContextRef, ModuleRef, c_api, c_string};
+use crate::sys::{ContextRef, ModuleRef, c_api, c_string};
 
 /// The address space of shared memory.
 pub(crate) const SHARED: u32 = 3;
@@ -45,18 +44,12 @@ c_api! {
     fn LLVMGetNamedFunctionWithLength(module: ModuleRef, name: *const u8, len: usize) -> Value;
     fn LLVMAddFunction(module: ModuleRef, name: *const c_char, ty: Type) -> Value;
     fn LLVMAddGlobalInAddressSpace(module: ModuleRef, ty: Type, name: *const c_char, space: c_uint) -> Value;
-    fn LLVMStripModuleDebugInfo(module: ModuleRef) -> Bool;
     fn LLVMGetDataLayoutStr(module: ModuleRef) -> *const c_char;
     fn LLVMGetTarget(module: ModuleRef) -> *const c_char;
     fn LLVMSetTarget(module: ModuleRef, triple: *const c_char);
     fn LLVMSetDataLayout(module: ModuleRef, layout: *const c_char);
-    fn LLVMGetModuleDataLayout(module: ModuleRef) -> usize;
-    fn LLVMABISizeOfType(layout: usize, ty: Type) -> u64;
-    fn LLVMABIAlignmentOfType(layout: usize, ty: Type) -> c_uint;
-    fn LLVMIntTypeInContext(context: ContextRef, bits: c_uint) -> Type;
     fn LLVMPointerTypeInContext(context: ContextRef, space: c_uint) -> Type;
     fn LLVMVoidTypeInContext(context: ContextRef) -> Type;
-    fn LLVMGetSyncScopeID(context: ContextRef, name: *const u8, len: usize) -> c_uint;
 }
 
 /// Follows a linked list of LLVM's to its end.
@@ -120,15 +113,6 @@ impl Module {
         }
     }
 
-    /// Lowered `cf.assert`s come with a weak `__oxide_panic`, for runners that have none.
-    pub(crate) fn drop_panic_fallback(&self) {
-        const PANIC: &str = "__oxide_panic";
-        if let Some(fallback) = self.function(PANIC).filter(|panic| !panic.is_declaration()) {
-            fallback.set_name("fallback");
-            fallback.replace_uses(self.declare_function(PANIC, fallback.value_type()));
-        }
-    }
-
     /// Replaces each call of a function that never returns.
     pub(crate) fn trap_instead_of(&self, function: Value) {
         for call in function.calls().into_iter().filter(|call| !call.is_used()) {
@@ -148,25 +132,9 @@ impl Module {
         }
     }
 
-    pub(crate) fn strip_debug_info(&self) {
-        llvm!(LLVMStripModuleDebugInfo(self.raw()));
-    }
-
     pub(crate) fn take_target_of(&self, other: &Module) {
         llvm!(LLVMSetTarget(self.raw(), LLVMGetTarget(other.raw())));
         llvm!(LLVMSetDataLayout(self.raw(), LLVMGetDataLayoutStr(other.raw())));
-    }
-
-    pub(crate) fn size_of(&self, ty: Type) -> u64 {
-        llvm!(LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw()), ty))
-    }
-
-    pub(crate) fn align_of(&self, ty: Type) -> u32 {
-        llvm!(LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(self.raw()), ty))
-    }
-
-    pub(crate) fn int(&self, bits: u32, value: u64) -> Value {
-        llvm!(LLVMIntTypeInContext(self.context().raw(), bits)).constant(value)
     }
 
     pub(crate) fn pointer_type(&self, space: u32) -> Type {
@@ -175,10 +143,5 @@ impl Module {
 
     pub(crate) fn void_type(&self) -> Type {
         llvm!(LLVMVoidTypeInContext(self.context().raw()))
-    }
-
-    /// The number of a `syncscope`; the empty name is the whole system.
-    pub(crate) fn sync_scope(&self, name: &str) -> u32 {
-        llvm!(LLVMGetSyncScopeID(self.context().raw(), name.as_ptr(), name.len()))
     }
 }

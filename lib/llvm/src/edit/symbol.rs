@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use super::{Kind, Type, Value, llvm, text};
+use super::{Kind, Type, Value, llvm};
 use crate::Module;
 use crate::sys::{self, Bool, ModuleRef, c_api};
 
@@ -25,7 +25,6 @@ c_api! {
     fn LLVMSetComdat(symbol: Value, comdat: usize);
     fn LLVMGetFunctionCallConv(function: Value) -> c_uint;
     fn LLVMGetLinkage(symbol: Value) -> c_int;
-    fn LLVMIsGlobalConstant(variable: Value) -> Bool;
     fn LLVMIsThreadLocal(variable: Value) -> Bool;
     fn LLVMSetInitializer(variable: Value, value: Value);
     fn LLVMDeleteGlobal(variable: Value);
@@ -36,7 +35,6 @@ c_api! {
     fn LLVMConstAddrSpaceCast(pointer: Value, ty: Type) -> Value;
     fn LLVMIsAConstantDataArray(value: Value) -> Value;
     fn LLVMGetRawDataValues(array: Value, len: *mut usize) -> *const u8;
-    fn LLVMGetInlineAsmConstraintString(asm: Value, len: *mut usize) -> *const u8;
     fn LLVMSetModuleInlineAsm2(module: ModuleRef, text: *const u8, len: usize);
 }
 
@@ -49,11 +47,6 @@ impl Value {
         self.is(Kind::Function) && llvm!(LLVMGetFunctionCallConv(self)) == PTX_KERNEL
     }
 
-    /// Makes a kernel an ordinary function.
-    pub(crate) fn demote_kernel(self) {
-        llvm!(LLVMSetFunctionCallConv(self, C_CONVENTION));
-    }
-
     pub(crate) fn set_linkage(self, linkage: Linkage) {
         if self.is(Kind::Function) || self.is(Kind::Variable) {
             llvm!(LLVMSetComdat(self, 0));
@@ -64,10 +57,6 @@ impl Value {
 
     pub(crate) fn is_external(self) -> bool {
         llvm!(LLVMGetLinkage(self)) == Linkage::External as c_int
-    }
-
-    pub(crate) fn is_constant_variable(self) -> bool {
-        llvm!(LLVMIsGlobalConstant(self)) != 0
     }
 
     pub(crate) fn is_thread_local(self) -> bool {
@@ -97,11 +86,6 @@ impl Value {
         } else if self.is(Kind::Call) {
             llvm!(LLVMSetInstructionCallConv(self, C_CONVENTION));
         }
-    }
-
-    /// The constraints of the inline assembly that this instruction calls.
-    pub(crate) fn assembly_constraints(self) -> String {
-        text(|len| llvm!(LLVMGetInlineAsmConstraintString(self.callee(), len)))
     }
 
     /// This constant pointer, as one of type `ty`.

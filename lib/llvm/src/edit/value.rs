@@ -7,22 +7,6 @@ use crate::sys::{self, BlockRef, Bool, MetadataRef, UseRef, c_api, c_handles};
 
 c_handles!(Value);
 
-const ALLOW_CONTRACT: c_uint = 1 << 5;
-
-/// `LLVMAtomicOrdering`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(transparent)]
-pub(crate) struct Ordering(c_int);
-
-impl Ordering {
-    pub(crate) const NOT_ATOMIC: Self = Self(0);
-    pub(crate) const RELAXED: Self = Self(2);
-    pub(crate) const ACQUIRE: Self = Self(4);
-    pub(crate) const RELEASE: Self = Self(5);
-    pub(crate) const ACQ_REL: Self = Self(6);
-    pub(crate) const SEQ_CST: Self = Self(7);
-}
-
 /// Declares the C functions, and for each `name = Function` a method that calls it on `self`.
 macro_rules! methods {
     (
@@ -54,20 +38,11 @@ methods! {
     impl Value {
         ty = LLVMTypeOf() -> Type;
         operand = LLVMGetOperand(index: c_uint) -> Value;
-        set_operand = LLVMSetOperand(index: c_uint, value: Value);
         replace_uses = LLVMReplaceAllUsesWith(new: Value);
-        opcode = LLVMGetInstructionOpcode() -> c_int;
         callee = LLVMGetCalledValue() -> Value;
         erase = LLVMInstructionEraseFromParent();
         next_instruction = LLVMGetNextInstruction() -> Value;
         debug_location = LLVMInstructionGetDebugLoc() -> MetadataRef;
-        ordering = LLVMGetOrdering() -> Ordering;
-        update_operation = LLVMGetAtomicRMWBinOp() -> c_int;
-        parameter_of = LLVMGetParamParent() -> Value;
-        set_ordering = LLVMSetOrdering(ordering: Ordering);
-        sync_scope = LLVMGetAtomicSyncScopeID() -> c_uint;
-        set_sync_scope = LLVMSetAtomicSyncScopeID(scope: c_uint);
-        set_volatile = LLVMSetVolatile(volatile: Bool);
         alignment = LLVMGetAlignment() -> c_uint;
         set_alignment = LLVMSetAlignment(bytes: c_uint);
         next_function = LLVMGetNextFunction() -> Value;
@@ -80,24 +55,6 @@ methods! {
     kinds {
         Instruction = LLVMIsAInstruction,
         Call = LLVMIsACallInst,
-        Alloca = LLVMIsAAllocaInst,
-        ElementAddress = LLVMIsAGetElementPtrInst,
-        Phi = LLVMIsAPHINode,
-        Select = LLVMIsASelectInst,
-        SpaceCast = LLVMIsAAddrSpaceCastInst,
-        Parameter = LLVMIsAArgument,
-        Load = LLVMIsALoadInst,
-        Store = LLVMIsAStoreInst,
-        Fence = LLVMIsAFenceInst,
-        ReadModifyWrite = LLVMIsAAtomicRMWInst,
-        CompareExchange = LLVMIsAAtomicCmpXchgInst,
-        Binary = LLVMIsABinaryOperator,
-        SignedToFloat = LLVMIsASIToFPInst,
-        UnsignedToFloat = LLVMIsAUIToFPInst,
-        FloatToSigned = LLVMIsAFPToSIInst,
-        FloatToUnsigned = LLVMIsAFPToUIInst,
-        IntegerToPointer = LLVMIsAIntToPtrInst,
-        Integer = LLVMIsAConstantInt,
         InlineAsm = LLVMIsAInlineAsm,
         Constant = LLVMIsAConstant,
         ConstantExpression = LLVMIsAConstantExpr,
@@ -109,15 +66,10 @@ methods! {
     fn LLVMGetValueName2(value: Value, len: *mut usize) -> *const u8;
     fn LLVMSetValueName2(value: Value, name: *const u8, len: usize);
     fn LLVMGetNumOperands(value: Value) -> c_int;
-    fn LLVMGetNumArgOperands(call: Value) -> c_uint;
     fn LLVMGetFirstUse(value: Value) -> UseRef;
     fn LLVMGetNextUse(usage: UseRef) -> UseRef;
     fn LLVMGetUser(usage: UseRef) -> Value;
-    fn LLVMSetNUW(instruction: Value, is_set: Bool);
-    fn LLVMSetNSW(instruction: Value, is_set: Bool);
-    fn LLVMConstIntGetSExtValue(constant: Value) -> i64;
     fn LLVMIsNull(constant: Value) -> Bool;
-    fn LLVMGetVolatile(access: Value) -> Bool;
     fn LLVMCountParams(function: Value) -> c_uint;
     fn LLVMGetParam(function: Value, index: c_uint) -> Value;
     fn LLVMGetFirstBasicBlock(function: Value) -> BlockRef;
@@ -125,9 +77,6 @@ methods! {
     fn LLVMGetFirstInstruction(block: BlockRef) -> Value;
     fn LLVMGetInstructionParent(instruction: Value) -> BlockRef;
     fn LLVMGetBasicBlockParent(block: BlockRef) -> Value;
-    fn LLVMGetFastMathFlags(instruction: Value) -> c_uint;
-    fn LLVMSetFastMathFlags(instruction: Value, flags: c_uint);
-    fn LLVMCanValueUseFastMathFlags(instruction: Value) -> Bool;
     fn LLVMGetInlineAsmAsmString(asm: Value, len: *mut usize) -> *const u8;
 }
 
@@ -151,14 +100,6 @@ impl Value {
 
     pub(crate) fn operands(self) -> Vec<Value> {
         (0..llvm!(LLVMGetNumOperands(self))).map(|index| self.operand(index as u32)).collect()
-    }
-
-    /// A call's arguments, or another instruction's operands.
-    pub(crate) fn inputs(self) -> Vec<Value> {
-        if !self.is(Kind::Call) {
-            return self.operands();
-        }
-        (0..llvm!(LLVMGetNumArgOperands(self))).map(|index| self.operand(index)).collect()
     }
 
     pub(crate) fn is_used(self) -> bool {
@@ -186,32 +127,6 @@ impl Value {
         llvm!(LLVMIsNull(self)) != 0
     }
 
-    /// The value of a constant integer of at most 64 bits.
-    pub(crate) fn as_integer(self) -> Option<i64> {
-        let fits = self.is(Kind::Integer) && self.ty().bits().is_some_and(|bits| bits <= 64);
-        fits.then(|| llvm!(LLVMConstIntGetSExtValue(self)))
-    }
-
-    pub(crate) fn is_volatile(self) -> bool {
-        llvm!(LLVMGetVolatile(self)) != 0
-    }
-
-    pub(crate) fn is_atomic(self) -> bool {
-        [Kind::Fence, Kind::ReadModifyWrite, Kind::CompareExchange]
-            .into_iter()
-            .any(|kind| self.is(kind))
-            || (self.is(Kind::Load) || self.is(Kind::Store))
-                && self.ordering() != Ordering::NOT_ATOMIC
-    }
-
-    pub(crate) fn is_float_arithmetic(self) -> bool {
-        self.is(Kind::Binary) && llvm!(LLVMCanValueUseFastMathFlags(self)) != 0
-    }
-
-    pub(crate) fn allow_contraction(self) {
-        llvm!(LLVMSetFastMathFlags(self, LLVMGetFastMathFlags(self) | ALLOW_CONTRACT));
-    }
-
     /// The template of the inline assembly that this instruction calls, if it does.
     pub(crate) fn assembly(self) -> Option<String> {
         (self.is(Kind::Call) && self.callee().is(Kind::InlineAsm))
@@ -220,10 +135,6 @@ impl Value {
 
     pub(crate) fn params(self) -> Vec<Value> {
         (0..llvm!(LLVMCountParams(self))).map(|index| llvm!(LLVMGetParam(self, index))).collect()
-    }
-
-    pub(crate) fn first_instruction(self) -> Value {
-        llvm!(LLVMGetFirstInstruction(LLVMGetFirstBasicBlock(self)))
     }
 
     pub(crate) fn instructions(self) -> Vec<Value> {
@@ -236,11 +147,5 @@ impl Value {
     /// The function that holds this instruction.
     pub(crate) fn function(self) -> Value {
         llvm!(LLVMGetBasicBlockParent(LLVMGetInstructionParent(self)))
-    }
-
-    /// Says whether an addition or a truncation may wrap, signed and unsigned.
-    pub(crate) fn set_never_wraps(self, never_wraps: bool) {
-        llvm!(LLVMSetNUW(self, never_wraps.into()));
-        llvm!(LLVMSetNSW(self, never_wraps.into()));
     }
 }

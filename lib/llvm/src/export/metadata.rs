@@ -4,11 +4,9 @@ use super::constants::number;
 use super::{Exporter, Fallible, identifier, items, put, quoted};
 use crate::vocabulary::METADATA_FLAGS;
 use oxide_dialects::llvm;
-use oxide_ir::{Attr, AttrKind, Loc, LocKind, Op, Position};
+use oxide_ir::{Attr, AttrKind, Loc, Op, Position};
+use oxide_passes::llvm_ir::frames;
 use rustc_hash::FxHashMap;
-
-/// How much of a call-site location is looked at. Its shared parts could make it endless.
-const MOST_LOCATION_PARTS: usize = 1024;
 
 /// A node's number.
 type Id = usize;
@@ -125,20 +123,6 @@ impl Metadata {
         let id = known.unwrap_or_else(|| self.define_subprogram("inlined", file, 0));
         *self.inlined.entry(file).or_insert(id)
     }
-}
-
-/// The places in a chain of call sites, from the outermost caller in.
-fn frames(loc: Loc) -> Vec<Position> {
-    let (mut frames, mut pending) = (Vec::new(), vec![loc]);
-    for _ in 0..MOST_LOCATION_PARTS {
-        let Some(loc) = pending.pop() else { break };
-        match loc.kind() {
-            LocKind::CallSite { callee, caller } => pending.extend([callee, caller]),
-            LocKind::Named { child, .. } => pending.push(child),
-            _ => frames.extend(loc.position()),
-        }
-    }
-    frames
 }
 
 impl Exporter<'_> {

@@ -105,7 +105,7 @@ fn header(ir: &Ir, root: Op) -> String {
     text
 }
 
-fn quoted(bytes: impl AsRef<[u8]>) -> String {
+pub(crate) fn quoted(bytes: impl AsRef<[u8]>) -> String {
     let mut text = String::new();
     write_string(&mut text, bytes.as_ref());
     text
@@ -118,4 +118,9 @@ fn identifier(sigil: char, name: &str) -> String {
 /// An array's items, and none for anything else.
 fn items(array: Option<Attr>) -> &'static [Attr] {
     array.and_then(Attr::as_array).unwrap_or_default()
+}
+
+/// A type as LLVM writes it, for messages.
+pub(crate) fn type_text(ty: oxide_ir::Type) -> String {
+    types::Types::default().text(ty).map_or_else(|_| ty.to_string(), |text| text.to_string())
 }

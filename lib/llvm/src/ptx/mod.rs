@@ -1,31 +1,18 @@
-//! From LLVM IR to PTX, in two stages.
-//!
-//! [`prepare`] leaves small, clean IR that still means the same on a CPU, so that other passes can
-//! work on it and the result can be run. [`generate`] adds what only a GPU needs, optimises at O3
-//! and prints PTX.
+//! From the `llvm` and `nvvm` dialects to PTX: the pass `gpu-pipeline`, and then [`emit`].
 
-mod arch;
-mod atomics;
-mod clean_up;
-mod libcalls;
-mod local_atomics;
-mod read_only;
-mod shared;
-mod statics;
-mod symbols;
-mod wide_casts;
+mod pipeline;
+mod version;
 
-pub use arch::Arch;
-pub(crate) use shared::check_shared;
-pub use symbols::kernel_symbol;
+use oxide_ir::Diagnostic;
 
-use crate::edit::Value;
-use crate::math::{self, MathLibrary};
-use crate::target::Output;
-use crate::{Error, Module, Result};
+pub use oxide_passes::gpu::{Arch, kernel_symbol};
+pub(crate) use pipeline::GPU_PIPELINE;
+#[doc(hidden)]
+pub use pipeline::{LOWER, Stages};
 
-/// The functions that end a kernel with a message.
-const PANICS: [&str; 4] = ["__oxide_panic", "__oxide_panic_values", "__oxide_panic_fmt", "abort"];
+use crate::passes::{run_on_llvm, to_llvm};
+use crate::target::{Machine, Output};
+use crate::{MathLibrary, Module, Result, run_passes};
 
 /// How to generate PTX.
 #[derive(Clone, Debug)]
@@ -45,84 +32,24 @@ impl Default for Options {
     }
 }
 
-/// Makes every other kernel a plain function, which [`prepare`] then drops.
+/// Runs LLVM's code generator on a module as it is, as `llc` would.
 #[doc(hidden)]
-pub fn keep_only_kernel(module: &mut Module, name: &str) {
-    let others = module.functions().into_iter().filter(|it| it.is_kernel() && it.name() != name);
-    others.for_each(Value::demote_kernel);
+pub fn emit(module: &oxide_ir::Module, arch: Arch) -> std::result::Result<String, Diagnostic> {
+    let mut llvm = to_llvm(module, false)?;
+    let machine = Machine::nvptx(arch, version::needed_by(&module.ir, module.root))?;
+    machine.adopt(&mut llvm);
+    Ok(String::from_utf8_lossy(&machine.emit(llvm, Output::Assembly)?).into_owned())
 }
 
-/// The first stage: turns panics into traps, drops what no kernel reaches, and cleans up.
+/// The first part of `gpu-pipeline`, for a module that is in libLLVM: it turns panics into traps,
+/// drops what no kernel reaches, and cleans up. The result still means the same on a CPU.
 pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
-    let mut kernels = module.functions();
-    kernels.retain(|function| function.is_kernel() && !function.is_declaration());
-    if kernels.is_empty() {
-        let message =
-            "there is no kernel: mark a function with `#[kernel]`, or in IR with `nvvm.kernel`";
-        return Err(Error::Unsupported { location: None, message: message.into() });
-    }
-    kernels.into_iter().try_for_each(symbols::check_params)?;
-    let machine = options.arch.machine()?;
-    machine.adopt(module);
-    module.drop_panic_fallback();
-    for panic in PANICS
-        .iter()
-        .filter_map(|name| module.function(name))
-        .filter(|panic| panic.is_declaration())
-    {
-        module.trap_instead_of(panic);
-    }
-    // What is left of `core`'s panicking functions is a trap, which is smaller than a call.
-    for function in module.functions() {
-        if function.has_attribute("noreturn") && function.has_attribute("cold") {
-            function.inline_always();
-        }
-    }
-    module.internalise(Value::is_kernel);
-    clean_up::run(module, &machine)
+    run_on_llvm(module, &Stages::new(options, None).simplify())
 }
 
-/// The module before and after [`generate`] optimises it, with each instruction at a user's line.
-#[doc(hidden)]
-pub fn preview(mut module: Module, options: &Options) -> Result<[Module; 2]> {
-    let before = module.clone();
-    optimise(&mut module, options)?;
-    let both = [before, module];
-    both.iter().for_each(Module::skip_library_locations);
-    Ok(both)
-}
-
-fn optimise(module: &mut Module, options: &Options) -> Result<()> {
-    let machine = options.arch.machine()?;
-    machine.adopt(module);
-    // Before the math library comes in, whose error bounds count on each rounding.
-    if options.contract {
-        module
-            .instructions()
-            .into_iter()
-            .filter(|it| it.is_float_arithmetic())
-            .for_each(Value::allow_contraction);
-    }
-    math::link(module, &options.math)?;
-    wide_casts::expand(module)?;
-    libcalls::link(module)?;
-    module.internalise(Value::is_kernel);
-    machine.run_passes(module, "default<O3>")
-}
-
-/// The second stage, for a module that has been through [`prepare`].
-pub fn generate(mut module: Module, options: &Options) -> Result<String> {
-    optimise(&mut module, options)?;
-    read_only::mark_loads(&module);
-    symbols::check_resolved(&module)?;
-    options.arch.check_instructions(&module)?;
-    check_shared(&module)?;
-    shared::check_size(&module, options.arch)?;
-    local_atomics::expand(&mut module)?;
-    atomics::keep_orderings(&module);
-    module.strip_debug_info();
-    symbols::rename(&module)?;
-    let cycles = statics::cut_cycles(&module);
-    let ptx = options.arch.fitted_to(&module).machine()?.emit(module, Output::Assembly)?;
-    Ok(cycles.mend(String::from_utf8_lossy(&ptx).into_owned()))
+/// The rest of it and the code generator, for a module that has been through [`prepare`].
+pub fn generate(module: Module, options: &Options) -> Result<String> {
+    let (mut module, stages) = (crate::import(&module)?, Stages::new(options, None));
+    run_passes(&mut module, &[stages.optimise(), stages.legalise()].join(","), &mut Vec::new())?;
+    Ok(emit(&module, options.arch)?)
 }

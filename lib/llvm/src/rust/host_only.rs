@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 use super::debug_types::Node;
 use super::host_rules::{self, Refusal};
 use super::{RustKernel, path_in_std, path_of};
-use crate::edit::{Kind, Value, is_library};
+use oxide_passes::llvm_ir::is_library;
+
+use crate::edit::{Kind, Value};
 use crate::{Error, Module, Result};
 
 /// Something that a kernel reaches but cannot do.

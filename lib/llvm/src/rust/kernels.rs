@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::debug_types::Node;
 use super::host_rules::{self, Refusal};
 use super::{ParameterKind, RustParameter};
-use crate::device_calls::quoted;
 use crate::edit::{Kind, Linkage, Value};
+use crate::export::quoted;
 use crate::{Error, Module, Result};
 
 /// Starts an entry's name until the libraries are linked, lest it stand in for a C function.

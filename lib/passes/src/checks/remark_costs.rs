@@ -20,8 +20,8 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let info = LoopInfo::new(ir, function);
     let mut reported = FxHashSet::default();
     let mut remark = |loc: Loc, message: String| {
-        let plain_loc = loc.position().map(|at| Loc::file(at.file, at.line, at.column));
-        if reported.insert((loc.position(), message.clone())) {
+        let plain_loc = crate::llvm_ir::user_location(loc);
+        if reported.insert((place, message.clone())) {
             context.emit(Diagnostic::new(Severity::Remark, plain_loc.unwrap_or(loc), message));
         }
     };

@@ -1,5 +1,6 @@
 //! What the pass manager lends to a running pass.
 
+use crate::Options;
 use crate::analysis::Analyses;
 use oxide_ir::{Diagnostic, Registry};
 
@@ -8,7 +9,7 @@ pub struct Context<'a> {
     /// Cached for the IR as it was when the pass began; see [`Analyses::clear`].
     pub analyses: &'a mut Analyses,
     pub registry: &'a Registry,
-    pub(crate) options: &'a [(&'static str, String)],
+    pub(crate) options: &'a Options,
     pub(crate) reports: Vec<Report>,
 }
 
@@ -24,8 +25,7 @@ pub enum Report {
 impl Context<'_> {
     /// The option `name`, which the pass must declare.
     pub fn text(&self, name: &str) -> &str {
-        let option = self.options.iter().find(|option| option.0 == name);
-        &option.expect("the pass declares this option").1
+        self.options.text(name)
     }
 
     pub fn number(&self, name: &str) -> usize {
@@ -33,7 +33,7 @@ impl Context<'_> {
     }
 
     pub fn flag(&self, name: &str) -> bool {
-        self.text(name) == "true"
+        self.options.flag(name)
     }
 
     /// Adds to a figure that `--stats` shows, such as "slots promoted".

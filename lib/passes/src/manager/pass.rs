@@ -1,6 +1,6 @@
 //! The declaration of a pass.
 
-use crate::{Context, Report};
+use crate::{Context, Options, Report};
 use oxide_ir::{Diagnostic, Ir, Module, Op};
 
 /// What a pass left as it was, or why it failed.
@@ -8,10 +8,14 @@ pub type PassResult = Result<Preserved, Diagnostic>;
 
 type InPlace = &'static (dyn Fn(&mut Ir, Op, &mut Context) -> PassResult + Sync);
 type External = &'static (dyn Fn(&mut Module, &str) -> Result<Vec<Report>, Diagnostic> + Sync);
+type Replacing = &'static (dyn Fn(&mut Module, &Options) -> Result<(), Diagnostic> + Sync);
+type Expansion = &'static (dyn Fn(&Options) -> Result<String, String> + Sync);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Run {
     InPlace(InPlace),
+    Replacing(Replacing),
+    Expansion(Expansion),
     External(External),
 }
 
@@ -102,6 +106,27 @@ impl Pass {
         run: External,
     ) -> Self {
         Self { name, summary, scope, options: &[], run: Run::External(run), is_idempotent: false }
+    }
+
+    /// A module pass that may put another module in the place of its own.
+    #[doc(hidden)]
+    pub const fn replacing(name: &'static str, summary: &'static str, run: Replacing) -> Self {
+        let run = Run::Replacing(run);
+        Self { name, summary, scope: Scope::Module, options: &[], run, is_idempotent: false }
+    }
+
+    /// A name for a list of passes, which `expand` writes from the options.
+    #[doc(hidden)]
+    pub const fn pipeline(name: &'static str, summary: &'static str, expand: Expansion) -> Self {
+        let run = Run::Expansion(expand);
+        Self { name, summary, scope: Scope::Module, options: &[], run, is_idempotent: false }
+    }
+
+    /// The passes that a [`Self::pipeline`] stands for, with its default options.
+    #[doc(hidden)]
+    pub fn expansion(&self) -> Option<String> {
+        let Run::Expansion(expand) = self.run else { return None };
+        expand(&Options::read(self, "").ok()?).ok()
     }
 
     #[must_use]

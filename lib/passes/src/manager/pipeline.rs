@@ -5,8 +5,9 @@
 //! item  = preset | pass ["{" {key ["=" value]} "}"] | anchor "(" list ")"
 //! ```
 
-use super::pass::{OptionKind, Run};
-use crate::{PRESETS, Pass, Scope};
+use super::options::closing_brace;
+use super::pass::Run;
+use crate::{Options, PRESETS, Pass, Scope};
 use std::fmt;
 
 /// The deepest nesting of brackets.
@@ -29,7 +30,7 @@ pub(super) enum Step {
 #[derive(Clone)]
 pub(super) struct Configured {
     pub pass: &'static Pass,
-    pub options: Vec<(&'static str, String)>,
+    pub options: Options,
     /// The options as written, without their braces.
     written: String,
     /// The one kind of function to run on, as in `llvm.func(…)`.
@@ -133,10 +134,18 @@ impl<'a> Reader<'a> {
         let mut written = "";
         if self.take('{') {
             let unclosed = || format!("the options of '{name}' lack their closing '}}'");
-            (written, self.rest) = self.rest.split_once('}').ok_or_else(unclosed)?;
+            let end = closing_brace(self.rest).ok_or_else(unclosed)?;
+            (written, self.rest) = (&self.rest[..end], &self.rest[end + 1..]);
         }
         let only = within.filter(|anchor| anchor.contains('.')).map(str::to_owned);
-        let options = read_options(pass, written)?;
+        let options = match pass.run {
+            Run::External(_) => Options::default(),
+            _ => Options::read(pass, written)?,
+        };
+        if let Run::Expansion(expand) = pass.run {
+            let text = expand(&options).map_err(|why| format!("'{name}': {why}"))?;
+            return Reader { rest: &text, known: self.known, depth: self.depth }.whole(None);
+        }
         Ok(vec![Step::Whole(Configured { pass, options, written: written.to_owned(), only })])
     }
 
@@ -174,31 +183,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn read_options(pass: &Pass, written: &str) -> Result<Vec<(&'static str, String)>, String> {
-    if let Run::External(_) = pass.run {
-        return Ok(Vec::new());
-    }
-    let mut values: Vec<_> = pass.options.iter().map(|o| (o.name, o.default.to_owned())).collect();
-    for setting in written.split([' ', ',', ';']).filter(|setting| !setting.is_empty()) {
-        let (key, value) = setting.split_once('=').map_or((setting, None), |(k, v)| (k, Some(v)));
-        let Some(index) = pass.options.iter().position(|option| option.name == key) else {
-            let hint = suggestion(key, pass.options.iter().map(|option| option.name));
-            return Err(format!("'{}' has no option '{key}'{hint}", pass.name));
-        };
-        let (value, wanted) = match pass.options[index].kind {
-            OptionKind::Number => (value.filter(|v| v.parse::<usize>().is_ok()), "a whole number"),
-            OptionKind::Text => (value, "a value"),
-            OptionKind::Flag => {
-                (value.or(Some("true")).filter(|v| v.parse::<bool>().is_ok()), "true or false")
-            }
-        };
-        let unfit = || format!("the option '{key}' of '{}' takes {wanted}", pass.name);
-        values[index].1 = value.ok_or_else(unfit)?.to_owned();
-    }
-    Ok(values)
-}
-
-fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
     let scored = names.map(|name| (strsim::jaro_winkler(wrong, name), name));
     let best = scored.filter(|scored| scored.0 > 0.75).max_by(|a, b| a.0.total_cmp(&b.0));
     best.map(|(_, name)| format!("; did you mean '{name}'?")).unwrap_or_default()

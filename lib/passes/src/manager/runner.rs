@@ -82,6 +82,10 @@ impl<'a> Runner<'a> {
                 reports.into_iter().for_each(|report| self.observer.report(step.pass, report));
                 self.keep_in_module(Preserved::Nothing);
             }
+            (Run::Replacing(run), _) => {
+                run(module, &step.options)?;
+                self.of_functions.clear();
+            }
             (_, Scope::Module) => self.run_on(step, &mut module.ir, module.root)?,
             (_, Scope::Function) => {
                 for function in functions(&module.ir, module.root) {
@@ -116,7 +120,7 @@ impl<'a> Runner<'a> {
 
     fn run_on(&mut self, step: &Configured, ir: &mut Ir, op: Op) -> Result<(), Diagnostic> {
         let (pass, registry) = (step.pass, self.registry);
-        let Run::InPlace(run) = pass.run else { unreachable!("an external pass takes the module") };
+        let Run::InPlace(run) = pass.run else { unreachable!("other passes take the module") };
         let analyses = match pass.scope {
             Scope::Function => self.of_functions.entry(op).or_default(),
             Scope::Module => &mut self.of_module,

@@ -85,6 +85,13 @@ const REQUIREMENTS: &[(&[&str], &[&str], u32, u32)] = &[
     (&["wgmma", "setmaxnreg"], &[], 80, SM_90A),
     (&["tensormap"], &[], 83, 90),
     (&["tensormap"], &["replace"], 83, SM_90A),
+    (&["multimem"], &[], 81, 90),
+    (&["multimem"], &["acc::f32"], 82, 90),
+    (&["mma"], &["sp::ordered_metadata"], 85, 80),
+    (&["tcgen05", "clusterlaunchcontrol"], &[], 86, 100),
+    (&["st"], &["bulk"], 86, 100),
+    (&[], &["f32x2", "e2m1x2", "e2m3x2", "e3m2x2", "ue8m0x2"], 86, 100),
+    (&[], &["rs", "block_scale"], 87, 100),
 ];
 
 /// Modifiers that only Blackwell has.
@@ -107,26 +114,37 @@ pub(super) fn refuse_unsupported(inst: &Inst) -> Result {
     Err(format!("is not supported: it is for {subject}"))
 }
 
-pub(super) fn check(instruction: &Instruction, header: Header) -> Result {
-    for &(opcodes, modifiers, version, target) in REQUIREMENTS {
-        let has = |all: &&str| all.split('.').all(|word| instruction.modifiers.contains(&word));
-        if (opcodes.is_empty() || opcodes.contains(&instruction.opcode))
+/// The least version and architecture of each row that applies to an instruction.
+fn requirements<'a>(opcode: &'a str, own: &'a [&str]) -> impl Iterator<Item = (u32, u32)> + 'a {
+    let has = |all: &&str| all.split('.').all(|word| own.contains(&word));
+    let rows = REQUIREMENTS.iter().filter(move |(opcodes, modifiers, ..)| {
+        (opcodes.is_empty() || opcodes.contains(&opcode))
             && (modifiers.is_empty() || modifiers.iter().any(has))
-        {
-            match target {
-                SM_90A => {
-                    ensure!(header.is_architecture_specific, "needs .target sm_90a");
-                }
-                _ => {
-                    ensure!(header.target >= target, "needs .target sm_{target} or later");
-                }
+    });
+    rows.map(|&(.., version, target)| (version, target))
+}
+
+/// The oldest version that has each instruction in a template of inline PTX: 81 is 8.1.
+pub fn least_version(template: &str) -> u32 {
+    let of_word = |word: &str| {
+        let parts: Vec<&str> = word.split('.').collect();
+        requirements(parts[0], &parts[1..]).map(|(version, _)| version).max()
+    };
+    let words = template.split(|c: char| !c.is_ascii_alphanumeric() && !"._:".contains(c));
+    words.filter_map(of_word).max().unwrap_or(0)
+}
+
+pub(super) fn check(instruction: &Instruction, header: Header) -> Result {
+    for (version, target) in requirements(instruction.opcode, &instruction.modifiers) {
+        match target {
+            SM_90A => {
+                ensure!(header.is_architecture_specific, "needs .target sm_90a");
             }
-            ensure!(
-                header.version >= version,
-                "needs .version {} or later",
-                spell_version(version)
-            );
+            _ => {
+                ensure!(header.target >= target, "needs .target sm_{target} or later");
+            }
         }
+        ensure!(header.version >= version, "needs .version {} or later", spell_version(version));
     }
     Ok(())
 }

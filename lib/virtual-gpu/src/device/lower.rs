@@ -1,8 +1,8 @@
 //! Copies one kernel out of a raised module, and rewrites the copy for the virtual GPU.
 
 use oxide_dialects::llvm::{self, build};
-use oxide_ir::{Attr, Builder, Diagnostic, Ir, Loc, Mapping, Module, Op, Type, builtin};
-use oxide_llvm::ExportOptions;
+use oxide_ir::{Attr, Builder, Diagnostic, Ir, Loc, Module, Op, Type};
+use oxide_passes::llvm_ir::copy_symbols;
 use oxide_ptx::Entry;
 
 use super::accesses;
@@ -36,18 +36,10 @@ struct Needs {
     tables: Vec<Type>,
 }
 
-pub(super) fn to_llvm_text(module: &mut Module, target: &Target) -> Result<String, Diagnostic> {
-    let copy = builtin::MODULE.with([]).create(&mut module.ir);
-    let body = copy.region(&module.ir, 0).add_block(&mut module.ir, &[]);
-    let whole = std::mem::replace(&mut module.root, copy);
-    for &function in &target.reach.functions {
-        let b = &mut Builder::at_end(&mut module.ir, body, Loc::UNKNOWN);
-        Mapping::default().clone_op(b, function);
-    }
-    let text = rewrite(module, target)
-        .and_then(|()| oxide_llvm::export(module, &ExportOptions::default().line_tables(true)));
-    std::mem::replace(&mut module.root, whole).erase(&mut module.ir);
-    text
+pub(super) fn lowered_copy(raised: &Module, target: &Target) -> Result<Module, Diagnostic> {
+    let mut copy = copy_symbols(&raised.ir, &target.reach.functions);
+    rewrite(&mut copy, target)?;
+    Ok(copy)
 }
 
 fn rewrite(module: &mut Module, target: &Target) -> Result<(), Diagnostic> {

@@ -113,13 +113,12 @@ impl Module {
             variables: &self.variables,
             shared: &shared,
         };
-        let text = {
-            let mut raised = self.raised.lock().unwrap_or_else(PoisonError::into_inner);
-            lower::to_llvm_text(&mut raised, &target).map_err(|error| error.to_string())?
-        };
-        log::trace!("with the virtual GPU's checks:\n{text}");
-        let mut code = oxide_llvm::Module::parse(text.as_bytes(), "<raised PTX>")
-            .and_then(|module| oxide_llvm::cpu::compile_for_virtual_gpu(module, name))
+        let lowered = lower::lowered_copy(
+            &self.raised.lock().unwrap_or_else(PoisonError::into_inner),
+            &target,
+        );
+        let mut code = lowered
+            .and_then(|mut module| oxide_llvm::cpu::compile_for_virtual_gpu(&mut module, name))
             .map_err(|error| error.to_string())?;
         (code.static_shared_bytes, code.shared_alignment) = (shared.bytes, shared.alignment);
         Ok(Executable::new(code, kernel, self.text.clone()))

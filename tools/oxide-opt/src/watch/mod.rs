@@ -1,10 +1,14 @@
 //! What the flags ask to see and to check around each pass.
 
+mod flags;
 mod semantics;
 mod summary;
 mod trace;
 
-use crate::flags::{Changes, Flags};
+pub use flags::WatchFlags;
+
+use crate::flags::CheckFlags;
+use flags::Changes;
 use oxide_cli::{diff, stderr_has_color, write_stderr};
 use oxide_ir::{Diagnostic, Ir, Loc, Module, Op, Traits, verify};
 use oxide_parser::{PrintOptions, print};
@@ -13,12 +17,14 @@ use semantics::Semantics;
 use std::time::{Duration, Instant};
 use summary::Summary;
 
-pub(crate) struct Watcher<'a> {
-    flags: &'a Flags,
+pub struct Watcher<'a> {
+    flags: &'a WatchFlags,
+    checks: Option<&'a CheckFlags>,
+    pub(crate) print_options: PrintOptions,
     /// The remarks and warnings of the passes.
     pub diagnostics: Vec<Diagnostic>,
     /// Text to show after the diagnostics.
-    pub evidence: String,
+    pub(crate) evidence: String,
     summary: Summary,
     semantics: Option<Semantics<'a>>,
     started: Instant,
@@ -26,40 +32,58 @@ pub(crate) struct Watcher<'a> {
 }
 
 impl<'a> Watcher<'a> {
-    pub(crate) fn new(flags: &'a Flags) -> Self {
-        let (diagnostics, evidence, summary, text_before) = Default::default();
-        let started = Instant::now();
-        Self { flags, diagnostics, evidence, summary, semantics: None, started, text_before }
+    pub fn new(flags: &'a WatchFlags) -> Self {
+        let (print_options, diagnostics, evidence, summary, text_before) = Default::default();
+        let (checks, semantics, started) = (None, None, Instant::now());
+        Self {
+            flags,
+            checks,
+            print_options,
+            diagnostics,
+            evidence,
+            summary,
+            semantics,
+            started,
+            text_before,
+        }
+    }
+
+    pub(crate) fn checking(self, checks: &'a CheckFlags, print_options: PrintOptions) -> Self {
+        Self { checks: Some(checks), print_options, ..self }
     }
 
     /// Starts on a verified module.
     pub(crate) fn begin(&mut self, module: &Module) -> Result<(), Diagnostic> {
-        if self.flags.check.check_semantics {
-            self.semantics = Some(Semantics::new(&self.flags.check, &module.ir, module.root)?);
+        if let Some(checks) = self.checks.filter(|checks| checks.check_semantics) {
+            self.semantics = Some(Semantics::new(checks, &module.ir, module.root)?);
         }
         Ok(())
     }
 
-    pub(crate) fn print_options(&self) -> PrintOptions {
-        let text = &self.flags.text;
-        PrintOptions::default().generic(text.print_op_generic).locations(text.print_locations)
+    /// Does a part of the work that is no pass, such as "(read)", and notes its time.
+    pub fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce() -> T) -> T {
+        log::info!("{}", phase.trim_matches(['(', ')']));
+        let start = Instant::now();
+        let result = work();
+        self.summary.add_time(phase, start.elapsed());
+        result
     }
 
-    pub(crate) fn add_time(&mut self, phase: &'static str, time: Duration) {
+    pub fn add_time(&mut self, phase: &'static str, time: Duration) {
         self.summary.add_time(phase, time);
     }
 
-    pub(crate) fn print_summaries(&self) {
-        if self.flags.watch.stats {
+    pub fn print_summaries(&self) {
+        if self.flags.stats {
             write_stderr(self.summary.stats());
         }
-        if self.flags.watch.timing {
+        if self.flags.timing {
             write_stderr(self.summary.timing());
         }
     }
 
     fn wants_changes(&self) -> bool {
-        self.flags.watch.print_changed.is_some() || self.semantics.is_some()
+        self.flags.print_changed.is_some() || self.semantics.is_some()
     }
 
     fn dump(&self, when: &str, chosen: &[String], pass: &Pass, ir: &Ir, op: Op) {
@@ -70,7 +94,7 @@ impl<'a> Watcher<'a> {
 
     /// Invalid IR is printed in the generic form, which assumes nothing of it.
     fn text(&self, ir: &Ir, op: Op) -> String {
-        let options = self.print_options();
+        let options = self.print_options;
         print(ir, op, if verify(ir, op).is_ok() { options } else { options.generic(true) })
     }
 
@@ -78,7 +102,7 @@ impl<'a> Watcher<'a> {
     fn show_changes(&self, pass: &Pass, ir: &Ir, op: Op) -> Option<String> {
         let text = self.wants_changes().then(|| self.text(ir, op))?;
         let is_changed = text != self.text_before;
-        match self.flags.watch.print_changed {
+        match self.flags.print_changed {
             None => {}
             Some(_) if !is_changed => write_stderr(banner("No change after", pass, ir, op)),
             Some(Changes::Ir) => write_stderr(banner("IR after", pass, ir, op) + &text),
@@ -94,11 +118,11 @@ impl<'a> Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn before(&mut self, pass: &'static Pass, ir: &mut Ir, op: Op) {
-        self.dump("IR before", &self.flags.watch.print_ir_before, pass, ir, op);
+        self.dump("IR before", &self.flags.print_ir_before, pass, ir, op);
         if self.wants_changes() {
             self.text_before = self.text(ir, op);
         }
-        if self.flags.watch.trace_rewrites {
+        if self.flags.trace_rewrites {
             write_stderr(banner("Rewrites by", pass, ir, op));
             ir.push_observer(trace::print_event);
         }
@@ -107,12 +131,12 @@ impl Observer for Watcher<'_> {
 
     fn after(&mut self, pass: &'static Pass, ir: &mut Ir, op: Op) -> Result<(), Diagnostic> {
         self.summary.add_time(pass.name, self.started.elapsed());
-        if self.flags.watch.trace_rewrites {
+        if self.flags.trace_rewrites {
             ir.pop_observer();
         }
-        self.dump("IR after", &self.flags.watch.print_ir_after, pass, ir, op);
+        self.dump("IR after", &self.flags.print_ir_after, pass, ir, op);
         let changed = self.show_changes(pass, ir, op);
-        if self.flags.check.verify_each || self.semantics.is_some() {
+        if self.checks.is_some_and(|checks| checks.verify_each) || self.semantics.is_some() {
             let blame = format!("the IR was valid until the pass '{}'", pass.name);
             verify(ir, op).map_err(|mut errors| errors.remove(0).with_note(Loc::UNKNOWN, blame))?;
         }

@@ -42,7 +42,7 @@ impl<'a> Semantics<'a> {
         Ok(Self { flags, original, expected, unchecked: Vec::new() })
     }
 
-    /// Runs what `pass` made. Gives a warning if `oxide-run` does not know one of its ops.
+    /// Runs what `pass` made. Gives a warning if `oxide-run` does not know or cannot run one of its ops.
     pub(crate) fn check(
         &mut self,
         pass: &'static Pass,
@@ -59,8 +59,17 @@ impl<'a> Semantics<'a> {
             );
             return Ok(Some(Diagnostic::new(Severity::Warning, Loc::UNKNOWN, message)));
         }
-        let (suspects, outcome) =
-            (std::mem::take(&mut self.unchecked), run(self.flags, &text(ir, module))?);
+        let outcome = run(self.flags, &text(ir, module))?;
+        if let Some(why) =
+            outcome.stderr.lines().find(|line| line.contains("cannot run on the CPU"))
+        {
+            let message = format!("the result of '{}' was not checked", pass.name);
+            return Ok(Some(
+                Diagnostic::new(Severity::Warning, Loc::UNKNOWN, message)
+                    .with_note(Loc::UNKNOWN, why),
+            ));
+        }
+        let suspects = std::mem::take(&mut self.unchecked);
         if outcome.agrees_with(&self.expected) {
             return Ok(None);
         }

@@ -1,0 +1,76 @@
+//! `llvm-opt`: runs LLVM's own passes, by exporting the module and importing the result.
+//!
+//! ```text
+//! llvm-opt{arch=sm_90 pipeline=function(sroa),untargeted(jump-threading),globaldce}
+//! ```
+//!
+//! The pipeline is in the syntax of `opt -passes=`. Its one addition is `untargeted(…)`, whose passes
+//! are not told the target: `jump-threading` does nothing if it knows of a GPU.
+
+use oxide_ir::{Diagnostic, Dict, Ir, Op, SymbolTable};
+use oxide_passes::gpu::arch_option;
+use oxide_passes::{Options, Pass, PassOption};
+
+use crate::passes::to_llvm;
+use crate::target::Machine;
+
+pub(crate) static PASS: Pass =
+    Pass::replacing("llvm-opt", "Runs a pipeline of LLVM's passes.", &run).options(&[
+        PassOption::text("pipeline", "default<O2>", "LLVM's passes, as `opt -passes=` takes them."),
+        PassOption::text(
+            "arch",
+            "",
+            "A GPU such as sm_90, or `host`, to retarget to and optimise for.",
+        ),
+    ]);
+
+fn run(module: &mut oxide_ir::Module, options: &Options) -> Result<(), Diagnostic> {
+    let machine = match options.text("arch") {
+        "" => None,
+        "host" => Some(Machine::host()?),
+        name => Some(Machine::nvptx(arch_option(name)?, 0)?),
+    };
+    let mut llvm = to_llvm(module, true)?;
+    machine.iter().for_each(|machine| machine.adopt(&mut llvm));
+    for (is_targeted, passes) in parts(options.text("pipeline")) {
+        match machine.as_ref().filter(|_| is_targeted) {
+            Some(machine) => machine.run_passes(&mut llvm, passes)?,
+            None => llvm.run_passes(passes)?,
+        }
+    }
+    let mut result = crate::import(&llvm)?;
+    let (old, symbols) = (&module.ir, SymbolTable::new(&module.ir, module.root));
+    keep_attributes(old, module.root, &mut result.ir, result.root);
+    for symbol in result.root.children(&result.ir) {
+        if let Some(before) = symbol.symbol_name(&result.ir).and_then(|name| symbols.get(name)) {
+            keep_attributes(old, before, &mut result.ir, symbol);
+        }
+    }
+    *module = result;
+    Ok(())
+}
+
+/// Splits a pipeline at each `untargeted(…)`, and says of each part whether it is outside one.
+fn parts(mut pipeline: &str) -> Vec<(bool, &str)> {
+    let mut parts = Vec::new();
+    while let Some((before, rest)) = pipeline.split_once("untargeted(") {
+        let mut depth = 1;
+        let is_end = |c: char| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            depth == 0
+        };
+        // LLVM names the mistake in one that is not closed.
+        let Some((inside, after)) = rest.split_once(is_end) else { break };
+        parts.extend([(true, before.trim_matches(',')), (false, inside)]);
+        pipeline = after;
+    }
+    parts.push((true, pipeline.trim_matches(',')));
+    parts.retain(|part| !part.1.is_empty());
+    parts
+}
+
+/// LLVM has no place for Oxide's own attributes, such as `oxide.params`.
+fn keep_attributes(old_ir: &Ir, old: Op, ir: &mut Ir, new: Op) {
+    let own = old.attrs(old_ir).iter().filter(|attr| attr.0.starts_with("oxide."));
+    new.set_attrs(ir, new.attrs(ir).iter().chain(own).collect::<Dict>());
+}

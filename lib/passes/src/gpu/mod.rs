@@ -1,0 +1,60 @@
+//! The steps from lowered IR to what LLVM's NVPTX back end may be given, each a pass on the `llvm`
+//! and `nvvm` dialects. `gpu-pipeline` in `oxide-llvm` lists them in order.
+
+mod allow_fma;
+mod arch;
+mod atomics;
+mod device_calls;
+mod disjoint_or_to_add;
+mod expand_wide_casts;
+mod flatten_initializers;
+mod initializer;
+mod internalize;
+mod legalize_arithmetic;
+mod legalize_null_pointers;
+mod lower_math;
+mod mark_convergent;
+mod names;
+mod panics_to_traps;
+mod read_only;
+mod resolve_reflect;
+mod shared_tables;
+mod static_cycles;
+mod verify;
+mod warn_stack;
+
+pub use arch::{ARCH, Arch, arch_option};
+pub use lower_math::{MATH_PREFIX, math_function};
+pub use names::{kernel_symbol, source_name};
+pub use panics_to_traps::trap_instead_of;
+pub use verify::{check_machine, parameter_bytes};
+
+use crate::Pass;
+
+#[rustfmt::skip]
+pub(crate) static PASSES: &[&Pass] = &[
+    &allow_fma::PASS,
+    &atomics::local::PASS,
+    &atomics::scoped::PASS,
+    &device_calls::PASS,
+    &disjoint_or_to_add::PASS,
+    &expand_wide_casts::PASS,
+    &flatten_initializers::PASS,
+    &internalize::PASS,
+    &legalize_arithmetic::PASS,
+    &legalize_null_pointers::PASS,
+    &lower_math::PASS,
+    &mark_convergent::PASS,
+    &names::KERNELS,
+    &names::OTHERS,
+    &panics_to_traps::PASS,
+    &read_only::defer::PASS,
+    &read_only::loads::PASS,
+    &read_only::prove::PASS,
+    &resolve_reflect::PASS,
+    &shared_tables::PASS,
+    &static_cycles::PASS,
+    &verify::DEVICE,
+    &verify::TARGET,
+    &warn_stack::PASS,
+];
