@@ -43,7 +43,9 @@ enum Expected {
 
 fn routes(file: &str, text: &str) -> Vec<Route> {
     let header = |key: &str| {
-        let values = text.lines().filter_map(|line| line.strip_prefix("// ")?.strip_prefix(key));
+        let values = text.lines().filter_map(|line| {
+            line.strip_prefix("// ").or(line.strip_prefix("; "))?.strip_prefix(key)
+        });
         values.map(str::trim).collect::<Vec<_>>()
     };
     let expected = match (header("ERROR-LINE:").first(), header("EXPECT-TRAP:").first()) {
@@ -59,9 +61,22 @@ fn routes(file: &str, text: &str) -> Vec<Route> {
             .iter()
             .flat_map(|frontend| rust_routes(frontend, &launch, &expected))
             .collect()
+    } else if let [launch] = header("ARGS:")[..] {
+        kernel_routes(launch, &expected)
     } else {
         ir_routes(&expected)
     }
+}
+
+/// For a kernel in MLIR or LLVM IR.
+fn kernel_routes(launch: &str, expected: &Arc<Expected>) -> Vec<Route> {
+    let run = |name, flags| Route::new(name, &[&format!("oxide-run \"$FILE\" {launch} {flags}")]);
+    let assemble = [r#"oxide-ptxgen "$FILE" -o kernel.ptx"#, "ptxas -arch=sm_90 kernel.ptx"];
+    vec![
+        run("run", "").expecting(expected),
+        run("virtual", "--device=virtual --no-fma").expecting(expected),
+        Route::new("ptx", &assemble).requiring("ptxas"),
+    ]
 }
 
 fn rust_routes(frontend: &str, launch: &str, expected: &Arc<Expected>) -> Vec<Route> {
@@ -75,9 +90,12 @@ fn rust_routes(frontend: &str, launch: &str, expected: &Arc<Expected>) -> Vec<Ro
         _ => r"grep -q '\.entry' kernel.ptx",
     };
     let compile = format!("oxide-ptxgen {input} --arch=sm_90 -o kernel.ptx");
-    let mut routes = vec![
-        route("ptx", &[&compile, must_hold, "ptxas -arch=sm_90 kernel.ptx"]).requiring("ptxas"),
-    ];
+    let in_stages = format!(
+        "oxide-translate --from-rustc {input} | oxide-opt -passes=gpu-pipeline | oxide-ptxgen -passes= | diff -u kernel.ptx -"
+    );
+    let assemble = "ptxas -arch=sm_90 kernel.ptx";
+    let mut routes =
+        vec![route("ptx", &[&compile, must_hold, &in_stages, assemble]).requiring("ptxas")];
     if !launch.is_empty() {
         let import = format!("oxide-translate --from-rustc {input} -o imported.mir");
         let lower = format!(

@@ -104,6 +104,9 @@ pub(crate) fn meaning(callee: &str) -> Option<Meaning> {
 /// The meaning of `llvm.nvvm.{name}`, if the scheduler knows it.
 pub(crate) fn intrinsic(name: &str) -> Option<Meaning> {
     let parts: Vec<&str> = name.split('.').collect();
+    if parts[0] == "move" {
+        return Some(Meaning::plain(|_, call| Some(call.arguments.clone())));
+    }
     registers::meaning(&parts)
         .or_else(|| barriers::meaning(&parts))
         .or_else(|| warp::meaning(name, &parts))

@@ -6,8 +6,8 @@
 use super::mma::{self, Variant};
 use super::sync::EXCHANGES;
 use super::{
-    BAR_WARP_SYNC, BARRIER, BARRIER0, DIALECT, MATCH_SYNC, MEMORY_BARRIER, MMA_SYNC, REDUX_SYNC,
-    SHFL_SYNC, VOTE_SYNC, VPRINTF,
+    BAR_WARP_SYNC, BARRIER, BARRIER0, DIALECT, MATCH_SYNC, MEMORY_BARRIER, MMA_SYNC, OPAQUE_COPY,
+    REDUX_SYNC, SHFL_SYNC, VOTE_SYNC, VPRINTF,
 };
 use crate::llvm::CALL_INTRINSIC;
 use oxide_ir::{Attr, Effects, Ir, NewOp, Op, OpDef, PropKind, Type, Value};
@@ -27,7 +27,7 @@ pub struct Intrinsic {
     op: Option<&'static OpDef>,
     /// The property that chooses among the op's intrinsics, and its case.
     case: Option<(&'static str, &'static str)>,
-    /// The types of the second operand, where that chooses too.
+    /// The types of the operand `val`, where that chooses too.
     types: &'static [fn() -> Type],
     /// Those of a family without an op.
     effects: Effects,
@@ -58,6 +58,7 @@ static INTRINSICS: &[Intrinsic] = &[
     op("shfl.sync.{kind}.{type}", &SHFL_SYNC).types(&[Type::i32, Type::f32]),
     op("match.any.sync.{type}", &MATCH_SYNC).case("kind", "any").types(&[Type::i32, Type::i64]),
     op("match.all.sync.{type}p", &MATCH_SYNC).case("kind", "all").types(&[Type::i32, Type::i64]),
+    op("move.{type}", &OPAQUE_COPY).types(&[Type::i32, Type::i64]),
     call("read.ptx.sreg.dynamic_smem_size", Effects::NONE),
     call("read.ptx.sreg.cluster", Effects::NONE).since(90, 78),
     call("read.ptx.sreg.ncluster", Effects::NONE).since(90, 78),
@@ -108,11 +109,11 @@ struct Form {
     name: String,
     def: &'static OpDef,
     case: Option<(&'static str, &'static str)>,
-    second: Option<Type>,
+    value_type: Option<Type>,
 }
 
 static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
-    let plain = |name: String, def| Form { name, def, case: None, second: None };
+    let plain = |name: String, def| Form { name, def, case: None, value_type: None };
     let registers = DIALECT.ops.iter().filter(|def| def.name.starts_with("nvvm.read."));
     let mut forms: Vec<Form> =
         registers.map(|&def| plain(format!("llvm.{}", def.name), def)).collect();
@@ -126,10 +127,10 @@ static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
         };
         let types =
             row.types.iter().map(|ty| Some(ty())).chain(row.types.is_empty().then_some(None));
-        for (second, &case) in types.flat_map(|ty| cases.iter().map(move |case| (ty, case))) {
+        for (value_type, &case) in types.flat_map(|ty| cases.iter().map(move |case| (ty, case))) {
             let name = (row.name.replace("{kind}", case.unwrap_or_default().1))
-                .replace("{type}", &second.map(|ty| ty.to_string()).unwrap_or_default());
-            forms.push(Form { name: format!("{PREFIX}{name}"), def, case, second });
+                .replace("{type}", &value_type.map(|ty| ty.to_string()).unwrap_or_default());
+            forms.push(Form { name: format!("{PREFIX}{name}"), def, case, value_type });
         }
     }
     forms
@@ -140,9 +141,6 @@ static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
 /// Its arguments are the op's operands, but a barrier without operands passes `i32 0`.
 pub fn intrinsic_of(ir: &Ir, op: Op) -> Option<String> {
     let def = op.def(ir);
-    if def == &super::OPAQUE_COPY {
-        return Some(format!("llvm.nvvm.move.{}", op.result_type(ir, 0)));
-    }
     if def == &MMA_SYNC {
         return mma::variant(ir, op).map(Variant::intrinsic);
     }
@@ -152,7 +150,7 @@ pub fn intrinsic_of(ir: &Ir, op: Op) -> Option<String> {
     let fits = |form: &&Form| {
         form.def == def
             && form.case.is_none_or(|(name, case)| op.case(ir, name) == Some(case))
-            && form.second.is_none_or(|ty| op.operand(ir, 1).ty(ir) == ty)
+            && form.value_type.is_none_or(|ty| op.slot(ir, "val")[0].ty(ir) == ty)
     };
     let forms = if def.name.starts_with("nvvm.") { &FORMS[..] } else { &[] };
     forms.iter().find(fits).map(|form| form.name.clone())
@@ -165,9 +163,6 @@ pub fn op_for(ir: &Ir, name: &str, arguments: &[Value]) -> Option<NewOp> {
         (BLOCK_BARRIER, [id]) if is_zero(id) => return Some(BARRIER0.with([])),
         (BLOCK_BARRIER, [_]) | (COUNTED_BARRIER, [_, _]) => {
             return Some(BARRIER.with_slots(&[&arguments[..1], &arguments[1..], &[]]));
-        }
-        ("llvm.nvvm.move.i32" | "llvm.nvvm.move.i64", &[value]) => {
-            return Some(super::OPAQUE_COPY.with([value]));
         }
         _ if name.starts_with("llvm.nvvm.mma.") => {
             return Variant::all().find(|variant| variant.intrinsic() == name)?.op(ir, arguments);

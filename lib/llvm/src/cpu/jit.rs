@@ -65,7 +65,8 @@ fn own_symbols() -> impl Iterator<Item = (&'static str, usize)> {
 extern "C" fn f32_to_bf16(value: f32) -> f32 {
     let bits = value.to_bits();
     f32::from_bits(if value.is_nan() {
-        bits >> 16 | 0x40
+        // LLVM also moves a `bf16` through this function, and a move must keep a signalling NaN.
+        bits >> 16 | if bits & 0xffff == 0 { 0 } else { 0x40 }
     } else {
         (bits + 0x7fff + (bits >> 16 & 1)) >> 16
     })

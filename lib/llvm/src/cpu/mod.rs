@@ -19,7 +19,7 @@ use crate::{Module, Result, run_passes, signature};
 type Fallible<T> = std::result::Result<T, Diagnostic>;
 
 /// Takes a kernel from source to calls of the scheduler.
-const FROM_SOURCE: &str = "expand-device-calls,mark-convergent,defer-read-only,\
+const FROM_SOURCE: &str = "expand-device-calls,mark-convergent,defer-read-only,expand-bfloat{fma},\
     fill-shared-tables,verify-device-code,cpu-raise-inline-ptx,cpu-inline-wrappers,\
     llvm-opt{arch=host pipeline=always-inline,globaldce},\
     cpu-isolate,cpu-lower-to-hooks,cpu-widen-shared,cpu-relocate-shared";

@@ -68,6 +68,7 @@ impl Stages {
         let passes = [
             "allow-fma",
             "lower-math",
+            if self.arch.number() < 80 { "expand-bfloat{fma}" } else { "expand-bfloat" },
             "expand-wide-casts",
             &format!("link-libraries{{libdevice={}}}", self.libdevice),
             &self.for_arch("resolve-reflect"),
@@ -88,6 +89,7 @@ impl Stages {
             "expand-local-atomics",
             &self.for_arch("legalize-atomics"),
             "legalize-arithmetic",
+            "legalize-indices",
             "legalize-null-pointers",
             "flatten-initializers",
             "legalize-symbols",

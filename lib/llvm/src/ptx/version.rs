@@ -10,6 +10,8 @@ const LARGE_PARAMETERS: u32 = 81;
 const SMALL_PARAMETER_BYTES: u64 = 4096;
 /// Brought in the type `.b128`.
 const WIDE_REGISTERS: u32 = 83;
+/// Gave atomics of that type the scope `.sys`.
+const WIDE_SYSTEM_ATOMICS: u32 = 84;
 
 /// 83 is `.version 8.3`.
 pub(super) fn needed_by(ir: &Ir, module: Op) -> u32 {
@@ -27,7 +29,9 @@ fn needed_by_op(ir: &Ir, op: Op) -> Option<u32> {
         op.attr(ir, "asm_string").and_then(Attr::as_str).map(oxide_ptx::least_version)
     } else if is_atomic(ir, op) {
         let mut types = op.operand_types(ir).into_iter().chain(op.result_types(ir));
-        types.any(|ty| bit_size(ty) == Some(128)).then_some(WIDE_REGISTERS)
+        let version =
+            if op.attr(ir, "syncscope").is_none() { WIDE_SYSTEM_ATOMICS } else { WIDE_REGISTERS };
+        types.any(|ty| bit_size(ty) == Some(128)).then_some(version)
     } else {
         nvvm::declaration_of(ir, op).map(|intrinsic| intrinsic.least_ptx)
     }

@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
-use std::sync::mpsc;
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use crate::{Error, Result};
@@ -15,8 +15,24 @@ const STACK_BYTES: usize = 256 << 20;
 
 pub(super) type Handler = unsafe extern "C" fn(*const c_char);
 
+/// How a step ended. Setting it allocates nothing, since a crash may come inside `malloc`.
+enum Ending {
+    Returned,
+    Crashed(i32),
+    Failed(String),
+}
+
+/// Wakes the waiting thread when the step's own ends, even by a panic.
+struct Waiter(Arc<OnceLock<Ending>>);
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        let _ = self.0.set(Ending::Returned);
+    }
+}
+
 thread_local! {
-    static WAITER: RefCell<Option<mpsc::Sender<String>>> = const { RefCell::new(None) };
+    static WAITER: RefCell<Option<Waiter>> = const { RefCell::new(None) };
 }
 
 /// Runs `step` while this thread waits. After an `Err`, whatever `step` was changing is half
@@ -29,22 +45,24 @@ pub(crate) unsafe fn survive_fatal_error<T>(step: impl FnOnce() -> T) -> Result<
     // SAFETY: by this function's contract, and only one of the two threads runs at a time.
     unsafe impl<T> Send for Moved<T> {}
 
-    let (sender, receiver) = mpsc::channel();
+    let ending = Arc::new(OnceLock::new());
+    let waiter = Waiter(ending.clone());
     let step = Moved(step);
     let run = move || {
         let step = step;
-        WAITER.set(Some(sender));
-        oxide_simt::rescue_crashes(|signal| {
-            fail(format!("crashed with signal {signal} on this program"))
-        });
+        WAITER.set(Some(waiter));
+        oxide_simt::rescue_crashes(|signal| stop(Ending::Crashed(signal)));
         Moved(step.0())
     };
     // SAFETY: the thread is joined, or sleeps for good, before anything that it borrows goes.
     let thread = unsafe { thread::Builder::new().stack_size(STACK_BYTES).spawn_unchecked(run) }
         .map_err(|error| Error::Llvm(format!("cannot start a thread: {error}")))?;
-    match receiver.recv() {
-        Ok(message) => Err(Error::Llvm(message)),
-        Err(mpsc::RecvError) => match thread.join() {
+    match ending.wait() {
+        Ending::Crashed(signal) => {
+            Err(Error::Llvm(format!("crashed with signal {signal} on this program")))
+        }
+        Ending::Failed(message) => Err(Error::Llvm(message.clone())),
+        Ending::Returned => match thread.join() {
             Ok(Moved(result)) => Ok(result),
             Err(panic) => std::panic::resume_unwind(panic),
         },
@@ -57,11 +75,15 @@ pub(super) unsafe extern "C" fn on_fatal_error(message: *const c_char) {
 }
 
 pub(super) fn fail(message: String) -> ! {
-    let Some(waiter) = WAITER.take() else {
+    if WAITER.with_borrow(Option::is_none) {
         eprintln!("error: LLVM: {message}");
         std::process::exit(1)
-    };
-    let _ = waiter.send(message);
+    }
+    stop(Ending::Failed(message))
+}
+
+fn stop(ending: Ending) -> ! {
+    WAITER.with_borrow(|waiter| waiter.as_ref().map(|waiter| waiter.0.set(ending).is_ok()));
     loop {
         thread::park();
     }

@@ -21,8 +21,8 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let mut reported = FxHashSet::default();
     let mut remark = |loc: Loc, message: String| {
         let plain_loc = crate::llvm_ir::user_location(loc);
-        if reported.insert((place, message.clone())) {
-            context.emit(Diagnostic::new(Severity::Remark, plain_loc.unwrap_or(loc), message));
+        if reported.insert((plain_loc, message.clone())) {
+            context.emit(Diagnostic::new(Severity::Remark, plain_loc, message));
         }
     };
     let is_cold = info.cold_loops(ir);

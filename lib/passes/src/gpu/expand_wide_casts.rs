@@ -21,10 +21,12 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
         if int.int_width() <= Some(64) || float.bit_width() > Some(64) {
             continue;
         }
-        let expand = if to.is_float() { int_to_float } else { float_to_int };
         let result = Builder::before(ir, cast).map_lanes(ty, &[value], |b, lane| {
             let value = b.unary(&llvm::FREEZE, lane[0]);
-            expand(b, value, to, is_signed)
+            match to.is_float() {
+                true => int_to_float(b, value, to, is_signed, 64),
+                false => float_to_int(b, value, to, is_signed),
+            }
         });
         cast.replace(ir, &[result]);
         context.count("casts expanded", 1);
@@ -48,9 +50,15 @@ pub(super) fn signedness(ir: &Ir, op: Op) -> Option<bool> {
     }
 }
 
-/// Converts the top 64 bits of the magnitude and scales the result. The lowest of them also records
+/// Converts the top `kept` bits of the magnitude and scales the result. The lowest of them also records
 /// whether any bit below is set, so that the one rounding is right.
-fn int_to_float(b: &mut Builder, x: Value, float: Type, is_signed: bool) -> Value {
+pub(super) fn int_to_float(
+    b: &mut Builder,
+    x: Value,
+    float: Type,
+    is_signed: bool,
+    kept: u32,
+) -> Value {
     let int = x.ty(b.ir);
     let is_negative = is_signed.then(|| b.compare_constant("slt", x, 0));
     let magnitude = is_negative.map_or(x, |is_negative| {
@@ -58,7 +66,7 @@ fn int_to_float(b: &mut Builder, x: Value, float: Type, is_signed: bool) -> Valu
         b.select(is_negative, negated, x)
     });
     let zeros = llvm::CTLZ.with([magnitude]).attr("is_zero_poison", Attr::bool(false)).value(b);
-    let excess = b.int(int, int.int_width().unwrap_or(64) - 64);
+    let excess = b.int(int, int.int_width().unwrap_or(kept) - kept);
     let shift = b.binary(&llvm::USUB_SAT, excess, zeros);
     let top = b.binary(&llvm::LSHR, magnitude, shift);
     let restored = b.binary(&llvm::SHL, top, shift);

@@ -53,7 +53,11 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
             Some(64) => (Type::f64(), ""),
             Some(16 | 32) => (Type::f32(), "f"),
             _ => {
-                return Err(error_at(ir, op, format!("PTX has no `{function}` of {}", ty.scalar())));
+                return Err(error_at(
+                    ir,
+                    op,
+                    format!("PTX has no `{function}` of {}", ty.scalar()),
+                ));
             }
         };
         let result = Builder::before(ir, op).map_lanes(ty, &arguments, |b, lane| {

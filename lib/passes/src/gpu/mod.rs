@@ -6,11 +6,13 @@ mod arch;
 mod atomics;
 mod device_calls;
 mod disjoint_or_to_add;
+mod expand_bfloat;
 mod expand_wide_casts;
 mod flatten_initializers;
 mod initializer;
 mod internalize;
 mod legalize_arithmetic;
+mod legalize_indices;
 mod legalize_null_pointers;
 mod lower_math;
 mod mark_convergent;
@@ -38,10 +40,12 @@ pub(crate) static PASSES: &[&Pass] = &[
     &atomics::scoped::PASS,
     &device_calls::PASS,
     &disjoint_or_to_add::PASS,
+    &expand_bfloat::PASS,
     &expand_wide_casts::PASS,
     &flatten_initializers::PASS,
     &internalize::PASS,
     &legalize_arithmetic::PASS,
+    &legalize_indices::PASS,
     &legalize_null_pointers::PASS,
     &lower_math::PASS,
     &mark_convergent::PASS,

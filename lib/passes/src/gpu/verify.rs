@@ -9,7 +9,7 @@ use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, layout};
 use oxide_dialects::nvvm;
 use oxide_ir::{Attr, Diagnostic, Effects, Ir, Op, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) static DEVICE: Pass = Pass::module(
     "verify-device-code",
@@ -100,6 +100,7 @@ fn verify_target(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
         if nvvm::is_kernel(ir, function) {
             check_parameters(ir, function)?;
         }
+        check_passed_types(ir, function)?;
         function.descendants(ir).into_iter().try_for_each(|op| check_op(ir, op, arch))?;
     }
     check_shared_size(ir, module, &symbols, arch)?;
@@ -124,6 +125,24 @@ fn check_parameters(ir: &Ir, kernel: Op) -> Verdict {
         _ => return Ok(()),
     };
     Err(error_at(ir, kernel, message))
+}
+
+/// NVPTX sizes a parameter for packed lanes, and then passes a byte for each.
+fn check_passed_types(ir: &Ir, function: Op) -> Verdict {
+    let (inputs, results) = function.signature(ir).unwrap_or_default();
+    let (mut pending, mut seen) = ([inputs, results].concat(), FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        if ty.shape().is_some() && ty.scalar().int_width().is_some_and(|bits| bits < 8) {
+            let name = source_name(ir, function).escape_debug();
+            let message = format!(
+                "`{name}` passes a '{ty}', but on a GPU only a function that is inlined can pass lanes of under 8 bits"
+            );
+            return Err(error_at(ir, function, message));
+        }
+        let members = llvm::fields(ty).unwrap_or_default().iter().copied().chain(ty.element());
+        pending.extend(members.filter(|&member| seen.insert(member)));
+    }
+    Ok(())
 }
 
 /// The size of a kernel's parameters, with the padding between them.

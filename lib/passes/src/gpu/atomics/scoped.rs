@@ -34,6 +34,7 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
             op.set_attr(ir, "syncscope", Attr::string("block"));
         }
         if !is_update(ir, op) {
+            split_wide_sequential_access(ir, op);
             continue;
         }
         let bits = bit_size(op.operand(ir, 1).ty(ir)).unwrap_or(0);
@@ -46,6 +47,20 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
         op.replace(ir, &[result]);
     }
     Ok(Preserved::Nothing.if_changed(!ops.is_empty()))
+}
+
+/// NVPTX makes a fence and a weaker access of `seq_cst` itself, but not for 128 bits.
+fn split_wide_sequential_access(ir: &mut Ir, access: Op) {
+    let mut types = access.operand_types(ir).into_iter().chain(access.result_types(ir));
+    if access.case(ir, "ordering") != Some("seq_cst") || !types.any(|ty| bit_size(ty) == Some(128))
+    {
+        return;
+    }
+    let (scope, b) = (scope_of(ir, access), &mut Builder::before(ir, access));
+    with_scope(llvm::FENCE.with([]).case("ordering", "seq_cst"), scope).build(b);
+    let weaker = if access.is(ir, &llvm::LOAD) { "acquire" } else { "release" };
+    let ordering = access.def(ir).prop("ordering").and_then(|prop| prop.kind.attr_of_case(weaker));
+    access.set_attr(ir, "ordering", ordering.expect("the op declares this case"));
 }
 
 fn scope_of(ir: &Ir, op: Op) -> Option<&'static str> {
