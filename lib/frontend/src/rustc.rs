@@ -51,7 +51,8 @@ impl Rustc {
         Ok(answer.trim().trim_start_matches("rustc ").to_owned())
     }
 
-    pub(crate) fn sysroot(&self) -> &Path {
+    /// The folder of its toolchain.
+    pub fn sysroot(&self) -> &Path {
         &self.sysroot
     }
 

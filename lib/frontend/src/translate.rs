@@ -56,6 +56,8 @@ pub struct Bitcode {
     /// The `.rlib` of `core`.
     pub core: PathBuf,
     /// Holds `device` if `$OXIDE_HOME` cannot.
+    /// The compiler that made them.
+    pub rustc: Rustc,
     _scratch: Folder,
 }
 
@@ -88,6 +90,7 @@ pub fn to_bitcode(input: &Path, options: &Options) -> Result<Bitcode> {
         dependencies,
         device: device.library(),
         core: core.ok_or_else(|| Error::Other(format!("{} lacks core", standard.display())))?,
+        rustc,
         _scratch: scratch,
     })
 }

@@ -49,10 +49,10 @@ pub(crate) const PARAMETER_PASSTHROUGH: &str = "llvm.passthrough";
 pub(crate) const FUNCTION_KEYWORDS: &[&str] = &[
     "alignstack", "allockind", "allocsize", "alwaysinline", "builtin", "cold", "convergent",
     "coro_elide_safe", "coro_only_destroy_when_complete", "denormal_fpenv",
-    "disable_sanitizer_instrumentation", "fn_ret_thunk_extern", "hot", "hybrid_patchable",
+    "disable_sanitizer_instrumentation", "flatten", "fn_ret_thunk_extern", "hot", "hybrid_patchable",
     "inlinehint", "jumptable", "memory", "minsize", "mustprogress", "naked", "nobuiltin",
     "nocallback", "nocf_check", "nocreateundeforpoison", "nodivergencesource", "noduplicate",
-    "nofree", "noimplicitfloat", "noinline", "nomerge", "nonlazybind", "nooutline", "noprofile",
+    "nofree", "noimplicitfloat", "noinline", "noipa", "nomerge", "nonlazybind", "nooutline", "noprofile",
     "norecurse", "noredzone", "noreturn", "nosanitize_bounds", "nosanitize_coverage", "nosync",
     "nounwind", "null_pointer_is_valid", "optdebug", "optforfuzzing", "optnone", "optsize",
     "presplitcoroutine", "readnone", "readonly", "returns_twice", "safestack", "sanitize_address",

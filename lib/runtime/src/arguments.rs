@@ -50,7 +50,8 @@ impl Slot {
 /// Arguments that fit their kernel.
 pub(crate) struct Bound<'a> {
     slots: Vec<Slot>,
-    /// Each buffer, and whether the kernel may write to it, in which case it is borrowed alone.
+    /// Each buffer, and whether it is borrowed alone. Then the kernel may write to it, whatever the
+    /// parameter's type says: Rust allows a write through a `*const` that was cast.
     pub(crate) buffers: Vec<(&'a Buffer, bool)>,
 }
 
@@ -130,7 +131,7 @@ impl<'a> Bound<'a> {
             }
             _ => self.slots.push(address()),
         }
-        self.buffers.push((buffer, param.writable));
+        self.buffers.push((buffer, exclusive));
         Ok(())
     }
 

@@ -60,7 +60,7 @@ impl Kernel {
         let mut result = [0; 16];
         let elapsed = match &self.code {
             Code::Cpu(code) => cpu::launch(code, launch, &bound, &mut result)?,
-            Code::Cuda(function) => function.launch(launch, &bound, self.signature.may_recurse)?,
+            Code::Cuda(function) => function.launch(launch, &bound, &self.signature)?,
         };
         Ok(Finished {
             elapsed,

@@ -46,6 +46,7 @@ fn through_mir(path: &Path, options: &InputOptions, toolchain: &MirToolchain) ->
 
 fn through_llvm(path: &Path, options: &InputOptions) -> Result<Module> {
     let bitcode = oxide_frontend::to_bitcode(path, &options.for_rustc()).map_err(from_rustc)?;
+    oxide_llvm::Library::prefer_sysroot(bitcode.rustc.sysroot());
     let crates = RustCrates {
         kernels: &bitcode.kernels,
         dependencies: &bitcode.dependencies,

@@ -2,11 +2,9 @@
 
 use super::cursor::{Cursor, symbol_of};
 use super::instruction::{gep_attrs, op_named, read_flags};
-use super::{Attrs, Fallible, Importer};
+use super::{Attrs, Fallible, Importer, floats};
 use oxide_dialects::llvm::{self, build};
-use oxide_ir::{
-    Attr, AttrKind, BigInt, Builder, Dense, Dict, FloatKind, OpDef, Type, TypeKind, Value,
-};
+use oxide_ir::{Attr, AttrKind, BigInt, Builder, Dense, Dict, OpDef, Type, TypeKind, Value};
 
 /// The op that gives a constant. `llvm.insertvalue` stands for an aggregate of all the operands.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -90,7 +88,7 @@ impl<'t> Importer<'t> {
                 Constant::leaf(ty, &llvm::ADDRESSOF, Some(("global_name", name)))
             }
             "" => aggregate(ty, self.members(cursor)?),
-            word => match (number(word, ty), op_named(word)) {
+            word => match (number(word, cursor, ty), op_named(word)) {
                 (Some(number), _) => Constant::of(ty, number),
                 (_, Some(def)) => self.expression(cursor, def, ty)?,
                 _ => return start.unexpected(),
@@ -168,7 +166,7 @@ fn dense(ty: Type, members: &[Constant]) -> Option<Dense> {
     Dense::from_numbers(whole, numbers).ok()
 }
 
-fn number(word: &str, ty: Type) -> Option<Attr> {
+fn number(word: &str, rest: &mut Cursor, ty: Type) -> Option<Attr> {
     let Some(kind) = ty.as_float() else {
         ty.int_width()?;
         return match word {
@@ -176,24 +174,6 @@ fn number(word: &str, ty: Type) -> Option<Attr> {
             _ => Some(Attr::int(ty, word.parse::<BigInt>().ok()?)),
         };
     };
-    let Some(digits) = word.strip_prefix("0x") else {
-        return Some(Attr::float(ty, word.parse().ok()?));
-    };
-    let bits = u128::from_str_radix(digits.trim_start_matches(['H', 'R', 'K', 'L']), 16).ok()?;
-    let bits = match kind {
-        FloatKind::F32 => narrow(bits as u64).into(),
-        FloatKind::F128 => bits.rotate_left(64),
-        _ => bits,
-    };
-    Some(Attr::new(AttrKind::Float { ty, bits }))
-}
-
-/// LLVM writes a `float` as the `double` of equal value. A NaN keeps every bit of its payload.
-fn narrow(bits: u64) -> u32 {
-    match f64::from_bits(bits) {
-        value if value.is_nan() => {
-            ((bits >> 63) << 31 | 0xff << 23 | (bits >> 29) & 0x7f_ffff) as u32
-        }
-        value => (value as f32).to_bits(),
-    }
+    let payload = word.ends_with("nan").then(|| rest.parenthesised()).flatten();
+    Some(Attr::new(AttrKind::Float { ty, bits: floats::bits(word, payload, kind)? }))
 }

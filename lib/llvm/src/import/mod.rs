@@ -9,6 +9,7 @@ mod body;
 mod call;
 mod constants;
 mod cursor;
+mod floats;
 mod instruction;
 mod metadata;
 mod symbols;
@@ -125,9 +126,9 @@ impl<'t> Importer<'t> {
                 let name = if is_triple { "llvm.target_triple" } else { "llvm.data_layout" };
                 self.target.push((name, Attr::string(cursor.string()?)));
             }
-            "module" if cursor.eat_word("asm") => {
-                self.assembly.push(Attr::string(cursor.string()?))
-            }
+            // LLVM 23 puts each string on a line of its own.
+            "module" if cursor.eat_word("asm") && cursor.rest().is_empty() => {}
+            "module" | "" if cursor.at('"') => self.assembly.push(Attr::string(cursor.string()?)),
             "" if cursor.at('@') => self.global(builder, cursor)?,
             "" if cursor.at('!') => self.named_nodes(cursor)?,
             _ => return Cursor::new(line).unexpected(),

@@ -12,8 +12,15 @@ use crate::{Error, Result};
 /// The first LLVM that reads the text which Oxide prints.
 const OLDEST_VERSION: u32 = 22;
 
+/// The last that Oxide's tests have run with.
+const NEWEST_TESTED_VERSION: u32 = 23;
+
+/// The toolchain of the rustc whose bitcode is to be read.
+static SYSROOT_IN_USE: OnceLock<PathBuf> = OnceLock::new();
+
 /// The names under which a system's package manager installs it.
-const SYSTEM_NAMES: [&str; 2] = ["libLLVM.so.22.1", "libLLVM-22.so"];
+const SYSTEM_NAMES: [&str; 4] =
+    ["libLLVM.so.23.1", "libLLVM-23.so", "libLLVM.so.22.1", "libLLVM-22.so"];
 
 /// The libLLVM that this process uses.
 #[derive(Debug)]
@@ -27,10 +34,23 @@ impl Library {
     /// Loads the library on the first call.
     ///
     /// `OXIDE_LLVM` names the file or its folder. Without it, the first usable copy is taken from
-    /// the toolchain that built this program, the toolchain of `rustc`, and the system.
+    /// the toolchain of the rustc in use, the one that built this program, and the system.
     pub fn get() -> Result<&'static Self> {
         static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();
         LIBRARY.get_or_init(find).as_ref().map_err(Clone::clone)
+    }
+
+    /// Says which rustc is in use, before the first [`Self::get`]. Only its LLVM, or a newer one,
+    /// can read its bitcode.
+    #[doc(hidden)]
+    pub fn prefer_sysroot(sysroot: &Path) {
+        SYSROOT_IN_USE.get_or_init(|| sysroot.to_owned());
+    }
+
+    /// Whether Oxide's tests have run with this version.
+    #[doc(hidden)]
+    pub fn is_tested(&self) -> bool {
+        self.version.0 <= NEWEST_TESTED_VERSION
     }
 
     /// The file that was loaded.
@@ -92,10 +112,19 @@ fn find() -> Result<Library> {
             Error::Library(format!("OXIDE_LLVM must name libLLVM {OLDEST_VERSION} or later: {why}"))
         });
     }
-    let sysroots = std::iter::once(PathBuf::from(env!("OXIDE_BUILD_SYSROOT")))
-        .chain(std::iter::once_with(sysroot_of_rustc).flatten());
+    let of_sysroot = |sysroot: PathBuf| library_in(&sysroot.join("lib"));
+    let of_build = of_sysroot(env!("OXIDE_BUILD_SYSROOT").into());
+    let in_use = SYSROOT_IN_USE
+        .get()
+        .cloned()
+        .or_else(|| env::var_os("RUSTC").and_then(|_| sysroot_of_rustc()));
+    // The math library is bitcode of the build's LLVM, which an older one cannot read.
+    let is_new_enough =
+        |path: &PathBuf| of_build.as_ref().is_none_or(|own| path.file_name() >= own.file_name());
+    let in_use = in_use.and_then(of_sysroot).filter(is_new_enough);
+    let on_path = std::iter::once_with(sysroot_of_rustc).flatten().filter_map(of_sysroot);
     let mut rejected = String::new();
-    for path in sysroots.filter_map(|sysroot| library_in(&sysroot.join("lib"))) {
+    for path in in_use.into_iter().chain(of_build.clone()).chain(on_path) {
         match Library::open(path) {
             Ok(library) => return Ok(library),
             Err(why) => rejected = format!(" ({why})"),

@@ -6,7 +6,7 @@ use std::ffi::{CString, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUjit_option as JitOption};
@@ -38,6 +38,8 @@ struct Context {
     driver: Driver,
     device: sys::CUdevice,
     raw: sys::CUcontext,
+    /// The kernel whose failure left the context unusable.
+    failed: OnceLock<String>,
 }
 
 // SAFETY: the driver's handles may be used from any thread that has made their context current.
@@ -74,7 +76,7 @@ impl Gpu {
         cuda!(driver, "start", cuInit(0))?;
         cuda!(driver, "find that GPU", cuDeviceGet(&mut device, ordinal.into()))?;
         cuda!(driver, "open the GPU", cuDevicePrimaryCtxRetain(&mut raw, device))?;
-        Ok(Self(Arc::new(Context { driver, device, raw })))
+        Ok(Self(Arc::new(Context { driver, device, raw, failed: OnceLock::new() })))
     }
 
     /// The product's name.
@@ -101,7 +103,7 @@ impl Gpu {
     /// # Safety
     /// `signature` describes that entry's parameters, since the driver reads as many as it has.
     pub unsafe fn load(&self, ptx: &str, symbol: &str, signature: Signature) -> Result<Kernel> {
-        let (ptx, driver) = (c_string(ptx.as_bytes())?, self.make_current()?);
+        let (ptx, driver) = (c_string(ptx.as_bytes())?, self.for_work()?);
         let mut log = vec![0u8; LOG_BYTES];
         let mut options =
             [JitOption::CU_JIT_ERROR_LOG_BUFFER, JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
@@ -120,7 +122,7 @@ impl Gpu {
     #[doc(hidden)]
     pub unsafe fn load_file(&self, path: &Path, signature: Signature) -> Result<Kernel> {
         let (path, mut module) = (c_string(path.as_os_str().as_bytes())?, null_mut());
-        cuda!(self.make_current()?, "load the PTX", cuModuleLoad(&mut module, path.as_ptr()))?;
+        cuda!(self.for_work()?, "load the PTX", cuModuleLoad(&mut module, path.as_ptr()))?;
         self.kernel_in(module, &signature.name.clone(), signature)
     }
 
@@ -137,6 +139,16 @@ impl Gpu {
             cuda!(driver, "compile the kernel", cuFuncLoad(function.raw))?;
         }
         Ok(Kernel { signature, code: Code::Cuda(function) })
+    }
+
+    /// CUDA repeats a kernel's error for every later call, which would blame the wrong kernel.
+    fn for_work(&self) -> Result<Driver> {
+        match self.0.failed.get() {
+            Some(name) => Err(Error::Cuda(format!(
+                "an earlier launch, of `{name}`, failed, and CUDA cannot use the GPU again until it is reopened"
+            ))),
+            None => self.make_current(),
+        }
     }
 
     fn make_current(&self) -> Result<Driver> {
@@ -178,9 +190,9 @@ impl Function {
         &self,
         launch: &Launch,
         arguments: &Bound,
-        may_recurse: bool,
+        signature: &Signature,
     ) -> Result<Duration> {
-        let driver = self.gpu.make_current()?;
+        let driver = self.gpu.for_work()?;
         if launch.shared_bytes > 0 {
             // More than 48 KiB in all is given only to a kernel that asks.
             let attribute =
@@ -188,7 +200,9 @@ impl Function {
             let bytes = launch.shared_bytes as i32;
             cuda!(driver, "reserve shared memory", cuFuncSetAttribute(self.raw, attribute, bytes))?;
         }
-        if let Some(bytes) = launch.stack_bytes.or(may_recurse.then_some(GENEROUS_STACK_BYTES)) {
+        if let Some(bytes) =
+            launch.stack_bytes.or(signature.may_recurse.then_some(GENEROUS_STACK_BYTES))
+        {
             let limit = sys::CUlimit::CU_LIMIT_STACK_SIZE;
             cuda!(driver, "reserve the threads' stacks", cuCtxSetLimit(limit, bytes as usize))?;
         }
@@ -220,8 +234,11 @@ impl Function {
             )
         })?;
         // A kernel that has failed by now fails this call too.
-        cuda!(driver, "finish the kernel", cuEventRecord(end.raw, stream))?;
-        cuda!(driver, "finish the kernel", cuCtxSynchronize())?;
+        cuda!(driver, "finish the kernel", cuEventRecord(end.raw, stream))
+            .and_then(|()| cuda!(driver, "finish the kernel", cuCtxSynchronize()))
+            .inspect_err(|_| {
+                _ = self.gpu.0.failed.set(signature.name.escape_debug().to_string())
+            })?;
         let mut milliseconds = 0.0;
         cuda!(
             driver,
