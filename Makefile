@@ -2,13 +2,24 @@
 
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: run test build setup bench gpu-kit dist lint
+.PHONY: run test fuzz build setup bench gpu-kit dist lint
 
 run: setup
 	@PATH="$(abspath $(BIN)):$$PATH" examples/tour.sh
 
 test: setup
 	OXIDE_BIN=$(BIN) cargo test --workspace --locked
+
+# The long form of the tests that look for wrong PTX. Each variable is a range of seeds.
+FUZZ_SWEEP ?= 0..154
+FUZZ_LLVM ?= 0..100000
+FUZZ_MIR ?= 100000..105000
+FUZZ := OXIDE_BIN=$(BIN) cargo test -p oxide-stress --test differential --locked -- --nocapture
+
+fuzz: setup
+	OXIDE_SEEDS=$(FUZZ_SWEEP) $(FUZZ) sweep
+	OXIDE_SEEDS=$(FUZZ_LLVM) $(FUZZ) through_llvm
+	OXIDE_SEEDS=$(FUZZ_MIR) $(FUZZ) through_mir
 
 build:
 	cargo build --workspace --release --locked

@@ -9,6 +9,7 @@ mod sandbox;
 mod suite;
 mod wildcard;
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
@@ -30,6 +31,20 @@ pub fn main() -> ExitCode {
     let probe_first = arguments.list && arguments.ignored;
     let trials = tests.map(|test| test.into_trial(probe_first)).collect();
     libtest_mimic::run(&arguments, trials).exit_code()
+}
+
+/// The folder of the tools under test, for tests in other crates. Panics if they do not build.
+pub fn tools() -> &'static Path {
+    or_panic(SUITE.tools())
+}
+
+/// Whether this machine has a feature that `REQUIRES:` can name. Panics if it may not be skipped.
+pub fn has(feature: &str) -> bool {
+    or_panic(SUITE.reason_to_skip(&Condition::features(&[feature]))).is_none()
+}
+
+fn or_panic<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|failure| panic!("{}", failure.message().unwrap_or_default()))
 }
 
 type Body = Box<dyn FnOnce(&Sandbox) -> Result<Completion> + Send>;

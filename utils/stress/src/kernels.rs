@@ -14,13 +14,19 @@ pub fn random_kernels(rng: &mut Rng, count: usize) -> String {
         "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\nuse oxide_device::*;\nuse core::sync::atomic::{AtomicU32, Ordering::Relaxed};\n"
             .to_owned();
     for number in 0..count {
-        let body = Maker { rng, counters: 0 }.block(2);
+        let body = random_loops(rng, 2);
         text += &format!(
             "#[kernel]\npub fn k{number}({PARAMETERS}) {{\nlet t = thread::index_1d().get();\nlet mut sum = 1u32;\nlet tally = AtomicU32::new(0);\n\
              {body}*out.get_mut(thread::index_1d()).unwrap() = sum;\n}}\n"
         );
     }
     text
+}
+
+/// The statements of such a kernel, nested up to `depth`. They use its parameters, `t`, `sum` and
+/// `tally`, and may return.
+pub fn random_loops(rng: &mut Rng, depth: u32) -> String {
+    Maker { rng, counters: 0 }.block(depth)
 }
 
 struct Maker<'a> {

@@ -7,7 +7,7 @@ mod program;
 mod properties;
 mod ptx;
 
-pub use kernels::random_kernels;
+pub use kernels::{random_kernels, random_loops};
 pub use mutate::mutate;
 pub use program::Program;
 pub use properties::{after_passes, exercise, random_pipeline, read, round_trip};
