@@ -12,6 +12,9 @@ use crate::process::{self, joined};
 use crate::symbol::INSTANCES_VARIABLE;
 use crate::{Error, MirToolchain, Options, Result, Rustc, home, package};
 
+/// That pass takes all reads of a `&u32` for equal, but kernels update one through atomics.
+const NO_VALUE_NUMBERING: &str = "-Zmir-enable-passes=-GVN";
+
 /// Whether `input` names a cargo package, by its folder or its manifest.
 pub fn is_package(input: &Path) -> bool {
     input.is_dir() || input.ends_with("Cargo.toml")
@@ -41,7 +44,7 @@ pub fn to_mir_text(input: &Path, options: &Options, toolchain: &MirToolchain) ->
 pub(crate) fn mir_target(toolchain: &MirToolchain) -> Target<'_> {
     let sysroot = joined("--sysroot=", toolchain.sysroot());
     let flags = vec![sysroot, "-Zalways-encode-mir".into(), "-Zno-codegen".into()];
-    Target { rustc: toolchain.rustc(), flags, user_flags: &[] }
+    Target { rustc: toolchain.rustc(), flags, user_flags: &[NO_VALUE_NUMBERING] }
 }
 
 /// What rustc made of a crate, before LLVM has optimised it.
@@ -72,7 +75,12 @@ pub fn to_bitcode(input: &Path, options: &Options) -> Result<Bitcode> {
         rustc: &rustc,
         flags: vec!["-Cembed-bitcode=yes".into(), "-Clinker-plugin-lto".into()],
         // Only debug information has the types of parameters and statics.
-        user_flags: &["-Cno-prepopulate-passes", "-Cdebuginfo=2", "-Csymbol-mangling-version=v0"],
+        user_flags: &[
+            NO_VALUE_NUMBERING,
+            "-Cno-prepopulate-passes",
+            "-Cdebuginfo=2",
+            "-Csymbol-mangling-version=v0",
+        ],
     };
     let device = Device::get(&target, scratch.path())?;
     let mut compiler = rustc.command();

@@ -1,4 +1,4 @@
-// RUN: oxide-opt %s -passes=internalize,cpu-raise-inline-ptx,cpu-inline-wrappers,cpu-isolate -o %t.mir
+// RUN: oxide-opt %s -passes=internalize,cpu-raise-inline-ptx,cpu-inline-wrappers,cpu-isolate --print-locations -o %t.mir
 // RUN: oxide-filecheck %s --check-prefix=ISOLATED < %t.mir
 // RUN: oxide-opt %t.mir -passes=cpu-lower-to-hooks,cpu-widen-shared,cpu-relocate-shared,cpu-yield-in-polls,cpu-thread-loop \
 // RUN:   | oxide-filecheck %s --implicit-check-not="= nvvm." --implicit-check-not=@own.tile

@@ -58,9 +58,9 @@ fn scoped(out: &mut [i32; 12]) {
 // CHECK-NEXT: 1600{{(\.0)?}}
 // CHECK-NEXT: -3200{{(\.0)?}}
 // PTX-LABEL: .entry contended(
-// PTX-DAG: atom.shared.add.f32
-// PTX-DAG: atom.global.add.f32
-// PTX-DAG: atom.relaxed.sys.global.cas.b64
+// PTX-DAG: atom.relaxed.cta.shared.add.f32
+// PTX-DAG: atom.relaxed.gpu.global.add.f32
+// PTX-DAG: atom.relaxed.sys.global.add.f64
 #[kernel]
 unsafe fn contended(total: &DeviceAtomicF32, count: *mut f64) {
     static mut SUM: SharedArray<f32, 1> = SharedArray::UNINIT;

@@ -8,22 +8,22 @@
 llvm.func @__oxide.atomic.max.u32(!llvm.ptr, i32, i32, i32) -> i32
 
 // The text is "mov.b32 $0, $1;", and the constraints are "=r,r".
-// CHECK-LABEL: llvm.func internal @__oxide.asm.pure.
-// CHECK: [[OUT:%.*]] = llvm.inline_asm {{.*}} "mov.b32 $0, $1;", "=r,r" %arg1
-// CHECK: llvm.store [[OUT]], %arg0
 llvm.func @__oxide.asm.pure.3d722c72.6d6f762e6233322024302c2024313b(!llvm.ptr, i32)
 
 // CHECK-LABEL: llvm.func internal @__oxide.dynamic_shared.64(
 // CHECK: llvm.mlir.addressof @__oxide_dynamic_shared : !llvm.ptr<3>
 llvm.func @__oxide.dynamic_shared.64() -> !llvm.ptr
 
+// CHECK-LABEL: llvm.func @k(
+// CHECK: [[OUT:%.*]] = llvm.inline_asm {{.*}} "mov.b32 $0, $1;", "=r,r" %1
+// CHECK-NEXT: llvm.store [[OUT]], %0
 llvm.func @k(%n: i32) {
   %p = llvm.call @__oxide.dynamic_shared.64() : () -> !llvm.ptr
   %old = llvm.call @__oxide.atomic.max.u32(%p, %n, %n, %n) : (!llvm.ptr, i32, i32, i32) -> i32
   llvm.call @__oxide.asm.pure.3d722c72.6d6f762e6233322024302c2024313b(%p, %old) : (!llvm.ptr, i32) -> ()
   llvm.return
 }
-// CHECK: llvm.mlir.global external @__oxide_dynamic_shared() {addr_space = 3 : i32, alignment = 64 : i64}
+// CHECK: llvm.mlir.global @__oxide_dynamic_shared() {addr_space = 3 : i32, alignment = 64 : i64}
 
 // -----
 

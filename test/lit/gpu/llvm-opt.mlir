@@ -1,6 +1,6 @@
 // RUN: oxide-opt %s -passes='llvm-opt{pipeline=function(instcombine<no-verify-fixpoint>,dce),globaldce}' | oxide-filecheck %s
 // RUN: oxide-opt %s -passes='llvm-opt{pipeline="untargeted(instsimplify),globaldce" arch=sm_80}' | oxide-filecheck %s --check-prefixes=CHECK,GPU
-// RUN: oxide-opt %s -passes='llvm-opt,resolve-reflect{arch=sm_86}' | oxide-filecheck %s --check-prefix=REFLECT
+// RUN: oxide-opt %s -passes='resolve-reflect{arch=sm_86}' | oxide-filecheck %s --check-prefix=REFLECT
 // RUN: not oxide-opt %s -passes='llvm-opt{pipeline=nonsense}' 2>&1 | grep "unknown pass name 'nonsense'"
 // RUN: not oxide-opt %s -passes='llvm-opt{pipeline=untargeted(dce}' 2>&1 | grep 'LLVM: '
 

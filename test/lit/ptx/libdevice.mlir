@@ -10,3 +10,13 @@ func.func @k(%x: f32, %out: memref<f32>) attributes {nvvm.kernel} {
   memref.store %power, %out[] : memref<f32>
   return
 }
+
+// Its square roots are the correctly rounded ones.
+// RUN: oxide-ptxgen %s | oxide-filecheck %s --check-prefix=EXACT --implicit-check-not=sqrt.approx
+// EXACT: sqrt.rn.f32
+func.func private @hypotf(f32, f32) -> f32
+func.func @length(%x: f32, %y: f32, %out: memref<f32>) attributes {nvvm.kernel} {
+  %length = func.call @hypotf(%x, %y) : (f32, f32) -> f32
+  memref.store %length, %out[] : memref<f32>
+  return
+}

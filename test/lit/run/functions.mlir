@@ -78,9 +78,9 @@ func.func @copy(%from: memref<?x3xi32>, %to: memref<2x3xi32, strided<[1, 2], off
 }
 
 // RUN: env RUST_LOG=info oxide-run %s 2>&1 | oxide-filecheck %s --check-prefix=LOG
-// LOG: exporting LLVM IR
-// LOG: loaded LLVM
 // LOG: compiling `main` for the CPU
+// LOG: running llvm-opt
+// LOG: loaded LLVM
 // LOG: launching `main`
 
 // RUN: exits 1 env OXIDE_LLVM=%s oxide-run %s 2>&1 | oxide-filecheck %s --check-prefix=NO-LLVM

@@ -59,6 +59,8 @@ define ptx_kernel void @rotate(ptr %out) {
 ; COUNT: 25165824
 define ptx_kernel void @count(ptr %out) {
   %slots = call ptr @slots()
+  store atomic i32 0, ptr %slots monotonic, align 4
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
   atomicrmw add ptr %slots, i32 1 syncscope("block") monotonic
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
   %threads = load i32, ptr %slots

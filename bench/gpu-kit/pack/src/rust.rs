@@ -37,7 +37,9 @@ pub(crate) fn add_corpus(kit: &mut Kit) -> Result {
             write_stderr("note: the MIR front end is not installed, so the kit lacks its PTX\n")
         }
     }
-    for (stem, path) in kit.sources("test/corpus/rust", "rs")? {
+    let programs =
+        [kit.sources("test/corpus/rust", "rs")?, kit.sources("test/corpus/faults", "rs")?];
+    for (stem, path) in programs.concat() {
         let text = read_text(&path)?.content;
         let header = |key: &str| {
             let values =

@@ -135,13 +135,20 @@ impl<'a> Raiser<'a> {
         Ok(())
     }
 
-    /// A function may be called before its body, or the `.alias` that gives it one.
+    /// A function may be called before its body, or the `.alias` that gives it one. A variable may
+    /// be used between an `.extern` declaration and its definition.
     fn find_definitions(&mut self, items: &'a [Item<'a>]) -> Result<(), Error> {
         for item in items {
             if let Item::Function(function) = item
                 && function.body.is_some()
             {
                 self.add_definition(function.name, function).at(function.at)?;
+            } else if let Item::Variables(declaration) = item {
+                for declared in Declared::all(std::slice::from_ref(declaration))? {
+                    let is_defined = !declared.is_extern && declared.declarator.count.is_none();
+                    let space = instruction::space_of(declared.space).filter(|_| is_defined);
+                    self.spaces.extend(space.map(|space| (declared.declarator.name.into(), space)));
+                }
             }
         }
         for item in items {

@@ -234,6 +234,9 @@ impl<'a> Raiser<'a> {
                 self.frame.variables.insert(index);
                 self.emit.address_of(&self.variables[index].name, variable.space)
             }
+            Place::Undefined if self.spaces.get(name) == Some(&variable.space) => {
+                self.emit.address_of(name, variable.space)
+            }
             Place::Undefined => return Err(format!("'{name}' is declared but never defined")),
         };
         let address = if generic { pointer.in_space(space::GENERIC) } else { pointer }.address(64);

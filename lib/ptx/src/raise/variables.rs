@@ -171,6 +171,11 @@ impl<'a> Raiser<'a> {
                     space == space::GLOBAL && self.header.is_some_and(|header| header.version < 31);
                 (self.variables[index].name.clone(), generic || is_implied)
             }
+            Symbol::Variable(Addressed { place: Place::Undefined, space, .. })
+                if self.spaces.get(name) == Some(&space) =>
+            {
+                (name.into(), generic)
+            }
             _ => {
                 return Err(format!(
                     "'{name}' is no function or .global or .const variable of this module"

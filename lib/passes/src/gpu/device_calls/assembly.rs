@@ -1,12 +1,12 @@
 //! `__oxide.asm.EFFECTS.CONSTRAINTS.TEXT(outputs…, inputs…)`, whose last two parts are in hex.
 //!
-//! The function takes the address of each output, and then each input.
+//! The function takes the address of each output, and then each input. Each call is replaced where
+//! it stands, since an input with the constraint `n` must be seen to be a constant.
 
-use crate::llvm_ir::Emit;
 use oxide_dialects::llvm::{self, build};
 use oxide_ir::{Attr, Builder, Type, Value};
 
-pub(super) fn define(
+pub(super) fn expand(
     b: &mut Builder,
     effects: &str,
     constraints: &str,
@@ -42,7 +42,6 @@ pub(super) fn define(
         let value = if addresses.len() == 1 { all } else { build::extract(b, all, &[at]) };
         build::store(value, address, 0).build(b);
     }
-    b.ret(None);
     Some(())
 }
 

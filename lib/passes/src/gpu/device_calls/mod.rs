@@ -6,13 +6,14 @@
 //! ```
 //!
 //! They stay plain calls through both front ends and every dialect, with all that they need in
-//! their names. Each body is marked to be inlined.
+//! their names. Inline PTX takes the place of its call, and the other bodies are marked to be inlined.
 
 mod assembly;
 mod atomic;
 
 use crate::llvm_ir::{
-    Emit, Symbols, at_end_of, inline_always, name_of, remove_attributes, set_linkage, space,
+    Emit, Symbols, at_end_of, call_arguments, inline_always, name_of, remove_attributes,
+    set_linkage, space,
 };
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
@@ -37,13 +38,24 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
             symbols.error(ir, function, format!("`{}` is no device function", name.escape_debug()))
         };
         let (inputs, results) = function.signature(ir).ok_or_else(|| unknown(ir))?;
+        if let ["asm", effects, constraints, text] = *request.split('.').collect::<Vec<_>>() {
+            let (calls, error) = (symbols.calls(ir, name), unknown(ir));
+            if !results.is_empty() || calls.len() < symbols.references(name).len() {
+                return Err(error);
+            }
+            for call in calls {
+                let (arguments, b) = (call_arguments(ir, call), &mut Builder::before(ir, call));
+                assembly::expand(b, effects, constraints, text, &arguments)
+                    .ok_or_else(|| error.clone())?;
+                call.erase(ir);
+            }
+            function.erase(ir);
+            continue;
+        }
         let entry = function.region(ir, 0).add_block(ir, inputs);
         let (arguments, b) = (entry.arguments(ir), &mut Builder::at_end(ir, entry, Loc::UNKNOWN));
         let defined = match *request.split('.').collect::<Vec<_>>() {
             ["atomic", operation, ty] => atomic::define(b, operation, ty, &arguments, results),
-            ["asm", effects, constraints, text] if results.is_empty() => {
-                assembly::define(b, effects, constraints, text, &arguments)
-            }
             ["dynamic_shared", bytes] if results == [Type::ptr()] => {
                 let bytes = bytes.parse::<u64>().ok().filter(|bytes| bytes.is_power_of_two());
                 shared_alignment = shared_alignment.max(bytes);

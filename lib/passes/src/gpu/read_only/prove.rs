@@ -59,6 +59,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
             match (verdicts[at], attrs.without(STRING_ATTRIBUTES)) {
                 (None, _) => attrs,
                 (Some(false), plain) => plain,
+                // LLVM has found that it is not even read.
+                (Some(true), plain) if plain.get("llvm.readnone").is_some() => plain,
                 (Some(true), plain) => {
                     plain.with("llvm.noalias", Attr::unit()).with("llvm.readonly", Attr::unit())
                 }
