@@ -7,9 +7,12 @@
 //! The pipeline is in the syntax of `opt -passes=`. Its one addition is `untargeted(…)`, whose passes
 //! are not told the target: `jump-threading` does nothing if it knows of a GPU.
 
+use oxide_dialects::llvm::layout;
 use oxide_ir::{Diagnostic, Dict, Ir, Op, SymbolTable};
 use oxide_passes::gpu::arch_option;
+use oxide_passes::llvm_ir::{global_type, globals_of};
 use oxide_passes::{Options, Pass, PassOption};
+use rustc_hash::FxHashMap;
 
 use crate::passes::to_llvm;
 use crate::target::Machine;
@@ -24,12 +27,15 @@ pub(crate) static PASS: Pass =
         ),
     ]);
 
+const MAX_SHOWN_BYTES: u64 = 64 << 10;
+
 fn run(module: &mut oxide_ir::Module, options: &Options) -> Result<(), Diagnostic> {
     let machine = match options.text("arch") {
         "" => None,
         "host" => Some(Machine::host()?),
         name => Some(Machine::nvptx(arch_option(name)?, 0)?),
     };
+    let large = set_large_values_aside(module);
     let mut llvm = to_llvm(module, true)?;
     machine.iter().for_each(|machine| machine.adopt(&mut llvm));
     for (is_targeted, passes) in parts(options.text("pipeline")) {
@@ -44,10 +50,30 @@ fn run(module: &mut oxide_ir::Module, options: &Options) -> Result<(), Diagnosti
     for symbol in result.root.children(&result.ir) {
         if let Some(before) = symbol.symbol_name(&result.ir).and_then(|name| symbols.get(name)) {
             keep_attributes(old, before, &mut result.ir, symbol);
+            if let Some(&attrs) = large.get(&before) {
+                symbol.set_attrs(&mut result.ir, attrs);
+            }
         }
     }
     *module = result;
     Ok(())
+}
+
+/// Shows LLVM a large table as a declaration, since printing and reading it would cost more than
+/// all the rest. Gives the attributes that each had.
+fn set_large_values_aside(module: &mut oxide_ir::Module) -> FxHashMap<Op, Dict> {
+    let ir = &mut module.ir;
+    let is_large = |&global: &Op| {
+        matches!(global.case(ir, "linkage"), Some("internal" | "private"))
+            && global.attr(ir, "value").is_some()
+            && layout::size_of(global_type(ir, global)) > Some(MAX_SHOWN_BYTES)
+    };
+    let large = globals_of(ir, module.root).into_iter().filter(is_large);
+    let large: FxHashMap<Op, Dict> = large.map(|global| (global, global.attrs(ir))).collect();
+    large.iter().for_each(|(global, attrs)| {
+        global.set_attrs(ir, attrs.without("value").without("linkage"))
+    });
+    large
 }
 
 /// Splits a pipeline at each `untargeted(…)`, and says of each part whether it is outside one.

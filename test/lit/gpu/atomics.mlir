@@ -24,7 +24,7 @@ llvm.func @one_byte(%p: !llvm.ptr, %n: i8) {
 // -----
 
 // CHECK-LABEL: llvm.func @on_the_stack(
-// CHECK: [[OLD:%.*]] = llvm.load [[SLOT:%.*]] :
+// CHECK: [[OLD:%.*]] = llvm.load volatile [[SLOT:%.*]] :
 // CHECK-NEXT: [[NEW:%.*]] = llvm.xor [[OLD]], %arg1
 // CHECK-NEXT: llvm.store [[NEW]], [[SLOT]]
 // CHECK-NEXT: llvm.call_intrinsic "llvm.nvvm.isspacep.local"(%arg0)
@@ -42,5 +42,18 @@ llvm.func @on_the_stack(%anywhere: !llvm.ptr, %n: i32) {
 llvm.func @too_wide(%p: !llvm.ptr, %n: i128) {
   // expected-error @+1 {{an atomic of 128 bits needs sm_90 or later, not sm_80}}
   %old = llvm.atomicrmw xchg %p, %n monotonic : !llvm.ptr, i128
+  llvm.return
+}
+
+// -----
+
+// CHECK-LABEL: llvm.func @maybe_in_a_parameter(
+// CHECK: llvm.nvvm.isspacep.local
+llvm.func @maybe_in_a_parameter(%p: !llvm.ptr, %n: i32) {
+  %old = llvm.atomicrmw add %p, %n monotonic : !llvm.ptr, i32
+  llvm.return
+}
+llvm.func @k(%copy: !llvm.ptr {llvm.byval = i32}, %n: i32) attributes {nvvm.kernel} {
+  llvm.call @maybe_in_a_parameter(%copy, %n) : (!llvm.ptr, i32) -> ()
   llvm.return
 }

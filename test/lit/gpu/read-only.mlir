@@ -35,8 +35,8 @@ llvm.func @read_as_volatile(%in: !llvm.ptr {llvm.noalias, llvm.readonly}) attrib
 // CHECK-LABEL: llvm.func @written_through_an_integer(%arg0: !llvm.ptr, %arg1: i32)
 llvm.func @written_through_an_integer(%in: !llvm.ptr {llvm.noalias, llvm.readonly}, %n: i32) attributes {nvvm.kernel} {
   %address = llvm.ptrtoint %in : !llvm.ptr to i64
-  %p = llvm.inttoptr %address : i64 to !llvm.ptr
-  llvm.store %n, %p : i32, !llvm.ptr
+  %p = llvm.inttoptr %address : i64 to !llvm.ptr<1>
+  llvm.store %n, %p : i32, !llvm.ptr<1>
   llvm.return
 }
 

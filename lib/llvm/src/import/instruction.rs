@@ -19,7 +19,8 @@ pub(super) fn op_named(name: &str) -> Option<&'static OpDef> {
     static OPS: LazyLock<FxHashMap<&str, &OpDef>> = LazyLock::new(|| {
         llvm::DIALECT.ops.iter().map(|&def| (&def.name["llvm.".len()..], def)).collect()
     });
-    OPS.get(name).copied()
+    // Where a pointer is nothing but its address, the two casts differ only in a promise.
+    OPS.get(if name == "ptrtoaddr" { "ptrtoint" } else { name }).copied()
 }
 
 impl<'t> Body<'_, 't> {

@@ -11,7 +11,9 @@ use std::path::PathBuf;
 use oxide_dialects::llvm;
 use oxide_ir::{Diagnostic, Ir, Op};
 use oxide_passes::gpu::{MATH_PREFIX, trap_instead_of};
-use oxide_passes::llvm_ir::{Symbols, has_attribute, link, name_of, symbols_of};
+use oxide_passes::llvm_ir::{
+    Symbols, error_at, has_attribute, is_declaration, link, name_of, symbols_of,
+};
 use oxide_passes::{Context, Pass, PassOption, PassResult, Preserved, quoted};
 
 pub use libdevice::find_libdevice;
@@ -81,6 +83,15 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     };
     let named = |&import: &Op| (import, library_name(name_of(ir, import), libdevice.is_some()));
     let names: Vec<(Op, String)> = imports.iter().map(named).collect();
+    let defined =
+        names.iter().filter_map(|it| symbols.get(&it.1)).find(|&it| !is_declaration(ir, it));
+    if let Some(own) = defined {
+        return Err(error_at(
+            ir,
+            own,
+            format!("`{}` is a name that the math library needs", name_of(ir, own)),
+        ));
+    }
     let wanted: Vec<&str> = names.iter().map(|it| it.1.as_str()).collect();
     let library = for_gpu(&extract(&wanted, libdevice)?)?;
     let is_taken = |name: &str| symbols.get(name).is_some();

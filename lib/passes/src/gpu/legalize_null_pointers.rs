@@ -6,9 +6,9 @@
 //!
 //! LLVM's `infer-address-spaces` takes such a constant to be in whichever space the other pointer
 //! is. It then converts null to a shared address and back, and `None` has become `Some`. It does
-//! not look through a `freeze`.
+//! not look through a `freeze`. A null that is stored needs one too, since NVPTX promotes stack slots.
 
-use crate::llvm_ir::{Emit, successor_of};
+use crate::llvm_ir::Emit;
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm;
 use oxide_ir::{Builder, Ir, Op, Type};
@@ -27,8 +27,7 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
             continue;
         }
         let pointer = op.result(ir, 0);
-        let mut uses = pointer.uses(ir);
-        uses.retain(|&usage| usage.op().is(ir, &llvm::ICMP) || successor_of(ir, usage).is_some());
+        let uses = pointer.uses(ir);
         if !uses.is_empty() {
             let opaque = Builder::after(ir, op).unary(&llvm::FREEZE, pointer);
             context.count("uses hidden", uses.len());

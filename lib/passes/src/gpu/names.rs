@@ -110,7 +110,7 @@ fn rename_others(ir: &mut Ir, module: Op, _: &mut Context) -> PassResult {
 fn stem(ir: &Ir, symbol: Op) -> String {
     let name = name_of(ir, symbol);
     // Front ends number their literals, and these numbers count literals that have gone since.
-    let is_literal = ["__oxide_string", "alloc", "anon.", "vtable", "switch.table"]
+    let is_literal = ["__oxide_string", "alloc", "anon.", "const.", "vtable", "switch.table"]
         .iter()
         .any(|start| name.starts_with(start));
     if is_literal && symbol.attr(ir, "constant").is_some() {

@@ -10,11 +10,14 @@
 
 use super::flatten_initializers::clear;
 use super::initializer::{Image, size_of};
-use crate::llvm_ir::{Emit, Symbols, global_type, globals_of, name_of, names_in, space, space_of};
+use crate::llvm_ir::{
+    Emit, Symbols, enclosing_symbol, global_type, globals_of, name_of, space, space_of,
+};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
 use oxide_dialects::nvvm;
 use oxide_ir::{Attr, Builder, Ir, Op, Type};
+use rustc_hash::FxHashSet;
 
 pub(super) static PASS: Pass = Pass::module(
     "fill-shared-tables",
@@ -23,22 +26,26 @@ pub(super) static PASS: Pass = Pass::module(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
-    let (shared, others): (Vec<Op>, Vec<Op>) =
-        globals_of(ir, module).into_iter().partition(|&it| space_of(ir, it) == space::SHARED);
-    let mut moved: Vec<&str> = shared.iter().map(|&it| name_of(ir, it)).collect();
+    let mut moved = globals_of(ir, module);
+    moved.retain(|&it| space_of(ir, it) == space::SHARED);
+    if moved.is_empty() {
+        return Ok(Preserved::All);
+    }
+    let (symbols, mut seen) = (Symbols::new(ir, module), FxHashSet::default());
     let mut tables: Vec<(Op, Image)> = Vec::new();
     // A constant that points to such a table is one itself.
     while let Some(target) = moved.pop() {
-        for &global in &others {
-            let is_new = global.attr(ir, "constant").is_some()
-                && space_of(ir, global) == space::GENERIC
-                && tables.iter().all(|it| it.0 != global);
-            if is_new
-                && names_in(ir, global).contains(&target)
-                && let Ok(image) = Image::of(ir, global)
+        for holder in
+            symbols.references(name_of(ir, target)).iter().map(|&op| enclosing_symbol(ir, op))
+        {
+            let is_table =
+                holder.attr(ir, "constant").is_some() && space_of(ir, holder) == space::GENERIC;
+            if is_table
+                && seen.insert(holder)
+                && let Ok(image) = Image::of(ir, holder)
             {
-                moved.push(name_of(ir, global));
-                tables.push((global, image));
+                moved.push(holder);
+                tables.push((holder, image));
             }
         }
     }
@@ -46,7 +53,6 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
         return Ok(Preserved::All);
     }
     context.count("tables moved", tables.len());
-    let symbols = Symbols::new(ir, module);
     let names: Vec<&str> = tables.iter().map(|it| name_of(ir, it.0)).collect();
     let addresses = tables.iter_mut().flat_map(|(_, image)| image.addresses.values_mut());
     addresses.filter(|it| names.contains(&it.symbol)).for_each(|it| it.spaces[0] = space::SHARED);

@@ -4,6 +4,7 @@ use super::{callee_name, param_has};
 use oxide_dialects::{llvm, nvvm};
 use oxide_ir::{Ir, Op, Type, TypeKind, Use, Value, Values};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 
 /// NVPTX's address spaces.
 pub mod space {
@@ -70,24 +71,45 @@ pub fn derived_from(ir: &Ir, pointers: impl IntoIterator<Item = Value>) -> FxHas
     found
 }
 
-/// For each place that a pointer may come from, the space that it is in, or `GENERIC` if that is
-/// only known when the program runs.
-pub fn origin_spaces(ir: &Ir, pointer: Value) -> Vec<u32> {
-    let (mut pending, mut seen) = (vec![pointer], FxHashSet::from_iter([pointer]));
-    let mut spaces = Vec::new();
-    while let Some(value) = pending.pop() {
-        let (own, sources) = (pointer_space(value.ty(ir).scalar()), sources(ir, value));
-        match own {
-            Some(space::GENERIC) if sources.is_empty() => spaces.push(space_of_root(ir, value)),
-            Some(space::GENERIC) => {
-                pending.extend(sources.into_iter().filter(|&it| seen.insert(it)))
+/// Where the pointers of one function may come from.
+pub struct Origins {
+    /// What derives from the roots in each space. `GENERIC` stands for one that only a run can tell.
+    by_space: BTreeMap<u32, FxHashSet<Value>>,
+    /// What derives from a pointer that is loaded, returned or made of an integer.
+    unidentified: FxHashSet<Value>,
+}
+
+impl Origins {
+    pub fn new(ir: &Ir, function: Op) -> Self {
+        let params = function.region(ir, 0).entry(ir).map(|entry| entry.arguments(ir));
+        let ops =
+            function.descendants(ir).into_iter().filter(|&op| source_positions(ir, op).is_empty());
+        let roots = params.into_iter().flatten().chain(ops.flat_map(|op| op.results(ir)));
+        let (mut by_space, mut unidentified) = (BTreeMap::<u32, Vec<Value>>::new(), Vec::new());
+        for root in roots {
+            let Some(own) = pointer_space(root.ty(ir).scalar()) else { continue };
+            let space = if own == space::GENERIC { space_of_root(ir, root) } else { own };
+            by_space.entry(space).or_default().push(root);
+            let is_object = |op: Op| op.is(ir, &llvm::ALLOCA) || op.is(ir, &llvm::ADDRESSOF);
+            unidentified.extend((!root.op().is_none_or(is_object)).then_some(root));
+        }
+        let by_space = by_space.into_iter().map(|(space, roots)| (space, derived_from(ir, roots)));
+        Self { by_space: by_space.collect(), unidentified: derived_from(ir, unidentified) }
+    }
+
+    /// The spaces that a pointer may be in.
+    pub fn spaces(&self, ir: &Ir, pointer: Value) -> Vec<u32> {
+        match pointer_space(pointer.ty(ir)) {
+            Some(own @ 1..) => vec![own],
+            _ => {
+                self.by_space.iter().filter(|it| it.1.contains(&pointer)).map(|it| *it.0).collect()
             }
-            other => spaces.extend(other),
         }
     }
-    spaces.sort_unstable();
-    spaces.dedup();
-    spaces
+
+    pub fn is_unidentified(&self, pointer: Value) -> bool {
+        self.unidentified.contains(&pointer)
+    }
 }
 
 fn space_of_root(ir: &Ir, root: Value) -> u32 {

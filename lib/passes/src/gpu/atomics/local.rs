@@ -9,11 +9,11 @@
 //! No other thread can reach that memory, so a plain load and store do. Where the address may or may
 //! not be on the stack, the choice is made at run time.
 
-use super::{apply, is_update};
-use crate::llvm_ir::{Emit, origin_spaces, space};
+use super::{apply, updates};
+use crate::llvm_ir::{Emit, functions_of, param_has, space};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
-use oxide_ir::{Builder, Ir, Op, Type, Value};
+use oxide_ir::{Attr, Builder, Ir, Op, Type, Value};
 
 pub(in crate::gpu) static PASS: Pass = Pass::module(
     "expand-local-atomics",
@@ -22,28 +22,34 @@ pub(in crate::gpu) static PASS: Pass = Pass::module(
 );
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
-    let mut ops = module.descendants(ir);
-    let has_stack = ops.iter().any(|op| op.is(ir, &llvm::ALLOCA));
-    ops.retain(|&op| is_update(ir, op));
-    for &update in ops.iter().rev() {
-        let address = update.operand(ir, 0);
-        let spaces = origin_spaces(ir, address);
-        let b = &mut Builder::before(ir, update);
-        if spaces == [space::LOCAL] {
-            let result = plain_update(b, update);
-            update.replace(ir, &[result]);
-            context.count("atomics made plain", 1);
-        } else if spaces.contains(&space::LOCAL) || has_stack && spaces.contains(&space::GENERIC) {
-            choose_at_run_time(b, update);
-            context.count("atomics tested at run time", 1);
+    let functions = functions_of(ir, module);
+    // NVPTX copies a `byval` parameter to the stack.
+    let takes_by_value = |&function: &Op| {
+        (0..function.signature(ir).unwrap_or_default().0.len())
+            .any(|at| param_has(ir, function, at, "llvm.byval"))
+    };
+    let has_stack = functions.iter().any(takes_by_value)
+        || module.descendants(ir).iter().any(|op| op.is(ir, &llvm::ALLOCA));
+    for function in functions.into_iter().filter(|_| has_stack) {
+        for (update, spaces) in updates(ir, function).into_iter().rev() {
+            let b = &mut Builder::before(ir, update);
+            if spaces == [space::LOCAL] {
+                let result = plain_update(b, update);
+                update.replace(ir, &[result]);
+                context.count("atomics made plain", 1);
+            } else if spaces.contains(&space::LOCAL) || spaces.contains(&space::GENERIC) {
+                choose_at_run_time(b, update);
+                context.count("atomics tested at run time", 1);
+            }
         }
     }
-    Ok(Preserved::Nothing.if_changed(!ops.is_empty()))
+    Ok(Preserved::Nothing.if_changed(has_stack))
 }
 
+/// It is volatile, so that NVPTX does not promote the slot once the later passes are past.
 fn plain_update(b: &mut Builder, update: Op) -> Value {
     let (address, ty) = (update.operand(b.ir, 0), update.operand(b.ir, 1).ty(b.ir));
-    let old = build::load(ty, address, 0).value(b);
+    let old = build::load(ty, address, 0).attr("volatile_", Attr::unit()).value(b);
     let (new, result) = apply(b, update, old);
     build::store(new, address, 0).build(b);
     result

@@ -3,12 +3,17 @@
 pub(super) mod local;
 pub(super) mod scoped;
 
-use crate::llvm_ir::Emit;
+use crate::llvm_ir::{Emit, Origins};
 use oxide_dialects::llvm::{self, build};
 use oxide_ir::{Attr, Builder, Ir, NewOp, Op, Value};
+use std::cell::LazyCell;
 
-fn is_update(ir: &Ir, op: Op) -> bool {
-    op.is(ir, &llvm::ATOMICRMW) || op.is(ir, &llvm::CMPXCHG)
+/// A function's `atomicrmw`s and `cmpxchg`s, each with the spaces that its address may be in.
+fn updates(ir: &Ir, function: Op) -> Vec<(Op, Vec<u32>)> {
+    let origins = LazyCell::new(|| Origins::new(ir, function));
+    let is_update = |op: &Op| op.is(ir, &llvm::ATOMICRMW) || op.is(ir, &llvm::CMPXCHG);
+    let updates = function.descendants(ir).into_iter().filter(is_update);
+    updates.map(|update| (update, origins.spaces(ir, update.operand(ir, 0)))).collect()
 }
 
 /// Gives an atomic op a `syncscope`. Without one, its scope is the whole system.

@@ -9,9 +9,9 @@
 //! rest, and for 8 and 16 bits, it makes a loop that starts with a plain load, which races. So this
 //! pass writes both forms itself, and leaves LLVM only a `cmpxchg` of a whole register.
 
-use super::{apply, failure_ordering, is_update, with_scope};
+use super::{apply, failure_ordering, updates, with_scope};
 use crate::gpu::{ARCH, Arch, arch_option};
-use crate::llvm_ir::{Emit, bit_size, error_at, is_atomic, origin_spaces, space};
+use crate::llvm_ir::{Emit, bit_size, error_at, is_atomic, space};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
 use oxide_ir::{Attr, Builder, FloatKind, Ir, Op, Type, Value};
@@ -27,20 +27,21 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let arch = arch_option(context.text("arch"))?;
     let mut ops = function.descendants(ir);
     ops.retain(|&op| is_atomic(ir, op));
-    for &op in ops.iter().rev() {
+    for &op in &ops {
         check(ir, op, arch).map_err(|why| error_at(ir, op, why))?;
         // PTX has no scope narrower than a block.
         if scope_of(ir, op) == Some("singlethread") {
             op.set_attr(ir, "syncscope", Attr::string("block"));
         }
-        if !is_update(ir, op) {
+        if op.is(ir, &llvm::LOAD) || op.is(ir, &llvm::STORE) {
             split_wide_sequential_access(ir, op);
-            continue;
         }
+    }
+    for (op, spaces) in updates(ir, function).into_iter().rev() {
         let bits = bit_size(op.operand(ir, 1).ty(ir)).unwrap_or(0);
         let b = &mut Builder::before(ir, op);
         let result = match instruction(b.ir, op, arch) {
-            Some(instruction) => atom(b, op, &instruction),
+            Some(instruction) => atom(b, op, &instruction, &spaces),
             None if op.is(b.ir, &llvm::CMPXCHG) && bits >= 32 => continue,
             None => exchange_loop(b, op, bits),
         };
@@ -123,11 +124,11 @@ fn instruction(ir: &Ir, update: Op, arch: Arch) -> Option<String> {
     })
 }
 
-fn atom(b: &mut Builder, update: Op, instruction: &str) -> Value {
+fn atom(b: &mut Builder, update: Op, instruction: &str, spaces: &[u32]) -> Value {
     let (address, value) = (update.operand(b.ir, 0), update.operand(b.ir, 1));
     let (ty, scope) = (value.ty(b.ir), scope_of(b.ir, update));
     // LLVM does not infer the space of an address that goes to assembly.
-    let (space, space_name) = match origin_spaces(b.ir, address)[..] {
+    let (space, space_name) = match *spaces {
         [space::GLOBAL] => (space::GLOBAL, ".global"),
         [space::SHARED] => (space::SHARED, ".shared"),
         _ => (space::GENERIC, ""),

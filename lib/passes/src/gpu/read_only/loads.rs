@@ -4,7 +4,9 @@
 //! LLVM does so too, but looks back only a few steps from a load to its parameter, which an
 //! unrolled loop exceeds.
 
-use crate::llvm_ir::{derived_from, param_has, pointer_space, sources, space};
+use crate::llvm_ir::{
+    change_params, derived_from, is_atomic, param_has, pointer_space, sources, space,
+};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::{llvm, nvvm};
 use oxide_ir::{Attr, Ir, Op, Value};
@@ -19,6 +21,7 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     if !nvvm::is_kernel(ir, function) {
         return Ok(Preserved::All);
     }
+    drop_claims_on_atomics(ir, function);
     let is_read_only = |param: &Value| {
         let has = |name| param_has(ir, function, param.index(ir), name);
         let is_global = matches!(pointer_space(param.ty(ir)), Some(space::GENERIC | space::GLOBAL));
@@ -36,5 +39,23 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     });
     loads.iter().for_each(|load| load.set_attr(ir, "invariant", Attr::unit()));
     context.count("loads marked", loads.len());
-    Ok(Preserved::Cfg.if_changed(!loads.is_empty()))
+    Ok(Preserved::Cfg)
+}
+
+/// LLVM infers `readonly` for a parameter that is loaded atomically. If that is `noalias` too, NVPTX
+/// sends the load through the read-only cache, and LLVM 22 crashes on it.
+fn drop_claims_on_atomics(ir: &mut Ir, kernel: Op) {
+    let mut loads = kernel.descendants(ir);
+    loads.retain(|&op| op.is(ir, &llvm::LOAD) && is_atomic(ir, op));
+    let Some(entry) = kernel.region(ir, 0).entry(ir).filter(|_| !loads.is_empty()) else { return };
+    let is_loaded_atomically = |param| {
+        let derived = derived_from(ir, [param]);
+        loads.iter().any(|load| derived.contains(&load.operand(ir, 0)))
+    };
+    let verdicts: Vec<bool> = entry.arguments(ir).into_iter().map(is_loaded_atomically).collect();
+    change_params(
+        ir,
+        kernel,
+        |at, attrs| if verdicts[at] { attrs.without("llvm.noalias") } else { attrs },
+    );
 }

@@ -6,8 +6,8 @@
 
 use super::{STRING_ATTRIBUTES, deferred_claim};
 use crate::llvm_ir::{
-    callee_name, change_params, derived_from, origin_spaces, param_attrs, param_has, reference,
-    space, successor_of,
+    Origins, callee_name, change_params, derived_from, functions_of, is_atomic, param_attrs,
+    param_has, reference, successor_of,
 };
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::{llvm, nvvm};
@@ -28,9 +28,28 @@ enum Usage {
     MayWrite,
 }
 
+/// What is known of the functions that a kernel may call.
+struct Callees {
+    symbols: SymbolTable,
+    /// LLVM calls a parameter `readonly` even if it is loaded atomically.
+    any_atomic_load: bool,
+}
+
+impl Callees {
+    fn new(ir: &Ir, module: Op) -> Self {
+        let is_called = |it: &Op| !nvvm::is_kernel(ir, *it);
+        let mut ops = functions_of(ir, module)
+            .into_iter()
+            .filter(is_called)
+            .flat_map(|it| it.descendants(ir));
+        let any_atomic_load = ops.any(|op| op.is(ir, &llvm::LOAD) && is_atomic(ir, op));
+        Self { symbols: SymbolTable::new(ir, module), any_atomic_load }
+    }
+}
+
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
-    let symbols = SymbolTable::new(ir, module);
-    for function in crate::llvm_ir::functions_of(ir, module) {
+    let callees = Callees::new(ir, module);
+    for function in functions_of(ir, module) {
         let entry = function.region(ir, 0).entry(ir).expect("it has a body");
         let writes_anywhere = OnceCell::new();
         let verdict = |(at, param): (usize, Value)| {
@@ -41,12 +60,12 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
                     derived_from(ir, [param]).into_iter().flat_map(|pointer| pointer.uses(ir));
                 match uses
                     .filter(|&usage| successor_of(ir, usage).is_none())
-                    .map(|usage| classify(ir, usage.op(), usage.index(ir), &symbols))
+                    .map(|usage| classify(ir, usage.op(), usage.index(ir), &callees))
                     .max()
                 {
                     None | Some(Usage::Reads) => true,
                     Some(Usage::Escapes) => {
-                        !writes_anywhere.get_or_init(|| has_unknown_write(ir, function, &symbols))
+                        !writes_anywhere.get_or_init(|| has_unknown_write(ir, function, &callees))
                     }
                     Some(Usage::MayWrite) => false,
                 }
@@ -71,7 +90,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
 }
 
 /// What `op` does with its operand number `at`.
-fn classify(ir: &Ir, op: Op, at: usize, symbols: &SymbolTable) -> Usage {
+fn classify(ir: &Ir, op: Op, at: usize, callees: &Callees) -> Usage {
     let is_plain_copy = || op.attr(ir, "isVolatile").and_then(Attr::as_bool) == Some(false);
     match op.def(ir) {
         def if [&llvm::ICMP, &llvm::ASSUME, &nvvm::VPRINTF].contains(&def) => Usage::Reads,
@@ -80,8 +99,8 @@ fn classify(ir: &Ir, op: Op, at: usize, symbols: &SymbolTable) -> Usage {
         def if [&llvm::MEMCPY, &llvm::MEMMOVE].contains(&def) && at == 1 && is_plain_copy() => {
             Usage::Reads
         }
-        def if def == &llvm::CALL => {
-            let callee = reference(ir, op).and_then(|(_, name)| symbols.get(name));
+        def if def == &llvm::CALL && !callees.any_atomic_load => {
+            let callee = reference(ir, op).and_then(|(_, name)| callees.symbols.get(name));
             let has = |name| callee.is_some_and(|callee| param_has(ir, callee, at, name));
             match has("llvm.readonly") || has("llvm.readnone") || has("llvm.byval") {
                 true if has("llvm.nocapture") => Usage::Reads,
@@ -94,22 +113,21 @@ fn classify(ir: &Ir, op: Op, at: usize, symbols: &SymbolTable) -> Usage {
     }
 }
 
-fn has_unknown_write(ir: &Ir, function: Op, symbols: &SymbolTable) -> bool {
-    let is_unknown = |pointer: Value| {
-        pointer.ty(ir).scalar().is_pointer() && origin_spaces(ir, pointer).contains(&space::GENERIC)
-    };
+fn has_unknown_write(ir: &Ir, function: Op, callees: &Callees) -> bool {
+    let origins = Origins::new(ir, function);
     function.descendants(ir).into_iter().any(|op| {
         // Assembly and other functions can make an address of an integer, or load one.
         let is_opaque =
-            op.is(ir, &llvm::INLINE_ASM) || op.is(ir, &llvm::CALL) && may_write(ir, op, symbols);
-        let writes_through =
-            |(at, operand)| classify(ir, op, at, symbols) == Usage::MayWrite && is_unknown(operand);
+            op.is(ir, &llvm::INLINE_ASM) || op.is(ir, &llvm::CALL) && may_write(ir, op, callees);
+        let writes_through = |(at, operand)| {
+            classify(ir, op, at, callees) == Usage::MayWrite && origins.is_unidentified(operand)
+        };
         is_opaque || op.operands(ir).into_iter().enumerate().any(writes_through)
     })
 }
 
-fn may_write(ir: &Ir, call: Op, symbols: &SymbolTable) -> bool {
-    let callee = callee_name(ir, call).and_then(|name| symbols.get(&name));
+fn may_write(ir: &Ir, call: Op, callees: &Callees) -> bool {
+    let callee = callee_name(ir, call).and_then(|name| callees.symbols.get(&name));
     let effects =
         callee.and_then(|it| it.attr(ir, "memory_effects")?.params_of("llvm.memory_effects"));
     let elsewhere = effects.and_then(|places| Attr::find_named(places, "other")?.as_keyword());
