@@ -1,6 +1,6 @@
 //! One module's way through the passes, to PTX or to a kernel that can be launched.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use oxide_cli::{Error, Result};
 use oxide_dialects::nvvm;
@@ -21,15 +21,22 @@ const MAX_LISTED: usize = 20;
 /// and changes its module rather than a copy. So only one route can be taken.
 pub struct Compilation<'a> {
     /// What the module came from, for reports.
-    pub(crate) input: &'a Input,
+    input: &'a Input,
     pub(crate) module: Module,
-    pub(crate) observer: &'a mut dyn Observer,
+    observer: &'a mut dyn Observer,
+    /// Which parameters of each kernel were writable as written, before LLVM inferred more.
+    writable: HashMap<String, Vec<bool>>,
 }
 
 impl<'a> Compilation<'a> {
     /// Takes the module out of `input`.
     pub fn new(input: &'a mut Input, observer: &'a mut dyn Observer) -> Self {
-        Self { module: std::mem::take(&mut input.module), input, observer }
+        let module = std::mem::take(&mut input.module);
+        Self::of(module, input, observer)
+    }
+
+    pub(crate) fn of(module: Module, input: &'a Input, observer: &'a mut dyn Observer) -> Self {
+        Self { input, module, observer, writable: HashMap::new() }
     }
 
     /// Runs passes that a user has chosen.
@@ -118,6 +125,15 @@ impl<'a> Compilation<'a> {
     }
 
     fn run_trusted(&mut self, pipeline: &Pipeline) -> Result<()> {
+        for kernel in kernels(&self.module) {
+            let name = source_name(&self.module.ir, kernel);
+            if !self.writable.contains_key(name)
+                && let Ok(signature) = signature(&self.module, kernel)
+            {
+                let writable = signature.params.iter().map(|param| param.writable).collect();
+                self.writable.insert(name.to_owned(), writable);
+            }
+        }
         let outcome =
             Runner::new(&self.input.registry, self.observer).run(pipeline, &mut self.module);
         outcome.map_err(|error| self.report(error))
@@ -141,7 +157,13 @@ impl<'a> Compilation<'a> {
     }
 
     fn signature(&self, function: Op) -> Result<Signature> {
-        signature(&self.module, function).map_err(|error| self.report(error))
+        let mut signature =
+            signature(&self.module, function).map_err(|error| self.report(error))?;
+        let written = self.writable.get(source_name(&self.module.ir, function));
+        if let Some(written) = written.filter(|it| it.len() == signature.params.len()) {
+            signature.params.iter_mut().zip(written).for_each(|(param, &it)| param.writable = it);
+        }
+        Ok(signature)
     }
 
     /// A launch can pass only global memory, and its address is valid in no other space.

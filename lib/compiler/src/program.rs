@@ -95,6 +95,6 @@ impl Program {
 
     fn on_copy<T>(&self, route: impl FnOnce(&mut Compilation) -> Result<T>) -> Result<T> {
         let (input, observer) = (&self.input, &mut Vec::new());
-        route(&mut Compilation { input, module: copy_module(&input.module), observer })
+        route(&mut Compilation::of(copy_module(&input.module), input, observer))
     }
 }

@@ -1,4 +1,5 @@
 // ARGS: --kernel formatting_and_parsing --grid 1 --block 1 --arg u64[4]=3,200,70000,18364758544493064720 --arg u64[16]
+// IMPORT-FOR-PTX: --drop-panic-messages
 // EXPECT: 15123263861254760092 10630333557009814156 13634843139927737680 17914991344614466644 0 5 9380914706062445 10241637672053710500 7761959404597637847 9501697075864157298 41 5652 5 3 4 7
 // core::fmt into a buffer, integers parsed from text, and the methods of str and char.
 #![no_std]

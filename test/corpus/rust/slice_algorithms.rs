@@ -1,4 +1,5 @@
 // ARGS: --kernel slice_algorithms --grid 1 --block 1 --arg u64[4]=3,200,70000,18364758544493064720 --arg u64[9]
+// IMPORT-FOR-PTX: --drop-panic-messages
 // EXPECT: 234 3194983513141200999 3575 3328894170843912905 6 1 163 167773128 1
 // Core's slice algorithms that are not inline, and the heap-free parts of std.
 

@@ -1,4 +1,5 @@
 // ARGS: --kernel std_io --grid 1 --block 1 --arg u64[4]=3,200,70000,18364758544493064720 --arg u64[8]
+// IMPORT-FOR-PTX: --drop-panic-messages
 // EXPECT: 1 7791349879832326194 1118298616439349644 8141474638627876772 1 4430679843615568506 1 70001
 // The parts of `std` that need neither a heap nor an operating system: I/O on slices, its errors, paths and `catch_unwind`.
 

@@ -56,6 +56,9 @@ struct Flags {
     /// Print every op in the generic form
     #[arg(long)]
     print_op_generic: bool,
+    /// With --from-rustc: leave out what formats a panic's message, as oxide-ptxgen does
+    #[arg(long, requires = "from_rustc")]
+    drop_panic_messages: bool,
     /// With --doctor: check only these parts, and exit with 1 if one is missing
     #[arg(long, value_name = "PART", value_delimiter = ',')]
     #[arg(conflicts_with_all = ["from_rustc", "from_llvmir", "from_ptx", "to_llvmir", "setup"])]
@@ -85,7 +88,9 @@ fn setup() -> Result {
 
 fn to_ir(language: Language, flags: &Flags) -> Result {
     check_output(&flags.output, &flags.input)?;
-    let input = load_as(language, &flags.input, &flags.rust)?;
+    let mut rust = flags.rust.clone();
+    rust.drop_panic_messages = flags.drop_panic_messages;
+    let input = load_as(language, &flags.input, &rust)?;
     write_stderr(input.notice.unwrap_or_default());
     let options =
         PrintOptions::default().generic(flags.print_op_generic).locations(flags.print_locations);

@@ -56,10 +56,10 @@ fn routes(file: &str, text: &str) -> Vec<Route> {
     };
     let expected = Arc::new(expected);
     if file.ends_with(".rs") {
-        let launch = header("ARGS:").join(" ");
+        let (launch, import) = (header("ARGS:").join(" "), header("IMPORT-FOR-PTX:").join(" "));
         ["mir", "llvm"]
             .iter()
-            .flat_map(|frontend| rust_routes(frontend, &launch, &expected))
+            .flat_map(|frontend| rust_routes(frontend, &launch, &import, &expected))
             .collect()
     } else if let [launch] = header("ARGS:")[..] {
         kernel_routes(launch, &expected)
@@ -79,7 +79,7 @@ fn kernel_routes(launch: &str, expected: &Arc<Expected>) -> Vec<Route> {
     ]
 }
 
-fn rust_routes(frontend: &str, launch: &str, expected: &Arc<Expected>) -> Vec<Route> {
+fn rust_routes(frontend: &str, launch: &str, import: &str, expected: &Arc<Expected>) -> Vec<Route> {
     let route = |name: &str, commands: &[&str]| {
         let route = Route::new(&format!("{frontend}-{name}"), commands);
         if frontend == "mir" { route.requiring("mir-frontend") } else { route }
@@ -91,7 +91,7 @@ fn rust_routes(frontend: &str, launch: &str, expected: &Arc<Expected>) -> Vec<Ro
     };
     let compile = format!("oxide-ptxgen {input} --arch=sm_90 -o kernel.ptx");
     let in_stages = format!(
-        "oxide-translate --from-rustc {input} | oxide-opt -passes=gpu-pipeline | oxide-ptxgen -passes= | diff -u kernel.ptx -"
+        "oxide-translate --from-rustc {input} {import} | oxide-opt -passes=gpu-pipeline | oxide-ptxgen -passes= | diff -u kernel.ptx -"
     );
     let assemble = "ptxas -arch=sm_90 kernel.ptx";
     let mut routes =

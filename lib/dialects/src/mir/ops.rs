@@ -22,10 +22,10 @@ ops! {
         &Jump(&GOTO),
     ]);
 
-    FUNC = OpDef::new("mir.func", "A function, or without a body its declaration. A kernel has `gpu_kernel`.")
+    FUNC = OpDef::new("mir.func", "A function, or without a body its declaration. A kernel has `gpu_kernel`, and one that only builds a message and panics has `panics`.")
         .props(&[
             SYMBOL_NAME, Prop::required("function_type", FUNCTION_TYPE), VISIBILITY, ARG_ATTRS,
-            flag("gpu_kernel"), flag("always_inline"), flag("inline_hint"), NO_INLINE, flag("cold"),
+            flag("gpu_kernel"), flag("always_inline"), flag("inline_hint"), NO_INLINE, flag("cold"), flag("panics"),
         ])
         .regions(Count::Exactly(1))
         .traits(Traits::FUNCTION.and(Traits::ISOLATED))

@@ -8,7 +8,9 @@
 //! The same goes for the functions of Rust's `core` that only build a message and panic. What
 //! computed the arguments is then dead.
 
-use crate::llvm_ir::{Symbols, has_attribute, inline_always, is_declaration, name_of, symbols_of};
+use crate::llvm_ir::{
+    PANICS, Symbols, has_attribute, inline_always, is_declaration, name_of, symbols_of,
+};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm;
 use oxide_ir::{Builder, Ir, Op};
@@ -40,12 +42,13 @@ fn is_cold_exit(ir: &Ir, function: Op) -> bool {
 
 fn is_panic(ir: &Ir, function: Op) -> bool {
     let name = name_of(ir, function);
-    if !has_attribute(ir, function, "noreturn") || HOOKS.contains(&name) || name == "abort" {
-        return HOOKS.contains(&name) || name == "abort" && is_declaration(ir, function);
+    let is_abort = name == "abort" && is_declaration(ir, function);
+    if HOOKS.contains(&name) || is_abort || has_attribute(ir, function, PANICS) {
+        return true;
     }
     let path =
         rustc_demangle::try_demangle(name).map(|path| format!("{path:#}")).unwrap_or_default();
-    path.starts_with("core::panicking::")
+    path.starts_with("core::panicking::") && has_attribute(ir, function, "noreturn")
         || path.starts_with("core::") && is_cold_exit(ir, function)
 }
 

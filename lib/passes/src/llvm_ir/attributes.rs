@@ -2,6 +2,9 @@
 
 use oxide_ir::{Attr, Dict, Ir, Op};
 
+/// In the `passthrough` of a function that only builds a message and panics.
+pub const PANICS: &str = "oxide-panics";
+
 fn items(list: Option<Attr>) -> &'static [Attr] {
     list.and_then(Attr::as_array).unwrap_or_default()
 }

@@ -88,7 +88,12 @@ impl<'tcx> Translator<'_, 'tcx> {
             InlineAttr::None if matches!(self.instance.def, InstanceKind::Item(_)) => "",
             InlineAttr::None => ", inline_hint",
         };
-        format!("{inline}{}", if is_cold { ", cold" } else { "" })
+        let rarity = match is_cold {
+            true if is_library && result.ty.is_never() => ", cold, panics",
+            true => ", cold",
+            false => "",
+        };
+        format!("{inline}{rarity}")
     }
 
     /// Takes a kernel's arguments in, and returns its properties and its attributes.

@@ -42,7 +42,7 @@ pub fn panic_fmt_function(module: &mut Module<'_>, formatter: Option<Rc<str>>) -
     }
     let properties = format!(
         "sym_name = \"{PANIC_FMT}\", function_type = ({ARGUMENTS}, {LOCATION}) -> (), \
-         sym_visibility = \"private\", always_inline, cold"
+         sym_visibility = \"private\", always_inline, cold, panics"
     );
     ops.finish(&properties, "", &location)
 }

@@ -61,7 +61,7 @@ pub(super) fn function(lower: &mut Lowerer, op: Op) -> Lowered {
 
     let result = results.first().map(|&ty| value_type(ty)).transpose()?;
     let (types, lists): (Vec<Type>, Vec<Dict>) = parameters.into_iter().unzip();
-    let own = ["arg_attrs", "sym_visibility", "gpu_kernel", "cold"];
+    let own = ["arg_attrs", "sym_visibility", "gpu_kernel", "cold", "panics"];
     let mut attrs = Vec::from_iter(source.iter().filter(|(name, _)| !own.contains(name)));
     attrs.push(("function_type", build::function_type(types, result).into()));
     if lists.iter().any(|list| !list.is_empty()) {
@@ -72,7 +72,11 @@ pub(super) fn function(lower: &mut Lowerer, op: Op) -> Lowered {
     } else if entry.is_some() && source.get("sym_visibility") == Some(Attr::string("private")) {
         attrs.push(("linkage", Attr::dialect("llvm.linkage", [Attr::keyword("internal")])));
     }
-    attrs.extend(source.get("cold").map(|_| ("passthrough", build::passthrough(&["cold"]))));
+    let marks = [("cold", "cold"), ("panics", crate::llvm_ir::PANICS)].into_iter();
+    let marks = Vec::from_iter(marks.filter_map(|(own, llvm)| source.get(own).map(|_| llvm)));
+    if !marks.is_empty() {
+        attrs.push(("passthrough", build::passthrough(&marks)));
+    }
     attrs.extend(entry.map(|_| ("no_unwind", Attr::unit())));
     lower.morph(op, &llvm::FUNC, attrs.into_iter().collect())
 }
