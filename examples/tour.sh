@@ -28,8 +28,10 @@ step oxide-opt imported.mir '-passes=default<O2>' -o optimised.mir
 excerpt optimised.mir
 step oxide-opt optimised.mir -passes=lower-to-llvm -o lowered.mir
 excerpt lowered.mir
-step oxide-translate --to-llvmir lowered.mir -o vecadd.ll
+step oxide-opt lowered.mir -passes=gpu-pipeline -o device.mir
+excerpt device.mir
+step oxide-translate --to-llvmir device.mir -o vecadd.ll
 excerpt vecadd.ll
-step oxide-ptxgen lowered.mir --arch=sm_90
+step oxide-ptxgen device.mir -passes=
 step oxide-run lowered.mir --device=virtual --kernel vecadd --grid 2 --block 4 \
     --arg 'f32[6]=iota' --arg 'f32[6]=10,20,30,40,50,60' --arg 'f32[6]'

@@ -16,7 +16,9 @@ fn programs_keep_their_text_and_their_result_under_any_pipeline() {
     for seed in seeds(40) {
         let mut rng = Rng::with_seed(seed);
         let program = Program::random(&mut rng);
-        let (text, passes) = (program.to_mlir(), random_pipeline(&mut rng, 10));
+        let (text, mut passes) = (program.to_mlir(), random_pipeline(&mut rng, 10));
+        // It keeps only what kernels reach, and these programs have none.
+        passes.retain(|&pass| pass != "internalize");
         println!("seed {seed}: -passes={}", passes.join(","));
         let mut module = read(&text).unwrap_or_else(|error| panic!("{text}\n{error}"));
         round_trip(&module);

@@ -32,6 +32,11 @@ pub(super) fn raise(path: &Path) -> Result<Input> {
 /// Loads a kernel of a PTX file onto a GPU. It takes one argument for each `.param`.
 pub fn ptx_kernel(gpu: &Gpu, path: &Path, name: &str) -> Result<Kernel> {
     let source = read(path)?;
+    if let Some((before, _)) = source.text().trim_end_matches('\0').split_once('\0') {
+        let (file, line) = (source.name(), before.split('\n').count());
+        let why = "a NUL byte, where a driver stops reading PTX";
+        return Err(Error::input(format!("line {line} of {file} holds {why}")));
+    }
     // The virtual GPU would say the same, but without showing the line.
     let entries = match gpu.is_virtual() {
         true => oxide_ptx::read(source.name(), source.text()).map(|ptx| ptx.entries),
