@@ -17,8 +17,8 @@ fn programs_keep_their_text_and_their_result_under_any_pipeline() {
         let mut rng = Rng::with_seed(seed);
         let program = Program::random(&mut rng);
         let (text, mut passes) = (program.to_mlir(), random_pipeline(&mut rng, 10));
-        // It keeps only what kernels reach, and these programs have none.
-        passes.retain(|&pass| pass != "internalize");
+        // These two take kernels for the only entry points, and would erase or rename `main`.
+        passes.retain(|pass| !["internalize", "legalize-symbols"].contains(pass));
         println!("seed {seed}: -passes={}", passes.join(","));
         let mut module = read(&text).unwrap_or_else(|error| panic!("{text}\n{error}"));
         round_trip(&module);

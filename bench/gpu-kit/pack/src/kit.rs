@@ -84,7 +84,7 @@ impl Kit {
         let params = entry.params.into_iter().map(|param| {
             let is_word = param.size == 8 && !param.is_array;
             let passing = if is_word { Passing::Word } else { Passing::Value };
-            Param { name: param.name, passing, size: param.size as usize, writable: is_word }
+            Param { name: param.name, passing, size: param.size, writable: is_word }
         });
         Ok(Entry {
             file,
