@@ -83,10 +83,12 @@ fn moves(cases: &mut Cases) {
     let hide = format!(
         "%m = alloca {ty}\n  store volatile {ty} %x, ptr %m\n  %y = load volatile {ty}, ptr %m"
     );
+    // A real call with lanes of under 8 bits is refused.
+    let inlining = if ty.lanes > 1 && ty.bits < 8 { "alwaysinline" } else { "noinline" };
     cases.add_many("call", &[result[0], ("s", Output::Bits(ty))], &code).globals = format!(
-        "define internal {pair} @.swap({pair} %p, {ty} %x) noinline {{\n  {hide}\n  \
+        "define internal {pair} @.swap({pair} %p, {ty} %x) {inlining} {{\n  {hide}\n  \
          %q = insertvalue {pair} %p, {ty} %y, 1\n  ret {pair} %q\n}}\n\
-         define internal {ty} @.take({pair} %p) noinline {{\n  \
+         define internal {ty} @.take({pair} %p) {inlining} {{\n  \
          %x = extractvalue {pair} %p, 1\n  {hide}\n  ret {ty} %y\n}}"
     );
     for (space, offset) in Space::ALL.into_iter().flat_map(|space| [(space, 0), (space, 1)]) {
