@@ -9,6 +9,7 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 /// A reason to stop. `?` turns any standard error into one that exits with 1.
 #[derive(Debug)]
 pub struct Error {
+    #[cfg_attr(not(feature = "clap"), allow(dead_code, reason = "only a tool exits"))]
     exit_code: u8,
     message: Message,
 }
@@ -63,11 +64,13 @@ impl Error {
         }
     }
 
+    #[cfg(feature = "clap")]
     pub(crate) fn exit_code(&self) -> u8 {
         self.exit_code
     }
 
     /// What goes to stderr: whole lines, or nothing.
+    #[cfg(feature = "clap")]
     pub(crate) fn report(&self, tool: &str) -> String {
         match &self.message {
             Message::Plain(text) => format!("{tool}: error: {}\n", text.trim_end()),

@@ -33,7 +33,7 @@ define i32 @"fib<u32>::call 1"(i32 %n) {
 ; CHECK: .callprototype
 define ptx_kernel void @"größe.1"(i32 %n, ptr %out) {
   %slot = getelementptr ptr, ptr @"0 table", i32 %n
-  %callee = load ptr, ptr %slot
+  %callee = load volatile ptr, ptr %slot
   %result = call i32 %callee(i32 %n)
   store volatile i32 %result, ptr %out
   store volatile ptr @ping, ptr %out

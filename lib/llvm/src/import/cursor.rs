@@ -2,7 +2,7 @@
 
 use super::Fallible;
 
-/// The rest of a line. It never starts with a space.
+/// The rest of a line. It never starts with a space or a `/* comment */`.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'t>(&'t str);
 
@@ -12,7 +12,11 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl<'t> Cursor<'t> {
     pub(super) fn new(line: &'t str) -> Self {
-        Self(line.trim_ascii_start())
+        let line = line.trim_ascii_start();
+        match line.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+            Some((_, rest)) => Self::new(rest),
+            None => Self(line),
+        }
     }
 
     pub(super) fn rest(self) -> &'t str {
