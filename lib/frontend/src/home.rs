@@ -26,14 +26,14 @@ pub fn home() -> Result<PathBuf> {
 }
 
 /// A name for what is built from `inputs`.
-pub(crate) fn keyed(prefix: &str, inputs: impl Hash) -> String {
+pub fn keyed(prefix: &str, inputs: impl Hash) -> String {
     let mut hasher = DefaultHasher::new();
     inputs.hash(&mut hasher);
     format!("{prefix}-{:016x}", hasher.finish())
 }
 
 /// Makes `folder` unless it is there and whole. `fill` gets an empty folder, which is renamed when it is done.
-pub(crate) fn make_once(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+pub fn make_once(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     if is_whole(folder) {
         return Ok(());
     }

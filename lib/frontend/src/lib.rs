@@ -19,6 +19,8 @@ mod translate;
 
 pub use error::{Error, Result};
 pub use home::home;
+#[doc(hidden)]
+pub use home::{keyed, make_once};
 pub use options::{Instance, Options};
 pub use rustc::Rustc;
 pub use setup::{MirToolchain, setup};

@@ -4,10 +4,7 @@
 use libmimalloc_sys::{mi_free, mi_malloc};
 use std::alloc::{GlobalAlloc, Layout, System};
 
-struct BySize;
-
-#[global_allocator]
-static ALLOCATOR: BySize = BySize;
+pub struct Allocator;
 
 /// mimalloc aligns every block to 8 bytes.
 fn is_small(layout: Layout) -> bool {
@@ -27,7 +24,8 @@ fn in_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
 
 // SAFETY: a block's layout picks its allocator, callers pass the layout that the block has, and
 // `realloc` moves a block unless the system's allocator has it before and after.
-unsafe impl GlobalAlloc for BySize {
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller promises a size above 0, and `is_small` checks the alignment.
         unsafe {
@@ -39,6 +37,7 @@ unsafe impl GlobalAlloc for BySize {
         }
     }
 
+    #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: this layout picked the same allocator when the block was made.
         unsafe {
@@ -46,6 +45,7 @@ unsafe impl GlobalAlloc for BySize {
         }
     }
 
+    #[inline]
     unsafe fn realloc(&self, block: *mut u8, old: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller promises that `size` is valid with the old alignment, and the copy
         // stays within two distinct blocks.

@@ -9,6 +9,7 @@
 //! }
 //! ```
 
+mod allocator;
 mod driver;
 mod expected;
 mod flags;
@@ -16,6 +17,8 @@ mod graphviz;
 mod reference;
 mod watch;
 
+#[doc(hidden)]
+pub use allocator::Allocator;
 #[doc(hidden)]
 pub use watch::{WatchFlags, Watcher};
 pub use {oxide_dialects as dialects, oxide_ir as ir, oxide_passes as passes};

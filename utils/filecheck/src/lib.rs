@@ -19,9 +19,12 @@ mod pattern;
 mod regex;
 mod report;
 mod text;
+mod tool;
 mod variables;
 
 pub use options::Options;
+#[doc(hidden)]
+pub use tool::main;
 
 use crate::checks::Checks;
 use crate::report::Reporter;

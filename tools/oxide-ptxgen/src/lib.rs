@@ -1,0 +1,78 @@
+//! Compiles Rust kernels, or IR at any level, to PTX.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use oxide_cli::{Result, write_output, write_stderr};
+use oxide_compiler::{Arch, Compilation, InputOptions, PtxFlags};
+use oxide_opt::{WatchFlags, Watcher};
+
+const EXAMPLES: &str = "\
+Examples:
+  oxide-ptxgen kernels.rs --arch=sm_80 -o kernels.ptx
+  oxide-ptxgen my-package --features fast --instantiate 'scale::<f32>'
+  oxide-ptxgen kernels.rs --print-ir-after=version-loops --timing
+  oxide-translate --from-rustc kernels.rs | oxide-opt -passes=gpu-pipeline | oxide-ptxgen -passes=";
+
+/// Compiles Rust kernels, or IR at any level, to PTX.
+#[derive(clap::Parser)]
+#[command(after_help = EXAMPLES)]
+struct Flags {
+    /// A Rust file, a cargo package, LLVM IR, Oxide's IR, or - for that on stdin
+    #[arg(value_name = "FILE", default_value = "-")]
+    input: PathBuf,
+    /// The output, or - for stdout
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// The GPU to compile for, from sm_75 up
+    #[arg(long, default_value_t)]
+    arch: Arch,
+    /// Say on stderr which checks remain in loops, and which locals remain in `.local` memory
+    #[arg(long, conflicts_with = "passes")]
+    remarks: bool,
+    /// Run these passes in place of gpu-pipeline; with none, only LLVM's code generator runs
+    #[arg(long, alias = "pass-pipeline", value_name = "PIPELINE")]
+    passes: Vec<String>,
+
+    #[command(flatten)]
+    ptx: PtxFlags,
+    #[command(flatten)]
+    rust: InputOptions,
+    #[command(flatten)]
+    watch: WatchFlags,
+}
+
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    oxide_cli::main(|mut flags: Flags| -> Result {
+        oxide_cli::check_output(&flags.output, &flags.input)?;
+        flags.rust.drop_panic_messages = true;
+        let pipeline = flags.watch.pipeline(&flags.passes, oxide_compiler::passes())?;
+        let mut watcher = Watcher::new(&flags.watch);
+        let mut input =
+            watcher.timed("(read)", || oxide_compiler::load(&flags.input, &flags.rust))?;
+        write_stderr(input.notice.unwrap_or_default());
+        let mut options = flags.ptx.options();
+        options.arch = flags.arch;
+
+        // Freeing a large module takes time that the end of the process does not.
+        let mut compilation =
+            std::mem::ManuallyDrop::new(Compilation::new(&mut input, &mut watcher));
+        if flags.passes.is_empty() {
+            compilation.lower()?;
+            if flags.remarks {
+                write_stderr(compilation.remarks(&options)?);
+            }
+            compilation.finish_gpu_pipeline(&options, None)?;
+        } else {
+            compilation.run(&pipeline)?;
+        }
+        let start = Instant::now();
+        let ptx = compilation.emit_ptx(flags.arch)?;
+        watcher.add_time("(generate code)", start.elapsed());
+        write_stderr(input.render(&watcher.diagnostics));
+        watcher.print_summaries();
+        write_output(&flags.output, ptx)
+    })
+}

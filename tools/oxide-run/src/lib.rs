@@ -1,0 +1,159 @@
+//! Runs a program or launches a kernel, on the CPU or a GPU.
+
+mod flags;
+
+use std::fmt::Write;
+use std::process::ExitCode;
+
+use flags::{Device, Flags};
+use oxide_cli::{Error, Result, write_output, write_stderr, write_stdout};
+use oxide_compiler::{Compilation, Language, architecture_of};
+use oxide_opt::Watcher;
+use oxide_runtime::{Argument, Buffer, Gpu, Kernel, Launch, Signature, Spec, Value};
+
+const PIECE_BYTES: usize = 1 << 16;
+
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    let mut notice = None;
+    let status = oxide_cli::main(|flags: Flags| run(flags, &mut notice));
+    // Last, so that a panic's place comes first.
+    write_stderr(notice.unwrap_or_default());
+    status
+}
+
+fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
+    let mut launch = Launch::new(flags.grid, flags.block)
+        .and_then(|it| it.with_shared_bytes(flags.shared_bytes))
+        .map_err(classify)?;
+    if let Some(bytes) = flags.stack_bytes {
+        launch = launch.with_stack_bytes(bytes).map_err(classify)?;
+    }
+    if let Some(cores) = flags.cores {
+        launch = launch.with_cores(cores);
+    }
+    for (_, path) in &flags.save {
+        oxide_cli::check_output(path, &flags.input)?;
+    }
+    let mut values =
+        flags.arguments.iter().map(Spec::load).collect::<oxide_runtime::Result<Vec<_>>>()?;
+    let kernel = compile(&mut flags, notice)?;
+    let signature = kernel.signature();
+    for (param, _) in &flags.save {
+        buffer_of(signature, &values, param)?;
+    }
+
+    let finished =
+        kernel.launch(&launch, values.iter_mut().map(Argument::from)).map_err(classify)?;
+    if flags.time {
+        write_stderr(format!(
+            "{}: {:.3} ms\n",
+            signature.name.escape_debug(),
+            finished.elapsed.as_secs_f64() * 1e3
+        ));
+    }
+    for (param, path) in &flags.save {
+        let mut file = Vec::new();
+        buffer_of(signature, &values, param)?.write_npy(&mut file)?;
+        write_output(path, file)?;
+    }
+    if let Some(result) = finished.result {
+        write_stdout(format!("{result}\n"))?;
+    }
+    for (param, value) in signature.passed_params().zip(&values) {
+        if let (Value::Buffer(buffer), true) = (value, param.writable && !flags.quiet) {
+            print_line(buffer)?;
+        }
+    }
+    Ok(())
+}
+
+/// Prints in pieces, since a buffer's text is several times its size.
+fn print_line(buffer: &Buffer) -> Result {
+    let mut text = String::new();
+    for (index, value) in buffer.scalars().enumerate() {
+        write!(text, "{}{value}", if index == 0 { "" } else { " " })?;
+        if text.len() >= PIECE_BYTES {
+            write_stdout(&text)?;
+            text.clear();
+        }
+    }
+    write_stdout(text + "\n")
+}
+
+fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kernel> {
+    let pipeline = flags.watch.pipeline(&flags.passes, oxide_compiler::passes())?;
+    let is_ptx = Language::of(&flags.input) == Language::Ptx;
+    let gpu = match flags.device.unwrap_or(if is_ptx { Device::Virtual } else { Device::Cpu }) {
+        Device::Cpu => None,
+        Device::Virtual => Some(oxide_compiler::virtual_gpu()?),
+        Device::Cuda => Some(Gpu::open(0)?),
+    };
+    if let (Some(gpu), true) = (&gpu, is_ptx) {
+        if !flags.passes.is_empty() {
+            return Err(Error::usage("a GPU takes PTX as it is, so no passes can run on it"));
+        }
+        let name =
+            flags.kernel.as_ref().ok_or(Error::usage("PTX has no @main: name a --kernel"))?;
+        return oxide_compiler::ptx_kernel(gpu, &flags.input, name);
+    }
+    let symbol = flags.kernel.as_ref().map(|name| flags.rust.kernel(name));
+    flags.rust.drop_panic_messages = gpu.is_some() || flags.gpu_passes;
+    let mut watcher = Watcher::new(&flags.watch);
+    let mut input = watcher.timed("(read)", || oxide_compiler::load(&flags.input, &flags.rust))?;
+    *notice = input.notice;
+
+    // Freeing a large module takes time that the end of the process does not.
+    let mut compilation = std::mem::ManuallyDrop::new(Compilation::new(&mut input, &mut watcher));
+    let has_passes = !flags.passes.is_empty();
+    if has_passes {
+        compilation.run(&pipeline)?;
+    }
+    let kernel = match (symbol, gpu) {
+        (Some(symbol), Some(gpu)) => {
+            if !has_passes {
+                let mut options = flags.ptx.options();
+                options.arch = architecture_of(&gpu)?;
+                compilation.lower()?;
+                compilation.finish_gpu_pipeline(&options, Some(&symbol))?;
+            }
+            compilation.load_kernel(&gpu, &symbol)?
+        }
+        (Some(symbol), None) => {
+            compilation.lower()?;
+            if flags.gpu_passes {
+                compilation.simplify_for_gpu(&symbol)?;
+            }
+            compilation.cpu_kernel(&symbol)?
+        }
+        (None, _) => {
+            compilation.lower()?;
+            compilation.cpu_function(flags.call.as_deref().unwrap_or("main"))?
+        }
+    };
+    // The pipeline's own warnings are about launchers that give a kernel less stack than this one.
+    if has_passes {
+        write_stderr(input.render(&watcher.diagnostics));
+    }
+    watcher.print_summaries();
+    Ok(kernel)
+}
+
+fn buffer_of<'a>(signature: &Signature, values: &'a [Value], name: &str) -> Result<&'a Buffer> {
+    match signature.passed_params().zip(values).find(|(param, _)| param.name == name) {
+        Some((_, Value::Buffer(buffer))) => Ok(buffer),
+        _ => Err(Error::usage(format!(
+            "there is no buffer for `{}` to save\n  the signature is {signature}",
+            name.escape_debug()
+        ))),
+    }
+}
+
+fn classify(error: oxide_runtime::Error) -> Error {
+    match error {
+        oxide_runtime::Error::Usage(message) => Error::usage(message),
+        oxide_runtime::Error::Panic(report) => Error::kernel_panic(report),
+        oxide_runtime::Error::Fault(report) => Error::rendered(report),
+        other => other.into(),
+    }
+}
