@@ -1,6 +1,7 @@
 //! Has cargo build a package's dependencies, and learns how it would compile the package itself.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,20 @@ use crate::{Error, Options, Result, Rustc, home, process};
 
 pub(crate) const WRAPPER: &str = include_str!("rustc-wrapper.sh");
 pub(crate) const WRAPPER_NAME: &str = "rustc-wrapper";
+
+/// Tells build scripts that their package is being compiled for the device. It holds the manifest of
+/// each package that is, one on a line, since a build script may start on another.
+const DEVICE_BUILD: &str = "OXIDE_DEVICE_BUILD";
+
+/// How the variables start in which cargo tells a build script of its own package and target.
+const BUILD_SCRIPT_VARIABLES: [&str; 6] = [
+    "CARGO_CFG_",
+    "CARGO_ENCODED_RUSTFLAGS",
+    "CARGO_FEATURE_",
+    "CARGO_MANIFEST_LINKS",
+    "DEP_",
+    "OUT_DIR",
+];
 
 /// Adds cargo's arguments and environment for the package's own crate to `compiler`. Returns the
 /// libraries that it depends on.
@@ -29,8 +44,11 @@ pub(crate) fn prepare(
         return Err(Error::Other("a package takes its edition from its Cargo.toml".into()));
     }
     let manifest = manifest.canonicalize().at(manifest)?;
+    let under_way = add_to_builds_under_way(&manifest)?;
+    hide_calling_build_script(compiler);
     let cargo = |subcommand: &str| {
         let mut cargo = rustc.cargo();
+        hide_calling_build_script(&mut cargo);
         cargo.current_dir(manifest.parent().unwrap_or(&manifest)).args([subcommand, "--quiet"]);
         cargo.arg(if options.color { "--color=always" } else { "--color=never" });
         cargo
@@ -40,7 +58,8 @@ pub(crate) fn prepare(
     let selection = select_target(&metadata, &manifest, options)?;
 
     log::info!("building the dependencies of {}", manifest.display());
-    let target_folder = device.folder().join(home::keyed("cargo", &manifest));
+    // A build within a build has a folder of its own, so no two can wait for each other's lock.
+    let target_folder = device.folder().join(home::keyed("cargo", &under_way));
     let mut build = cargo("rustc");
     build.args(["--release", "--message-format=json-render-diagnostics", "--target", rustc.host()]);
     build
@@ -53,12 +72,44 @@ pub(crate) fn prepare(
     build
         .env("RUSTC_WRAPPER", device.folder().join(WRAPPER_NAME))
         .env("OXIDE_SAVE_COMMAND", scratch)
+        .env(DEVICE_BUILD, under_way)
+        // A cargo that is waiting for this process holds the lock of the user's build folder.
+        .env("CARGO_BUILD_BUILD_DIR", &target_folder)
         .env_remove("CARGO_CRATE_NAME");
     // Cargo itself would take a library that was cut short for fresh.
     let messages = home::update(&target_folder, || process::run_on_user_code(&mut build))?;
 
     replay(scratch, compiler)?;
     Ok(libraries(&messages, &target_folder.join(rustc.host())))
+}
+
+/// The value of [`DEVICE_BUILD`] for compiling `manifest`, unless that is already under way.
+fn add_to_builds_under_way(manifest: &Path) -> Result<OsString> {
+    let mut manifests = env::var_os(DEVICE_BUILD).unwrap_or_default();
+    let mut lines = manifests.as_bytes().split(|&byte| byte == b'\n');
+    if lines.any(|line| line == manifest.as_os_str().as_bytes()) {
+        return Err(Error::Other(format!(
+            "compiling {} runs a build script that compiles it again\n\
+             Move the kernels to a file or a package of their own, or use `cargo oxide`. Or have \
+             the script skip this step when {DEVICE_BUILD} is set.",
+            manifest.display()
+        )));
+    }
+    manifests.extend([manifest.as_os_str(), "\n".as_ref()]);
+    Ok(manifests)
+}
+
+/// If a build script runs this program, keeps its features and flags from the kernels' package.
+fn hide_calling_build_script(command: &mut Command) {
+    if env::var_os("CARGO_CFG_TARGET_ARCH").is_none() {
+        return;
+    }
+    for (name, _) in env::vars_os() {
+        let starts_with = |start: &&str| name.as_bytes().starts_with(start.as_bytes());
+        if BUILD_SCRIPT_VARIABLES.iter().any(starts_with) {
+            command.env_remove(name);
+        }
+    }
 }
 
 /// Cargo's flags for the crate that holds the kernels: the library, or else the only program.
