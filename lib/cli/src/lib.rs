@@ -33,6 +33,8 @@ mod process;
 pub use diff::{diff, stderr_has_color};
 pub use error::{Error, Result};
 pub use input::{Source, read_bytes, read_ir, read_text};
+#[doc(hidden)]
+pub use output::is_same_output;
 pub use output::{check_output, write_output, write_stderr, write_stdout};
 #[cfg(feature = "clap")]
 pub use process::main;

@@ -59,6 +59,17 @@ pub fn check_output(path: &Path, input: &Path) -> Result {
     uninterrupted(|| draft_for(&target, old.is_some()).map(drop)).map_err(cannot_write)
 }
 
+/// Whether [`write_output`] would write both paths to one place, which need not exist yet.
+pub fn is_same_output(a: &Path, b: &Path) -> bool {
+    let resolve = |path: &Path| {
+        let path = if path == "-" { Path::new("/dev/stdout") } else { path };
+        let file = link_target(path)
+            .and_then(|file| Some(folder_of(&file).canonicalize().ok()?.join(file.file_name()?)));
+        file.unwrap_or_else(|| path.to_owned())
+    };
+    resolve(a) == resolve(b)
+}
+
 /// Writes to stdout and flushes it. If the pipe is closed, the error ends the tool quietly.
 pub fn write_stdout(content: impl AsRef<[u8]>) -> Result {
     let mut stdout = io::stdout().lock();

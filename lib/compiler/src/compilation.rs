@@ -156,7 +156,7 @@ impl<'a> Compilation<'a> {
         kernel.ok_or_else(|| self.not_found("kernel", name))
     }
 
-    fn signature(&self, function: Op) -> Result<Signature> {
+    pub(crate) fn signature(&self, function: Op) -> Result<Signature> {
         let mut signature =
             signature(&self.module, function).map_err(|error| self.report(error))?;
         let written = self.writable.get(source_name(&self.module.ir, function));

@@ -8,6 +8,7 @@
 
 mod compilation;
 mod input;
+mod manifest;
 mod params;
 mod program;
 #[cfg(feature = "clap")]

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use oxide_cli::{Result, write_output, write_stderr};
+use oxide_cli::{Error, Result, check_output, is_same_output, write_output, write_stderr};
 use oxide_compiler::{Arch, Compilation, InputOptions, PtxFlags};
 use oxide_opt::{WatchFlags, Watcher};
 
 const EXAMPLES: &str = "\
 Examples:
   oxide-ptxgen kernels.rs --arch=sm_80 -o kernels.ptx
+  oxide-ptxgen kernels.rs -o kernels.ptx --manifest=kernels.json
   oxide-ptxgen my-package --features fast --instantiate 'scale::<f32>'
   oxide-ptxgen kernels.rs --print-ir-after=version-loops --timing
   oxide-translate --from-rustc kernels.rs | oxide-opt -passes=gpu-pipeline | oxide-ptxgen -passes=";
@@ -25,6 +26,9 @@ struct Flags {
     /// The output, or - for stdout
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
+    /// Describe the kernels' parameters as JSON: in FILE, or else in place of the PTX
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    manifest: Option<Option<PathBuf>>,
     /// The GPU to compile for, from sm_75 up
     #[arg(long, default_value_t)]
     arch: Arch,
@@ -46,7 +50,7 @@ struct Flags {
 #[doc(hidden)]
 pub fn main() -> ExitCode {
     oxide_cli::main(|mut flags: Flags| -> Result {
-        oxide_cli::check_output(&flags.output, &flags.input)?;
+        check_outputs(&flags)?;
         flags.rust.drop_panic_messages = true;
         let pipeline = flags.watch.pipeline(&flags.passes, oxide_compiler::passes())?;
         let mut watcher = Watcher::new(&flags.watch);
@@ -70,9 +74,32 @@ pub fn main() -> ExitCode {
         }
         let start = Instant::now();
         let ptx = compilation.emit_ptx(flags.arch)?;
-        watcher.add_time("(generate code)", start.elapsed());
+        let elapsed = start.elapsed();
+        let mut outputs = Vec::new();
+        if let Some(file) = &flags.manifest {
+            let file = file.as_ref().unwrap_or(&flags.output);
+            outputs.push((file, compilation.manifest(&ptx, flags.arch)?));
+        }
+        if flags.manifest != Some(None) {
+            outputs.push((&flags.output, ptx));
+        }
+        watcher.add_time("(generate code)", elapsed);
         write_stderr(input.render(&watcher.diagnostics));
         watcher.print_summaries();
-        write_output(&flags.output, ptx)
+        // Stdout comes last, since a closed pipe ends the tool.
+        outputs.sort_by_key(|(file, _)| is_same_output(file, "-".as_ref()));
+        outputs.into_iter().try_for_each(|(file, text)| write_output(file, text))
     })
+}
+
+fn check_outputs(flags: &Flags) -> Result {
+    check_output(&flags.output, &flags.input)?;
+    let Some(Some(manifest)) = &flags.manifest else { return Ok(()) };
+    check_output(manifest, &flags.input)?;
+    if is_same_output(manifest, &flags.output) {
+        return Err(Error::usage(
+            "the PTX and the manifest have one output: name another, or pass --manifest alone for only the manifest",
+        ));
+    }
+    Ok(())
 }
