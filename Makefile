@@ -2,7 +2,7 @@
 
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: run test fuzz build setup bench gpu-kit dist lint
+.PHONY: run test fuzz build setup bench gpu-kit dist lock lint
 
 run: setup
 	@PATH="$(abspath $(BIN)):$$PATH" examples/tour.sh
@@ -39,6 +39,11 @@ gpu-kit: setup
 
 dist: build
 	utils/dist.sh $(BIN)
+
+# Run this after a change to Cargo.lock.
+lock:
+	cp Cargo.lock tools/oxide-tools
+	cargo update --workspace --quiet --manifest-path tools/oxide-tools/Cargo.toml
 
 lint: setup
 	cargo fmt --all --check

@@ -10,7 +10,8 @@ stage=$out/$name
 
 rm -rf "$stage"
 mkdir -p "$stage"/{bin,completions,examples,lib}
-for tool in oxide-{opt,translate,ptxgen,run,virtual,filecheck}; do
+# The same programs as `cargo install` gives.
+for tool in $(grep -A1 -Fx '[[bin]]' tools/oxide-tools/Cargo.toml | grep ^name | cut -d'"' -f2); do
     cp "$built/$tool" "$stage/bin"
     for shell in bash zsh fish; do
         "$built/$tool" --completions "$shell" > "$stage/completions/$tool.$shell"
