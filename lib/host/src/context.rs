@@ -65,6 +65,12 @@ impl CudaContext {
         Self::open(unsafe { Driver::in_process(lookup) }, 0)
     }
 
+    /// Whether NVIDIA's library, or one in its place, can be loaded.
+    #[doc(hidden)]
+    pub fn has_driver() -> bool {
+        Driver::installed().is_some()
+    }
+
     #[doc(hidden)]
     pub fn is_virtual(&self) -> bool {
         self.driver.is_virtual
