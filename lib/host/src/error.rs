@@ -5,8 +5,7 @@
 use std::collections::VecDeque;
 use std::ffi::CStr;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread::{self, ThreadId};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::driver::Driver;
 use crate::sys::*;
@@ -16,7 +15,8 @@ pub(crate) type Result<T = ()> = std::result::Result<T, DriverError>;
 /// A `CUresult` other than success. `Display` and `Debug` both say what to do about it.
 ///
 /// It holds only the code, so that programs can match on it. Details, such as a kernel's name or the
-/// JIT's log, are those of the latest failure with that code: this thread's, if it had one.
+/// JIT's log, are those of the latest failure with that code. Failures in other threads that are
+/// still running count last.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct DriverError(pub CUresult);
 
@@ -24,10 +24,16 @@ pub struct DriverError(pub CUresult);
 #[derive(Clone)]
 struct Report {
     code: CUresult,
-    thread: ThreadId,
+    thread: Weak<()>,
     /// The driver that failed, unless this crate refused the call.
     driver: Option<&'static Driver>,
     text: String,
+}
+
+impl Report {
+    fn is_own(&self, code: CUresult) -> bool {
+        self.code == code && self.thread.ptr_eq(&this_thread())
+    }
 }
 
 const MAX_REPORTS: usize = 256;
@@ -36,6 +42,12 @@ const MAX_REPORTS: usize = 256;
 fn reports() -> MutexGuard<'static, VecDeque<Report>> {
     static REPORTS: Mutex<VecDeque<Report>> = Mutex::new(VecDeque::new());
     REPORTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Stands for the calling thread, and dangles once that has ended.
+fn this_thread() -> Weak<()> {
+    thread_local!(static ALIVE: Arc<()> = Arc::new(()));
+    ALIVE.try_with(Arc::downgrade).unwrap_or_default()
 }
 
 impl DriverError {
@@ -94,12 +106,13 @@ impl DriverError {
     /// Adds a line to an error that has just been made.
     #[cold]
     pub(crate) fn note(self, line: &str) -> Self {
-        match self.report() {
-            Some(Report { driver, text, .. }) if !self.is_kernel_failure() && !line.is_empty() => {
-                self.record(driver, format!("{text}\n{line}"))
-            }
-            _ => self,
+        if !self.is_kernel_failure()
+            && !line.is_empty()
+            && let Some(report) = reports().iter_mut().find(|report| report.is_own(self.0))
+        {
+            report.text = format!("{}\n{line}", report.text);
         }
+        self
     }
 
     pub(crate) fn is_kernel_failure(self) -> bool {
@@ -114,17 +127,20 @@ impl DriverError {
     }
 
     fn record(self, driver: Option<&'static Driver>, text: String) -> Self {
-        let (code, thread, mut reports) = (self.0, thread::current().id(), reports());
-        reports.retain(|report| (report.code, report.thread) != (code, thread));
+        let mut reports = reports();
+        reports.retain(|report| !report.is_own(self.0));
         reports.truncate(MAX_REPORTS - 1);
-        reports.push_front(Report { code, thread, driver, text });
+        reports.push_front(Report { code: self.0, thread: this_thread(), driver, text });
         self
     }
 
+    /// An error is most likely this thread's own, or that of a thread which it has joined.
     fn report(self) -> Option<Report> {
-        let (thread, reports) = (thread::current().id(), reports());
+        let reports = reports();
         let mut matching = reports.iter().filter(|report| report.code == self.0);
-        matching.clone().find(|report| report.thread == thread).or(matching.next()).cloned()
+        let is_likely =
+            |report: &&Report| report.is_own(self.0) || report.thread.strong_count() == 0;
+        matching.clone().find(is_likely).or(matching.next()).cloned()
     }
 
     fn driver(self) -> Option<&'static Driver> {
