@@ -37,4 +37,4 @@ pub use input::{Source, read_bytes, read_ir, read_text};
 pub use output::is_same_output;
 pub use output::{check_output, write_output, write_stderr, write_stdout};
 #[cfg(feature = "clap")]
-pub use process::main;
+pub use process::{main, main_with};

@@ -1,5 +1,6 @@
 //! The frame around a tool's work: flags, logging, a deep stack and the exit code.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
@@ -22,14 +23,23 @@ pub fn main<Flags: clap::Parser>(tool: impl FnOnce(Flags) -> Result + Send) -> E
     let mut words = env::args_os();
     let program = words.next().unwrap_or_default();
     let name = Path::new(&program).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let words = words.collect();
+    main_with(&name, words.collect(), tool)
+}
+
+/// [`main`], for a tool that has sorted its command line itself.
+#[doc(hidden)]
+pub fn main_with<Flags: clap::Parser>(
+    name: &str,
+    words: Vec<OsString>,
+    tool: impl FnOnce(Flags) -> Result + Send,
+) -> ExitCode {
     start_logging();
     oxide_scratch::clean_up_on_signals();
-    survive_failed_prints(name.clone());
-    match on_large_stack(|| flags::parse(&name, words)?.map_or(Ok(()), tool)) {
+    survive_failed_prints(name.to_owned());
+    match on_large_stack(|| flags::parse(name, words)?.map_or(Ok(()), tool)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            write_stderr(error.report(&name));
+            write_stderr(error.report(name));
             error.exit_code().into()
         }
     }

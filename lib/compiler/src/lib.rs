@@ -13,9 +13,12 @@ mod params;
 mod program;
 #[cfg(feature = "clap")]
 mod ptx_flags;
+mod whole_program;
 
 #[doc(hidden)]
 pub use compilation::{Compilation, architecture_of};
+#[doc(hidden)]
+pub use input::mir_toolchain;
 pub use input::{Frontend, Input, InputOptions, Language, load, load_as, load_with, ptx_kernel};
 pub use oxide_cli::{Error, Result};
 pub use oxide_llvm::ptx::{Arch, Options as PtxOptions};
@@ -23,6 +26,8 @@ pub use oxide_llvm::{MathLibrary, passes};
 pub use program::Program;
 #[cfg(feature = "clap")]
 pub use ptx_flags::PtxFlags;
+#[doc(hidden)]
+pub use whole_program::{ProgramPtx, compile_program};
 
 /// Opens the virtual GPU, which executes PTX on the CPU. It is part of this program, and needs
 /// neither a driver nor a shared library.

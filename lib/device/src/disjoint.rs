@@ -1,7 +1,8 @@
 //! Parallel writes without `unsafe`.
 
-use crate::thread::{Index1D, IndexFormula, ThreadIndex};
+use crate::thread::{Index1D, IndexFormula, RowWidthIndex, ThreadIndex, row_major};
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
 /// A buffer that all threads hold, and of which each may write the element at its own index.
 ///
@@ -10,6 +11,8 @@ use core::marker::PhantomData;
 pub struct DisjointSlice<'a, T, IndexSpace = Index1D> {
     ptr: *mut T,
     len: usize,
+    /// The width of the rows, in an index space that has one. Other spaces have no size.
+    space: MaybeUninit<IndexSpace>,
     borrow: PhantomData<(&'a mut [T], *const IndexSpace)>,
 }
 
@@ -23,7 +26,7 @@ impl<'a, T, IndexSpace> DisjointSlice<'a, T, IndexSpace> {
     /// They must be valid for `'a`, and be reached meanwhile only through slices of this type.
     #[inline(always)]
     pub unsafe fn from_raw_parts(ptr: *mut T, len: usize) -> Self {
-        Self { ptr, len, borrow: PhantomData }
+        Self { ptr, len, space: MaybeUninit::zeroed(), borrow: PhantomData }
     }
 
     /// Views a slice.
@@ -32,7 +35,8 @@ impl<'a, T, IndexSpace> DisjointSlice<'a, T, IndexSpace> {
     /// As for [`Self::from_raw_parts`].
     #[inline(always)]
     pub unsafe fn from_mut_slice(slice: &'a mut [T]) -> Self {
-        Self { ptr: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
+        // SAFETY: the two have one contract.
+        unsafe { Self::from_raw_parts(slice.as_mut_ptr(), slice.len()) }
     }
 
     /// The number of elements.
@@ -56,6 +60,14 @@ impl<'a, T, IndexSpace> DisjointSlice<'a, T, IndexSpace> {
     /// This thread's element, or `None` if its index is past the end.
     #[inline(always)]
     pub fn get_mut(&mut self, index: ThreadIndex<'_, IndexSpace>) -> Option<&mut T> {
+        // Of the spaces that have indices, only `RowWidthIndex` has a size.
+        let index = if const { size_of::<IndexSpace>() == 0 } {
+            index
+        } else {
+            // The index may come from a slice with other rows.
+            // SAFETY: `space` is the `u32` of that space.
+            row_major(unsafe { self.space.as_ptr().cast::<u32>().read() } as usize)?
+        };
         if index.in_bounds(self.len) {
             // SAFETY: the index is in bounds, and is this thread's alone.
             Some(unsafe { self.get_unchecked_mut(index.get()) })
@@ -81,5 +93,23 @@ impl<'a, T, IndexSpace> DisjointSlice<'a, T, IndexSpace> {
     pub unsafe fn get_unchecked_mut(&mut self, index: usize) -> &mut T {
         // SAFETY: the caller vouches for the bounds and for being alone.
         unsafe { &mut *self.ptr.add(index) }
+    }
+}
+
+impl<T> DisjointSlice<'_, T, RowWidthIndex> {
+    /// Views `len` elements at `ptr`, in rows of `row_width`.
+    ///
+    /// # Safety
+    /// As for [`Self::from_raw_parts`], and all threads must give the same width.
+    #[inline(always)]
+    pub unsafe fn from_raw_parts_with_space(ptr: *mut T, len: usize, row_width: u32) -> Self {
+        Self { ptr, len, space: MaybeUninit::new(RowWidthIndex(row_width)), borrow: PhantomData }
+    }
+
+    /// The number of elements in a row.
+    #[inline(always)]
+    pub fn row_width(&self) -> u32 {
+        // SAFETY: every way to make a slice sets these four bytes.
+        unsafe { self.space.assume_init_ref() }.0
     }
 }

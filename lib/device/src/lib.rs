@@ -36,7 +36,9 @@ pub mod warp;
 
 pub use disjoint::DisjointSlice;
 pub use fence::{threadfence, threadfence_block, threadfence_system};
-pub use oxide_device_macros::{cuda_module, device, kernel, launch_bounds};
+pub use oxide_device_macros::{
+    cluster_launch, cooperative_launch, cuda_module, device, kernel, launch_bounds,
+};
 pub use shared::{DynamicSharedArray, SharedArray};
 pub use thread::*;
 
@@ -46,5 +48,7 @@ pub mod __private {
     pub use crate::foreign::outside_kernel;
     pub use crate::printf::{Argument, complete_format, vprintf};
     pub use crate::ptx::Operand;
-    pub use oxide_device_macros::{__printf as printf, __ptx_asm as ptx_asm};
+    pub use oxide_device_macros::{
+        __launch as launch, __printf as printf, __ptx_asm as ptx_asm, DeviceCopy,
+    };
 }

@@ -1,5 +1,6 @@
 //! Where a thread is in its launch, and the barrier of its block.
 
+use crate::DisjointSlice;
 use crate::foreign::special_registers;
 use core::{fmt, marker::PhantomData};
 
@@ -62,6 +63,14 @@ pub unsafe fn index_2d_runtime<'kernel>(
     row_major(row_stride)
 }
 
+/// [`index_2d`] in the rows of a slice, whose width the host gives with `RowWidth`.
+#[inline(always)]
+pub fn index_2d_in<'kernel, T>(
+    slice: &DisjointSlice<'_, T, RowWidthIndex>,
+) -> Option<ThreadIndex<'kernel, RowWidthIndex>> {
+    row_major(slice.row_width() as usize)
+}
+
 /// `blockIdx.y * blockDim.y + threadIdx.y`, in 64 bits.
 #[inline(always)]
 pub fn index_2d_row() -> usize {
@@ -75,7 +84,7 @@ pub fn index_2d_col() -> usize {
 }
 
 #[inline(always)]
-fn row_major<'kernel, Space>(stride: usize) -> Option<ThreadIndex<'kernel, Space>> {
+pub(crate) fn row_major<'kernel, Space>(stride: usize) -> Option<ThreadIndex<'kernel, Space>> {
     // A grid has fewer than 2^26 rows, so only a longer stride can wrap onto another's index.
     const LONGEST_STRIDE: usize = usize::MAX >> 26;
     let (row, column) = (index_2d_row(), index_2d_col());
@@ -114,6 +123,20 @@ impl<IndexSpace> ThreadIndex<'_, IndexSpace> {
     }
 }
 
+impl ThreadIndex<'_, RowWidthIndex> {
+    /// The thread's row.
+    #[inline(always)]
+    pub fn row(&self) -> usize {
+        index_2d_row()
+    }
+
+    /// The thread's column.
+    #[inline(always)]
+    pub fn col(&self) -> usize {
+        index_2d_col()
+    }
+}
+
 impl<IndexSpace> fmt::Debug for ThreadIndex<'_, IndexSpace> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "ThreadIndex({})", self.index)
@@ -128,6 +151,10 @@ pub enum Index2D<const ROW_STRIDE: usize> {}
 
 /// The index space of [`index_2d_runtime`].
 pub enum Runtime2DIndex {}
+
+/// The index space of [`index_2d_in`]. A slice in it holds the width of its rows.
+#[repr(transparent)]
+pub struct RowWidthIndex(pub(crate) u32);
 
 /// An index space whose type says all that is needed to work out a thread's index.
 pub trait IndexFormula: Sized {

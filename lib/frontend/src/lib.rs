@@ -10,6 +10,8 @@ mod home;
 mod options;
 mod package;
 mod process;
+#[doc(hidden)]
+pub mod program;
 mod rustc;
 mod setup;
 mod sources;

@@ -58,10 +58,27 @@ pub struct Bitcode {
     pub device: PathBuf,
     /// The `.rlib` of `core`.
     pub core: PathBuf,
-    /// Holds `device` if `$OXIDE_HOME` cannot.
     /// The compiler that made them.
     pub rustc: Rustc,
+    /// Holds `device` if `$OXIDE_HOME` cannot.
     _scratch: Folder,
+}
+
+impl Bitcode {
+    pub(crate) fn new(
+        kernels: &Path,
+        dependencies: Vec<PathBuf>,
+        device: PathBuf,
+        rustc: Rustc,
+        scratch: Folder,
+    ) -> Result<Self> {
+        let standard = rustc.sysroot().join(rustc.library_folder());
+        let core = home::matching(&standard, "libcore-", ".rlib").pop();
+        let core =
+            core.ok_or_else(|| Error::Other(format!("{} lacks core", standard.display())))?;
+        let kernels = fs::read(kernels).at(kernels)?;
+        Ok(Self { kernels, dependencies, device, core, rustc, _scratch: scratch })
+    }
 }
 
 /// Compiles a file, a package or `-` with the user's own rustc.
@@ -71,17 +88,7 @@ pub fn to_bitcode(input: &Path, options: &Options) -> Result<Bitcode> {
     let folder =
         (is_package(input) && input.exists()).then(|| manifest_of(input).with_file_name("."));
     let rustc = Rustc::find(folder.as_deref().unwrap_or(Path::new(".")))?;
-    let target = Target {
-        rustc: &rustc,
-        flags: vec!["-Cembed-bitcode=yes".into(), "-Clinker-plugin-lto".into()],
-        // Only debug information has the types of parameters and statics.
-        user_flags: &[
-            NO_VALUE_NUMBERING,
-            "-Cno-prepopulate-passes",
-            "-Cdebuginfo=2",
-            "-Csymbol-mangling-version=v0",
-        ],
-    };
+    let target = llvm_target(&rustc);
     let device = Device::get(&target, scratch.path())?;
     let mut compiler = rustc.command();
     let dependencies = prepare(input, options, &target, &device, scratch.path(), &mut compiler)?;
@@ -90,20 +97,24 @@ pub fn to_bitcode(input: &Path, options: &Options) -> Result<Bitcode> {
     compiler.arg(joined("--emit=llvm-bc=", &output));
     log::info!("compiling {} to LLVM bitcode", input.display());
     process::run_on_user_code(&mut compiler)?;
-
-    let standard = rustc.sysroot().join(rustc.library_folder());
-    let core = home::matching(&standard, "libcore-", ".rlib").pop();
-    Ok(Bitcode {
-        kernels: fs::read(&output).at(&output)?,
-        dependencies,
-        device: device.library(),
-        core: core.ok_or_else(|| Error::Other(format!("{} lacks core", standard.display())))?,
-        rustc,
-        _scratch: scratch,
-    })
+    Bitcode::new(&output, dependencies, device.library(), rustc, scratch)
 }
 
-fn scratch() -> Result<Folder> {
+pub(crate) fn llvm_target(rustc: &Rustc) -> Target<'_> {
+    Target {
+        rustc,
+        flags: vec!["-Cembed-bitcode=yes".into(), "-Clinker-plugin-lto".into()],
+        // Only debug information has the types of parameters and statics.
+        user_flags: &[
+            NO_VALUE_NUMBERING,
+            "-Cno-prepopulate-passes",
+            "-Cdebuginfo=2",
+            "-Csymbol-mangling-version=v0",
+        ],
+    }
+}
+
+pub(crate) fn scratch() -> Result<Folder> {
     Folder::new().at(&std::env::temp_dir())
 }
 

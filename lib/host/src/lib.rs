@@ -12,10 +12,14 @@
 
 #![cfg_attr(feature = "f16", feature(f16))]
 
+#[doc(hidden)]
+#[path = "launcher/mod.rs"]
+pub mod __private;
 pub mod context;
 pub mod device_buffer;
 mod device_copy;
 mod driver;
+mod embedded;
 pub mod error;
 pub mod event;
 mod function;
@@ -32,8 +36,10 @@ pub mod pinned_host_buffer;
 pub mod stream;
 pub mod sys;
 
+pub use __private::RowWidth;
 pub use context::{CudaContext, SyncPolicy, init};
 pub use device_buffer::{DeviceBuffer, DeviceCopy};
+pub use embedded::EmbeddedModuleError;
 pub use error::{DriverError, IntoResult};
 pub use event::CudaEvent;
 pub use launch::{
@@ -43,5 +49,8 @@ pub use launch::{
 };
 pub use ltoir::{LtoirError, load_kernel_module};
 pub use module::{CudaFunction, CudaModule};
+#[doc(inline)]
+pub use oxide_device::__private::DeviceCopy;
+pub use oxide_device::cuda_module;
 pub use pinned_host_buffer::PinnedHostBuffer;
 pub use stream::CudaStream;

@@ -18,6 +18,7 @@ const LOG_BYTES: usize = 16 << 10;
 pub struct CudaModule {
     raw: CUmodule,
     context: Arc<CudaContext>,
+    pub(crate) functions: crate::__private::Functions,
 }
 
 // SAFETY: see `CudaContext`.
@@ -88,7 +89,7 @@ impl CudaContext {
     }
 
     fn adopt(self: &Arc<Self>, raw: CUmodule) -> Arc<CudaModule> {
-        Arc::new(CudaModule { raw, context: self.clone() })
+        Arc::new(CudaModule { raw, context: self.clone(), functions: Default::default() })
     }
 }
 

@@ -12,6 +12,8 @@ use oxide_parser::{ParseOptions, Source};
 
 pub use options::{Frontend, InputOptions};
 pub use ptx::ptx_kernel;
+pub(crate) use rust::load_program;
+pub use rust::mir_toolchain;
 
 /// What an input is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +58,13 @@ pub struct Input {
 impl Input {
     fn new(module: Module, source: Option<Source>) -> Self {
         Self { module, notice: None, source, registry: oxide_dialects::registry() }
+    }
+
+    fn verified(self) -> Result<Self> {
+        log::info!("verifying the module");
+        oxide_ir::verify(&self.module.ir, self.module.root)
+            .map_err(|errors| self.report(&errors))?;
+        Ok(self)
     }
 
     /// Lays diagnostics out with their source lines, for stderr.
@@ -118,10 +127,7 @@ fn read(
             Input::new(parse(&source, &registry)?, Some(source))
         }
     };
-    log::info!("verifying the module");
-    oxide_ir::verify(&input.module.ir, input.module.root)
-        .map_err(|errors| input.report(&errors))?;
-    Ok(Input { registry, ..input })
+    Input { registry, ..input }.verified()
 }
 
 fn parse(source: &Source, registry: &Registry) -> Result<Module> {

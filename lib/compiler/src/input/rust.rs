@@ -1,10 +1,11 @@
 //! The two front ends, which end in the same kernels with the same parameter lists.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use oxide_cli::{Error, Result};
 use oxide_dialects::kernel_params::{self, ATTRIBUTE, Kind, Param};
-use oxide_frontend::MirToolchain;
+use oxide_frontend::program::{self, Invocation};
+use oxide_frontend::{Bitcode, MirToolchain};
 use oxide_ir::{Diagnostic, Loc, Module, SymbolTable};
 use oxide_llvm::{HostOnly, RustCrates, RustParameter};
 use oxide_parser::Source;
@@ -21,38 +22,58 @@ pub(super) fn load(path: &Path, options: &InputOptions) -> Result<Input> {
         // rustc would say only that the file is not UTF-8.
         oxide_cli::read_text(path)?;
     }
-    let toolchain = MirToolchain::find().filter(|_| options.frontend != Frontend::Llvm);
-    let module = match (&toolchain, options.frontend) {
-        (Some(toolchain), _) => through_mir(path, options, toolchain)?,
-        (None, Frontend::Mir) => {
-            return Err(Error::input(
-                "the MIR front end is not installed: run `oxide-translate --setup`, or pass --frontend=llvm",
-            ));
+    let toolchain = match options.frontend {
+        Frontend::Auto => MirToolchain::find(),
+        Frontend::Mir => Some(mir_toolchain()?),
+        Frontend::Llvm => None,
+    };
+    let for_rustc = options.for_rustc();
+    let module = match &toolchain {
+        Some(toolchain) => {
+            from_mir(oxide_frontend::to_mir_text(path, &for_rustc, toolchain).map_err(from_rustc)?)?
         }
-        (None, _) => through_llvm(path, options)?,
+        None => {
+            let bitcode = oxide_frontend::to_bitcode(path, &for_rustc).map_err(from_rustc)?;
+            from_bitcode(&bitcode, options.drop_panic_messages)?
+        }
     };
     check_kernels(&module, path, options)?;
     let fell_back = toolchain.is_none() && options.frontend == Frontend::Auto;
     Ok(Input { notice: fell_back.then_some(NOTICE), ..Input::new(module, None) })
 }
 
-fn through_mir(path: &Path, options: &InputOptions, toolchain: &MirToolchain) -> Result<Module> {
-    let text =
-        oxide_frontend::to_mir_text(path, &options.for_rustc(), toolchain).map_err(from_rustc)?;
+/// The kernels of a program that cargo is building, and the files that only they read.
+pub(crate) fn load_program(root: &Invocation, frontend: Frontend) -> Result<(Input, Vec<PathBuf>)> {
+    let (module, sources) = if frontend == Frontend::Mir {
+        let compiled = program::to_mir_text(root, &mir_toolchain()?).map_err(from_rustc)?;
+        (from_mir(compiled.output)?, compiled.device_sources)
+    } else {
+        let compiled = program::to_bitcode(root).map_err(from_rustc)?;
+        (from_bitcode(&compiled.output, true)?, compiled.device_sources)
+    };
+    Ok((Input::new(module, None).verified()?, sources))
+}
+
+/// The MIR front end, or how to get it.
+pub fn mir_toolchain() -> Result<MirToolchain> {
+    let missing = "the MIR front end is not installed: run `oxide-translate --setup`, or pass --frontend=llvm";
+    MirToolchain::find().ok_or_else(|| Error::input(missing))
+}
+
+fn from_mir(text: String) -> Result<Module> {
     let mut module = parse(&Source::new("<driver>", text), &oxide_dialects::registry())?;
     oxide_dialects::mir::resolve_device_calls(&mut module);
     Ok(module)
 }
 
-fn through_llvm(path: &Path, options: &InputOptions) -> Result<Module> {
-    let bitcode = oxide_frontend::to_bitcode(path, &options.for_rustc()).map_err(from_rustc)?;
+fn from_bitcode(bitcode: &Bitcode, drop_panic_messages: bool) -> Result<Module> {
     oxide_llvm::Library::prefer_sysroot(bitcode.rustc.sysroot());
     let crates = RustCrates {
         kernels: &bitcode.kernels,
         dependencies: &bitcode.dependencies,
         device: &bitcode.device,
         core: &bitcode.core,
-        drop_panic_messages: options.drop_panic_messages,
+        drop_panic_messages,
     };
     let (linked, kernels) = oxide_llvm::link_rust(&crates).map_err(from_llvm)?;
     let mut module = import(&linked)?;
@@ -61,21 +82,22 @@ fn through_llvm(path: &Path, options: &InputOptions) -> Result<Module> {
         op.set_attr(
             &mut module.ir,
             ATTRIBUTE,
-            kernel_params::write(kernel.parameters.iter().map(describe)),
+            kernel_params::write(kernel.parameters.iter().flat_map(describe)),
         );
         op.set_loc(&mut module.ir, loc(Some(&kernel.location)));
     }
     Ok(module)
 }
 
-fn describe(parameter: &RustParameter) -> Param {
+fn describe(parameter: &RustParameter) -> impl Iterator<Item = Param> {
     let kind = Kind::named(parameter.kind.name()).expect("these are some of the same kinds");
-    Param {
+    let param = Param {
         align: Some(parameter.align),
         element: parameter.element.clone(),
         writable: parameter.writable,
         ..Param::new(&parameter.name, &parameter.type_name, kind, parameter.size)
-    }
+    };
+    [param].into_iter().chain(parameter.has_row_width.then(|| Param::row_width(&parameter.name)))
 }
 
 fn check_kernels(module: &Module, path: &Path, options: &InputOptions) -> Result {

@@ -2,11 +2,23 @@
 //!
 //! They have no dependencies, so that the tools can build them with one call of rustc.
 
+mod device_copy;
+mod function;
+mod generics;
+mod host_crate;
+mod item;
 mod kernel;
+mod launch;
+mod launch_shape;
+mod launcher;
+mod module;
 mod printf;
 mod ptx_asm;
+#[allow(unreachable_pub, reason = "`oxide-passes` exports from the same file")]
+mod ptx_name;
 mod symbol;
 mod tokens;
+mod unroll;
 
 use proc_macro::TokenStream;
 use tokens::Error;
@@ -15,9 +27,10 @@ use tokens::Error;
 ///
 /// A generic kernel is compiled for each type listed, so `#[kernel(f32, i32)] fn scale<T>` gives
 /// `scale_f32` and `scale_i32`, and for each instance that a tool is asked for, as `scale::<f64>`.
+/// Under `cargo oxide`, it is compiled for each instance that host code launches.
 #[proc_macro_attribute]
 pub fn kernel(types: TokenStream, item: TokenStream) -> TokenStream {
-    let item = kernel::without_unroll_hints(item);
+    let item = unroll::without_unroll_hints(item);
     kernel::expand(types, item.clone()).unwrap_or_else(|error| error.beside(item))
 }
 
@@ -25,19 +38,49 @@ pub fn kernel(types: TokenStream, item: TokenStream) -> TokenStream {
 /// so many blocks on each multiprocessor: `#[launch_bounds(256, 2)]`.
 #[proc_macro_attribute]
 pub fn launch_bounds(bounds: TokenStream, item: TokenStream) -> TokenStream {
-    kernel::defer_bounds(bounds, item.clone()).unwrap_or_else(|error| error.beside(item))
+    defer("launch_bounds", bounds, item)
+}
+
+/// Groups a kernel's blocks in clusters of this size: `#[cluster_launch(2, 1, 1)]`. It needs `sm_90`.
+#[proc_macro_attribute]
+pub fn cluster_launch(size: TokenStream, item: TokenStream) -> TokenStream {
+    defer("cluster_launch", size, item)
+}
+
+/// Makes a kernel's launchers start all its blocks at once, as a barrier of the whole grid needs.
+#[proc_macro_attribute]
+pub fn cooperative_launch(nothing: TokenStream, item: TokenStream) -> TokenStream {
+    defer("cooperative_launch", nothing, item)
+}
+
+fn defer(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
+    launch_shape::defer(name, arguments, item.clone()).unwrap_or_else(|error| error.beside(item))
 }
 
 /// Marks a function as meant for kernels. It is optional: a kernel may call any function.
 #[proc_macro_attribute]
 pub fn device(_: TokenStream, item: TokenStream) -> TokenStream {
-    tokens::fill("#[allow(dead_code)] $0", &[kernel::without_unroll_hints(item)])
+    tokens::fill("#[allow(dead_code)] $0", &[unroll::without_unroll_hints(item)])
 }
 
-/// Marks a module as holding kernels. It is optional: a kernel may be in any module.
+/// Gives a module `load`, and a `LoadedModule` with a method that launches each of its kernels.
+///
+/// In a crate that does not depend on `oxide_host`, it changes nothing.
 #[proc_macro_attribute]
 pub fn cuda_module(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
+    module::expand(item)
+}
+
+/// Implements `DeviceCopy` for a struct or union whose fields all implement it.
+#[proc_macro_derive(DeviceCopy)]
+pub fn device_copy(item: TokenStream) -> TokenStream {
+    device_copy::expand(item).unwrap_or_else(Error::into_tokens)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __launch(input: TokenStream) -> TokenStream {
+    launch::expand(input).unwrap_or_else(Error::into_tokens)
 }
 
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! The little of `syn` and `quote` that these macros need.
 
-use proc_macro::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
+use proc_macro::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -61,6 +61,36 @@ fn substitute(template: TokenStream, parts: &[TokenStream]) -> TokenStream {
 
 pub(crate) fn stream(tokens: &[TokenTree]) -> TokenStream {
     tokens.iter().cloned().collect()
+}
+
+/// The group with other tokens in it.
+pub(crate) fn with_stream(group: &Group, tokens: TokenStream) -> TokenTree {
+    let mut changed = Group::new(group.delimiter(), tokens);
+    changed.set_span(group.span());
+    changed.into()
+}
+
+/// The items, each followed by a comma.
+pub(crate) fn commas(items: impl IntoIterator<Item = TokenStream>) -> TokenStream {
+    items.into_iter().map(|item| fill("$0,", &[item])).collect()
+}
+
+pub(crate) fn ident(name: &str, span: Span) -> TokenStream {
+    TokenTree::from(Ident::new(name, span)).into()
+}
+
+/// An identifier's name, without `r#`.
+pub(crate) fn plain_name(ident: &TokenTree) -> String {
+    ident.to_string().trim_start_matches("r#").to_owned()
+}
+
+/// The tokens, with those that `macro_rules` passed on as one taken out of their invisible brackets.
+pub(crate) fn ungrouped(tokens: impl IntoIterator<Item = TokenTree>) -> Vec<TokenTree> {
+    let open = |token: TokenTree| match as_group(&token, Delimiter::None) {
+        Some(group) => ungrouped(group.stream()),
+        None => vec![token],
+    };
+    tokens.into_iter().flat_map(open).collect()
 }
 
 pub(crate) fn string(text: &str) -> TokenStream {

@@ -23,6 +23,8 @@ pub const KERNEL: &str = "nvvm.kernel";
 pub const MAX_THREADS: &str = "nvvm.maxntid";
 /// A kernel's exact block, as `array<i32: x, y, z>`.
 pub const REQUIRED_THREADS: &str = "nvvm.reqntid";
+/// The blocks in each of a kernel's clusters, as `array<i32: x, y, z>`.
+pub const CLUSTER_SIZE: &str = "nvvm.cluster_dim";
 /// How many blocks of a kernel must fit on a multiprocessor, as an `i32`.
 pub const MIN_BLOCKS: &str = "nvvm.minctasm";
 

@@ -1,7 +1,5 @@
 //! Tells the standard library's items apart, and finds what an `extern` block declares.
 
-use std::collections::HashMap;
-
 use rustc_hir::def::DefKind;
 use rustc_middle::middle::exported_symbols::ExportedSymbol;
 use rustc_middle::ty::{Instance, TyCtxt};
@@ -37,20 +35,21 @@ pub fn refuse_system(tcx: TyCtxt<'_>, definition: DefId) -> Option<Refusal> {
         .then(|| Refusal::system(&path, &errors::path(tcx, definition)))
 }
 
-/// The functions and statics of all crates that `#[no_mangle]` or `#[export_name]` names, by symbol.
-pub fn exports(tcx: TyCtxt<'_>) -> HashMap<&str, DefId> {
+/// The functions and statics of all crates that `#[no_mangle]` or `#[export_name]` names.
+pub fn exported_symbols(tcx: TyCtxt<'_>) -> impl Iterator<Item = (&str, DefId)> {
     let own = tcx.hir_body_owners().map(|id| id.to_def_id());
-    let others = tcx.crates(()).iter().flat_map(|&krate| tcx.exported_non_generic_symbols(krate));
+    let others =
+        tcx.crates(()).iter().flat_map(move |&krate| tcx.exported_non_generic_symbols(krate));
     let others = others.filter_map(|(symbol, _)| match *symbol {
         ExportedSymbol::NonGeneric(id) => Some(id),
         _ => None,
     });
-    let is_exported = |&id: &DefId| {
+    let is_exported = move |&id: &DefId| {
         matches!(tcx.def_kind(id), DefKind::Fn | DefKind::AssocFn | DefKind::Static { .. })
             && !tcx.is_foreign_item(id)
             && tcx.codegen_fn_attrs(id).contains_extern_indicator()
             && !tcx.generics_of(id).requires_monomorphization(tcx)
     };
-    let named = |id| (tcx.symbol_name(Instance::mono(tcx, id)).name, id);
-    others.chain(own).filter(is_exported).map(named).collect()
+    let named = move |id| (tcx.symbol_name(Instance::mono(tcx, id)).name, id);
+    others.chain(own).filter(is_exported).map(named)
 }

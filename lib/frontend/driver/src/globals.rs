@@ -16,8 +16,8 @@ use rustc_span::def_id::DefId;
 
 use crate::errors::{self, Site};
 use crate::host_rules::Refusal;
-use crate::kernels::is_device_type;
 use crate::module::Module;
+use crate::parameters::is_device_type;
 use crate::text::{self, quote};
 
 /// What a pointer in a constant points into.

@@ -75,6 +75,12 @@ impl Param {
         Self { name, type_name, kind, size, align, element, writable, shape, layout }
     }
 
+    /// What follows the `DisjointSlice` of that name, if it knows the width of its rows.
+    pub fn row_width(slice: &str) -> Self {
+        let param = Self::new(&format!("{slice}.row_width"), "u32", Kind::Scalar, 4);
+        Self { align: Some(4), element: Some("u32".into()), ..param }
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, Field<'_>)> {
         let fields = [
             ("name", Some(Field::Text(&self.name))),

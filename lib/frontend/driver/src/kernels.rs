@@ -1,159 +1,55 @@
-//! Finds the crate's kernels, and describes their parameters to whoever launches them.
-//!
-//! `#[kernel]` leaves a static named `__oxide.kernel.NAME` that holds the function's address and
-//! its launch bounds.
+//! Finds the kernels of the crate and of its dependencies, by the markers that the macros leave.
 
-use rustc_middle::ty::print::{with_no_trimmed_paths, with_no_visible_paths};
-use rustc_middle::ty::{self, Instance, Ty, TyCtxt, TypingEnv};
+use rustc_middle::ty::{Instance, TyCtxt};
+use rustc_public::CrateItem;
 use rustc_public::mir::alloc::GlobalAlloc;
-use rustc_public::mir::mono;
-use rustc_public::rustc_internal::internal;
+use rustc_public::mir::mono::StaticDef;
+use rustc_public::rustc_internal::{internal, stable};
+use rustc_public::ty::Allocation;
 
 use crate::globals::read_bits;
-use crate::kernel_params::{Field, Kind, Param};
-use crate::signature::{Parameter, valid_pointer};
-use crate::text::{self, quote};
-use crate::types::{Layout, Metadata, Types};
+use crate::{foreign, instances, markers, text};
 
 pub struct Kernel<'tcx> {
     pub symbol: String,
     pub instance: Instance<'tcx>,
-    /// The launch bounds, as attributes.
+    /// How it must be launched, as attributes.
     pub bounds: Vec<String>,
 }
 
 /// The kernels, in the order of the source.
 pub fn find(tcx: TyCtxt<'_>) -> Vec<Kernel<'_>> {
+    let statics = foreign::exported_symbols(tcx).filter_map(|(symbol, id)| {
+        let marker = symbol.strip_prefix(markers::STATIC_PREFIX)?.to_owned();
+        let item = CrateItem::try_from(stable(Instance::mono(tcx, id))).ok()?;
+        Some((marker, StaticDef::try_from(item).ok()?.eval_initializer().ok()?))
+    });
+    let (markers, descriptors): (Vec<_>, Vec<_>) = statics.unzip();
+    let named = markers::kernel_names(&markers).into_iter().zip(descriptors);
+
     let mut kernels: Vec<Kernel> = Vec::new();
-    for marker in rustc_public::local_crate().statics() {
-        let name = mono::Instance::from(marker).mangled_name();
-        let Some(symbol) = name.strip_prefix("__oxide.kernel.") else { continue };
-        let Ok(memory) = marker.eval_initializer() else { continue };
-        let Some(&(0, function)) = memory.provenance.ptrs.first() else { continue };
-        let GlobalAlloc::Function(instance) = function.0.into() else { continue };
-        let instance = internal(tcx, instance);
-        if kernels.iter().any(|kernel| kernel.symbol == symbol) {
-            let message = format!("there are two kernels named `{symbol}`");
-            tcx.dcx().span_err(tcx.def_span(instance.def_id()), message);
-            continue;
+    for (symbol, descriptor) in named.chain(instances::find(tcx)) {
+        let Some(kernel) = read(tcx, symbol, &descriptor) else { continue };
+        if kernels.iter().any(|other| other.symbol == kernel.symbol) {
+            let message = format!("there are two kernels named `{}`", kernel.symbol);
+            tcx.dcx().span_err(tcx.def_span(kernel.instance.def_id()), message);
+        } else {
+            kernels.push(kernel);
         }
-        let mut bounds = Vec::new();
-        if let Some(threads @ 1..) = read_bits(&memory, 8, 4) {
-            bounds.push(format!("nvvm.maxntid = array<i32: {threads}>"));
-        }
-        if let Some(blocks @ 1..) = read_bits(&memory, 12, 4) {
-            bounds.push(format!("nvvm.minctasm = {blocks} : i32"));
-        }
-        kernels.push(Kernel { symbol: symbol.to_owned(), instance, bounds });
     }
     kernels.sort_by_key(|kernel| tcx.def_span(kernel.instance.def_id()).lo());
     kernels
 }
 
-/// Whether `ty` is the type of that name in `oxide_device`.
-pub fn is_device_type<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>, name: &str) -> bool {
-    ty.ty_adt_def().is_some_and(|adt| {
-        tcx.item_name(adt.did()).as_str() == name
-            && tcx.crate_name(adt.did().krate).as_str() == "oxide_device"
-    })
-}
-
-/// One parameter of a kernel's source.
-pub struct KernelParameter {
-    /// What the function takes for it: nothing if its size is zero.
-    pub parameter: Option<Parameter>,
-    /// Whether that is a pointer to the value.
-    pub by_value: bool,
-    /// Its entry in `oxide.params`.
-    pub description: String,
-}
-
-impl KernelParameter {
-    pub fn new<'tcx>(
-        tcx: TyCtxt<'tcx>,
-        types: &mut Types<'tcx>,
-        name: &str,
-        layout: Layout<'tcx>,
-    ) -> Self {
-        let ty = layout.ty;
-        let direct = Some(Parameter::direct(types, layout));
-        let writable = |pointee: Ty<'tcx>| {
-            ty.is_mutable_ptr() || !pointee.is_freeze(tcx, TypingEnv::fully_monomorphized())
-        };
-        let (kind, unit, writable, parameter) = match *ty.kind() {
-            _ if layout.is_zst() => (Kind::Empty, layout, false, None),
-            _ if ty.is_primitive() => (Kind::Scalar, layout, false, direct),
-            ty::Ref(_, pointee, _) | ty::RawPtr(pointee, _)
-                if pointee.is_slice() || pointee.is_str() =>
-            {
-                (Kind::Slice, types.field(types.layout(pointee), 0), writable(pointee), direct)
-            }
-            ty::Ref(_, pointee, _) | ty::RawPtr(pointee, _)
-                if types.metadata(pointee) == Metadata::None =>
-            {
-                (Kind::Pointer, types.layout(pointee), writable(pointee), direct)
-            }
-            ty::Adt(_, arguments) if is_device_type(tcx, ty, "DisjointSlice") => {
-                let element = types.layout(arguments.types().next().unwrap());
-                let mut attributes = valid_pointer(0, element.align.bytes());
-                attributes.push("llvm.noalias".into());
-                let ty = text::pointer_like("slice", &types.pointee(element.ty), true);
-                (Kind::Slice, element, true, Some(Parameter { ty, attributes }))
-            }
-            _ => {
-                let ty = text::pointer(&types.of(ty), true);
-                let attributes = vec!["mir.by_value".into()];
-                (Kind::Value, layout, false, Some(Parameter { ty, attributes }))
-            }
-        };
-        let description = spell(&Param {
-            align: Some(unit.align.bytes()),
-            element: sole_scalar(types, unit),
-            writable,
-            ..Param::new(name, &short_name(ty), kind, unit.size.bytes())
-        });
-        KernelParameter { parameter, by_value: kind == Kind::Value, description }
-    }
-}
-
-fn spell(param: &Param) -> String {
-    let entries = param.fields().map(|(key, field)| match field {
-        Field::Text(text) => format!("{key} = {}", quote(text)),
-        Field::Number(number) => format!("{key} = {number}"),
-        Field::Numbers(numbers) => format!("{key} = array<i64: {}>", text::list(numbers)),
-        Field::Flag => key.to_owned(),
+fn read<'tcx>(tcx: TyCtxt<'tcx>, symbol: String, descriptor: &Allocation) -> Option<Kernel<'tcx>> {
+    let GlobalAlloc::Function(function) = descriptor.provenance.ptrs.first()?.1.0.into() else {
+        return None;
+    };
+    let shape: markers::Shape =
+        std::array::from_fn(|at| read_bits(descriptor, 8 + 4 * at, 4).unwrap_or(0) as u32);
+    let bounds = markers::shape_attributes(&shape).map(|(name, numbers)| match name {
+        "nvvm.minctasm" => format!("{name} = {} : i32", numbers[0]),
+        _ => format!("{name} = array<i32: {}>", text::list(numbers)),
     });
-    format!("{{{}}}", text::list(entries))
-}
-
-/// The one scalar type that fills all of a type.
-fn sole_scalar<'tcx>(types: &Types<'tcx>, layout: Layout<'tcx>) -> Option<String> {
-    let bits = layout.size.bits();
-    match *layout.ty.kind() {
-        ty::Bool => Some("bool".into()),
-        ty::Char | ty::Uint(_) => Some(format!("u{bits}")),
-        ty::Int(_) => Some(format!("i{bits}")),
-        ty::Float(_) => Some(format!("f{bits}")),
-        ty::Array(part, _) | ty::Pat(part, _) => sole_scalar(types, types.layout(part)),
-        ty::Adt(adt, _) if adt.is_enum() => None,
-        ty::Adt(..) | ty::Tuple(_) | ty::Closure(..) => {
-            let fields = types.sized_fields(layout);
-            let filled: u64 = fields.iter().map(|(_, field)| field.size.bits()).sum();
-            let mut scalars = fields.iter().map(|&(_, field)| sole_scalar(types, field));
-            let first = scalars.next()??;
-            (filled == bits && scalars.all(|other| other.as_ref() == Some(&first))).then_some(first)
-        }
-        _ => None,
-    }
-}
-
-/// The type as a user would write it, without module paths or lifetimes.
-fn short_name(ty: Ty<'_>) -> String {
-    let full = with_no_visible_paths!(with_no_trimmed_paths!(ty.to_string()));
-    let mut short = String::new();
-    for segment in full.replace("'_, ", "").replace("<'_>", "").split("::") {
-        short.truncate(short.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len());
-        short += segment;
-    }
-    short
+    Some(Kernel { symbol, instance: internal(tcx, function), bounds: bounds.collect() })
 }

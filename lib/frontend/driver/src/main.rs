@@ -1,7 +1,8 @@
 //! A rustc that prints a crate's kernels, and all that they reach, in the `mir` dialect.
 //!
 //! It takes rustc's arguments. `OXIDE_OUTPUT` names the file to write in place of stdout, and
-//! `OXIDE_PANIC_MESSAGES=0` says that no panic's message will be shown.
+//! `OXIDE_PANIC_MESSAGES=0` says that no panic's message will be shown. With `OXIDE_LIST_IDS`,
+//! it writes the list that `instances` describes in place of the module.
 //!
 //! Bodies, instances and constants come from `rustc_public`. Layouts, inlined scopes, vtable slots
 //! and diagnostics come from rustc's internals, which is why the Rust version is pinned.
@@ -22,10 +23,13 @@ mod errors;
 mod foreign;
 mod globals;
 mod host_rules;
+mod instances;
 #[allow(dead_code, reason = "`oxide-dialects` has the same file, and uses all of it")]
 mod kernel_params;
 mod kernels;
+mod markers;
 mod module;
+mod parameters;
 mod signature;
 mod text;
 mod types;
@@ -63,6 +67,9 @@ fn main() -> ExitCode {
 /// Stops the compiler with the module's text, or with nothing once errors have been printed.
 fn translate(tcx: TyCtxt<'_>) -> ControlFlow<Option<String>> {
     let panic_messages = env::var_os("OXIDE_PANIC_MESSAGES").is_none_or(|value| value != "0");
-    let text = module::Module::new(tcx, panic_messages).translate();
+    let text = match env::var_os("OXIDE_LIST_IDS") {
+        Some(_) => instances::list(tcx),
+        None => module::Module::new(tcx, panic_messages).translate(),
+    };
     ControlFlow::Break(tcx.dcx().has_errors().is_none().then_some(text))
 }

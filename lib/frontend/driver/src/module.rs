@@ -240,7 +240,10 @@ impl<'tcx> Module<'tcx> {
 
     /// The function or static that `#[no_mangle]` or `#[export_name]` gives that symbol.
     pub fn exported_as(&self, symbol: &str) -> Option<DefId> {
-        self.exports.get_or_init(|| foreign::exports(self.tcx)).get(symbol).copied()
+        self.exports
+            .get_or_init(|| foreign::exported_symbols(self.tcx).collect())
+            .get(symbol)
+            .copied()
     }
 
     /// A fresh symbol, such as `range.next.2`. Its dot keeps it apart from kernels and C's names.

@@ -46,7 +46,11 @@ struct Compilers {
 impl MirToolchain {
     /// What [`setup`] installed, if it has run to its end.
     pub fn find() -> Option<Self> {
-        Self::read(folder().ok()?).filter(|toolchain| toolchain.sysroot().is_dir())
+        // After an update, the standard library's MIR may be another version's. It is built again when needed.
+        let is_sysroot = |path: &PathBuf| path.extension().is_none();
+        let has_sysroot =
+            |it: &Self| home::matching(&it.folder, "sysroot-", "").iter().any(is_sysroot);
+        Self::read(folder().ok()?).filter(has_sysroot)
     }
 
     /// The compiler that kernels' dependencies are built with.

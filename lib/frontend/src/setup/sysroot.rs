@@ -14,6 +14,7 @@ edition = "2024"
 
 [dependencies]
 std = "0.0.0"
+test = "0.0.0"
 
 [workspace]
 "#;
@@ -24,7 +25,7 @@ fn flags() -> Vec<&'static str> {
 }
 
 pub(super) fn name() -> String {
-    home::keyed("sysroot", flags())
+    home::keyed("sysroot", (flags(), MANIFEST))
 }
 
 pub(super) fn build(rustc: &Rustc, sysroot: &Path, progress: &mut Progress) -> Result<()> {
@@ -40,12 +41,22 @@ pub(super) fn build(rustc: &Rustc, sysroot: &Path, progress: &mut Progress) -> R
     fs::copy(source.join("Cargo.lock"), package.join("Cargo.lock")).at(&source)?;
 
     let mut cargo = rustc.cargo();
-    cargo.current_dir(&package).args(["check", "--release", "--package=std", "--color=never"]);
+    cargo.current_dir(&package).args([
+        "check",
+        "--release",
+        "--package=std",
+        "--package=test",
+        "--color=never",
+    ]);
     cargo.args(["--target", rustc.host(), "--target-dir"]).arg(&target);
     let folder = |name: &str| serde_json::Value::from(source.join(name).to_string_lossy());
-    for name in
-        ["std", "rustc-std-workspace-core", "rustc-std-workspace-alloc", "rustc-std-workspace-std"]
-    {
+    for name in [
+        "std",
+        "test",
+        "rustc-std-workspace-core",
+        "rustc-std-workspace-alloc",
+        "rustc-std-workspace-std",
+    ] {
         cargo.arg(format!("--config=patch.crates-io.{name}.path={}", folder(name)));
     }
     if source.join("vendor").is_dir() {

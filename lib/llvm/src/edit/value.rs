@@ -51,12 +51,14 @@ methods! {
         value_type = LLVMGlobalGetValueType() -> Type;
         initialiser = LLVMGetInitializer() -> Value;
         subprogram = LLVMGetSubprogram() -> MetadataRef;
+        integer = LLVMConstIntGetZExtValue() -> u64;
     }
     kinds {
         Instruction = LLVMIsAInstruction,
         Call = LLVMIsACallInst,
         InlineAsm = LLVMIsAInlineAsm,
         Constant = LLVMIsAConstant,
+        Integer = LLVMIsAConstantInt,
         ConstantExpression = LLVMIsAConstantExpr,
         Undefined = LLVMIsAUndefValue,
         Symbol = LLVMIsAGlobalValue,

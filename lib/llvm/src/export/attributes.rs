@@ -59,7 +59,11 @@ pub(super) fn write_function_attrs(out: &mut String, ir: &Ir, op: Op) -> Fallibl
                 let cpu = quoted(value.as_bytes().unwrap_or_default());
                 put!(out, " {}={cpu}", quoted(name.replace('_', "-")));
             }
-            nvvm::MAX_THREADS | nvvm::REQUIRED_THREADS | nvvm::MIN_BLOCKS | "nvvm.maxnreg" => {
+            nvvm::MAX_THREADS
+            | nvvm::REQUIRED_THREADS
+            | nvvm::CLUSTER_SIZE
+            | nvvm::MIN_BLOCKS
+            | "nvvm.maxnreg" => {
                 let one = value.as_i64();
                 let numbers = value.as_ints().unwrap_or(one.as_slice());
                 if numbers.is_empty() || numbers.iter().any(|&number| number <= 0) {

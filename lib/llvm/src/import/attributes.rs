@@ -113,7 +113,7 @@ fn launch_bound(name: &str, value: &[u8]) -> Option<Attr> {
     let value = str::from_utf8(value).ok()?;
     match name {
         nvvm::MIN_BLOCKS => positive(value).map(Attr::i32),
-        nvvm::MAX_THREADS | nvvm::REQUIRED_THREADS => {
+        nvvm::MAX_THREADS | nvvm::REQUIRED_THREADS | nvvm::CLUSTER_SIZE => {
             let sizes = value.split(',').map(|size| positive(size).map(i64::from));
             Some(Attr::int_array(Type::i32(), sizes.collect::<Option<Vec<_>>>()?))
         }

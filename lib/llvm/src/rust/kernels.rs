@@ -1,4 +1,4 @@
-//! Finds the statics that `#[kernel]` leaves, and gives each kernel an entry with the GPU's ABI.
+//! Reads the descriptors that `#[kernel]` leaves, and gives each kernel an entry with the GPU's ABI.
 //!
 //! Rust's own ABI is unspecified, so the entry never calls the kernel itself. It puts each argument
 //! in memory and calls the macro's shim, and both are then inlined into it.
@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::debug_types::Node;
 use super::host_rules::{self, Refusal};
-use super::{ParameterKind, RustParameter};
+use super::markers::{self, Shape};
+use super::{ParameterKind, RustParameter, instances};
 use crate::edit::{Kind, Linkage, Value};
 use crate::export::quoted;
 use crate::{Error, Module, Result};
@@ -26,26 +27,27 @@ pub struct RustKernel {
     pub parameters: Vec<RustParameter>,
 }
 
-/// What a static `__oxide.kernel.NAME` holds.
+/// What the macro says of one kernel.
 struct Descriptor {
     kernel: RustKernel,
     function: Value,
     shim: Value,
-    /// `max_threads` and `min_blocks`, with 0 for no bound.
-    bounds: [u32; 2],
+    shape: Shape,
 }
 
 /// Returns the kernels in the order of the source.
 pub(super) fn add_entries(module: &mut Module) -> Result<Vec<RustKernel>> {
+    let marker = |it: Value| Some((it.name().strip_prefix(markers::STATIC_PREFIX)?.to_owned(), it));
+    let (names, statics): (Vec<_>, Vec<_>) =
+        module.variables().into_iter().filter_map(marker).unzip();
+    let named = markers::kernel_names(&names).into_iter().zip(statics.iter().copied());
     let mut descriptors = Vec::new();
-    for variable in module.variables() {
-        if let Some(name) = variable.name().strip_prefix("__oxide.kernel.") {
-            let unreadable =
-                || Error::Parse(format!("cannot read the kernel `{name}` in rustc's output"));
-            descriptors.push(Descriptor::read(name, variable).ok_or_else(unreadable)?);
-            variable.erase_variable();
-        }
+    for (name, variable) in named.chain(instances::find(module)?) {
+        let unreadable =
+            || Error::Parse(format!("cannot read the kernel `{name}` in rustc's output"));
+        descriptors.push(Descriptor::read(&name, variable).ok_or_else(unreadable)?);
     }
+    statics.into_iter().for_each(Value::erase_variable);
     descriptors.sort_by_key(|it| (it.kernel.location.clone(), it.kernel.name.clone()));
 
     let mut text = String::new();
@@ -85,7 +87,7 @@ pub(super) fn name_entries(module: &Module, kernels: &[RustKernel]) -> Result<()
 
 impl Descriptor {
     fn read(name: &str, variable: Value) -> Option<Self> {
-        let [function, bounds, shim, names] = variable.initialiser().operands()[..] else {
+        let [function, shape, shim, names] = variable.initialiser().operands()[..] else {
             return None;
         };
         let source = Node::of_function(Some(function).filter(|it| it.is(Kind::Function))?)?;
@@ -93,13 +95,13 @@ impl Descriptor {
         let parameters = names.split(',').zip(source.parameter_types()?);
         let parameters: Vec<_> =
             parameters.map(|(name, ty)| RustParameter::new(name, ty)).collect();
-        let bounds = if bounds.is_zero() { vec![0; 8] } else { bounds.bytes()? };
-        let (&[threads, blocks], _) = bounds.as_chunks() else { return None };
+        let shape = if shape.is_zero() { vec![0; size_of::<Shape>()] } else { shape.bytes()? };
+        let shape: [[u8; 4]; _] = shape.as_chunks().0.try_into().ok()?;
         (parameters.len() == shim.params().len()).then(|| Self {
             kernel: RustKernel { name: name.to_owned(), location: source.location(), parameters },
             function,
             shim,
-            bounds: [threads, blocks].map(u32::from_le_bytes),
+            shape: shape.map(u32::from_le_bytes),
         })
     }
 
@@ -138,20 +140,31 @@ impl Descriptor {
                     let range = most.map(|most| format!("range(i64 0, {})", (most + 1) as i64));
                     parameters
                         .push(format!("i64 noundef {} {value}.len", range.unwrap_or_default()));
+                    let slot_size = parameter.own_size;
                     body += &format!(
-                        "{slot} = alloca [16 x i8], align 8\n\
+                        "{slot} = alloca [{slot_size} x i8], align 8\n\
                          {slot}.ptr = getelementptr inbounds i8, ptr {slot}, i64 {pointer_at}\n\
                          store ptr {value}, ptr {slot}.ptr\n\
                          {slot}.len = getelementptr inbounds i8, ptr {slot}, i64 {len_at}\n\
                          store i64 {value}.len, ptr {slot}.len, align 8\n"
                     );
+                    if parameter.has_row_width {
+                        parameters.push(format!("i32 noundef {value}.width"));
+                        body += &format!(
+                            "{slot}.width = getelementptr inbounds i8, ptr {slot}, i64 16\n\
+                             store i32 {value}.width, ptr {slot}.width\n"
+                        );
+                    }
                 }
             }
         }
 
-        let bounds = ["nvvm.maxntid", "nvvm.minctasm"].into_iter().zip(self.bounds);
-        let bounds =
-            bounds.filter(|&(_, bound)| bound != 0).map(|(key, n)| format!(" \"{key}\"=\"{n}\""));
+        let bounds = markers::shape_attributes(&self.shape).map(|(key, numbers)| {
+            format!(
+                " \"{key}\"=\"{}\"",
+                Vec::from_iter(numbers.iter().map(u32::to_string)).join(",")
+            )
+        });
         let slots =
             Vec::from_iter((0..self.kernel.parameters.len()).map(|at| format!("ptr %slot{at}")));
         format!(

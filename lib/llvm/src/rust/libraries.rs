@@ -8,19 +8,30 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::{RustCrates, archive, host_rules, path_in_std, path_of};
+use super::{RustCrates, archive, host_rules, instances, path_in_std, path_of};
 use crate::edit::{Linkage, Value};
 use crate::{Module, Result};
 
 const REPLACES: &str = "__oxide.replaces.";
 const PANIC_HANDLER: &str = "__rustc::rust_begin_unwind";
 
-pub(super) fn link(module: &mut Module, crates: &RustCrates) -> Result<()> {
-    for dependency in users_first(module, crates.dependencies)? {
-        // A later library may call back into an earlier one, but only by a name that is not mangled.
-        prune(module, |symbol| symbol.is_kernel() || !is_mangled(symbol))?;
+/// Links in the dependencies' kernels, and what any kernel reaches of them.
+pub(super) fn link_dependencies(module: &mut Module, rlibs: &[PathBuf]) -> Result<()> {
+    // A later library may call back into an earlier one, but only by a name that is not mangled.
+    // The markers of kernels have such names too.
+    let is_root = |symbol: Value| match is_mangled(symbol) {
+        true => instances::is_request(symbol),
+        false => symbol.is_external() && symbol.name() != "main",
+    };
+    for dependency in users_first(module, rlibs)? {
+        prune(module, is_root)?;
         link_module(module, dependency)?;
     }
+    Ok(())
+}
+
+/// Links in what the kernels' entries reach of `oxide_device` and the standard library.
+pub(super) fn link_runtime(module: &mut Module, crates: &RustCrates) -> Result<()> {
     prune(module, Value::is_kernel)?;
 
     let device = archive::modules(module.context(), crates.device)?;
@@ -149,6 +160,7 @@ fn link_module(module: &mut Module, library: Module) -> Result<()> {
     for symbol in library.symbols() {
         if !symbol.is_declaration()
             && symbol.is_external()
+            && !instances::is_request(symbol)
             && (is_mangled(symbol) || symbol.name().starts_with(REPLACES))
         {
             symbol.set_linkage(Linkage::LinkOnce);

@@ -1,15 +1,18 @@
 //! The `llvm` front end: makes a GPU module of what rustc compiled for the host.
 //!
-//! Each kernel gets an entry with the GPU's ABI. Then the libraries are linked in, each only as far
-//! as a kernel reaches it, and what is left is checked for things that only a host can do.
+//! The libraries are linked in, each only as far as a kernel reaches it. Each kernel gets an entry
+//! with the GPU's ABI, and what is left is checked for things that only a host can do.
 
 mod archive;
 mod debug_types;
 mod host_only;
 #[path = "../../../frontend/driver/src/host_rules.rs"]
 mod host_rules;
+mod instances;
 mod kernels;
 mod libraries;
+#[path = "../../../frontend/driver/src/markers.rs"]
+mod markers;
 mod parameters;
 mod retarget;
 
@@ -39,8 +42,9 @@ pub struct RustCrates<'a> {
 /// Makes a module that holds the kernels and all that they reach, and describes the kernels.
 pub fn link_rust(crates: &RustCrates) -> Result<(Module, Vec<RustKernel>)> {
     let mut module = Context::new()?.parse(crates.kernels, "rustc's bitcode")?;
+    libraries::link_dependencies(&mut module, crates.dependencies)?;
     let kernels = kernels::add_entries(&mut module)?;
-    libraries::link(&mut module, crates)?;
+    libraries::link_runtime(&mut module, crates)?;
     kernels::name_entries(&module, &kernels)?;
     retarget::remove_dispensable(&mut module)?;
     host_only::check(&module, &kernels)?;

@@ -48,6 +48,10 @@ pub struct RustParameter {
     pub align: u64,
     /// Whether the kernel may write through the pointer.
     pub writable: bool,
+    /// Whether a `u32` follows the slice, with the width of its rows.
+    pub has_row_width: bool,
+    /// The bytes in the parameter's own type.
+    pub(super) own_size: u64,
     /// Whether the type promises that no other pointer is used to write the same memory.
     pub(super) is_unique: bool,
     pub(super) is_raw_pointer: bool,
@@ -88,6 +92,9 @@ impl RustParameter {
             align: unit.align(),
             writable: matches!(kind, ParameterKind::Slice | ParameterKind::Pointer)
                 && (is_mutable || has_cell),
+            has_row_width: is_disjoint
+                && ty.members().iter().any(|it| it.offset() == 16 && it.size() == 4),
+            own_size: ty.size(),
             is_unique: !is_raw_pointer && (is_mutable || !has_cell),
             is_raw_pointer,
             offsets: slice.map(|(_, offsets)| offsets).unwrap_or_default(),

@@ -13,7 +13,12 @@ use oxide_dialects::nvvm;
 use oxide_ir::{Attr, Ir, Op};
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
-use std::fmt::Write;
+
+#[path = "../../../device/macros/src/ptx_name.rs"]
+mod ptx_name;
+
+pub(super) use ptx_name::SYSTEM_CALLS;
+pub use ptx_name::kernel_symbol;
 
 pub(super) static KERNELS: Pass =
     Pass::module("legalize-kernel-names", "Gives each kernel its name in PTX.", &rename_kernels);
@@ -24,34 +29,11 @@ pub(super) static OTHERS: Pass = Pass::module(
     &rename_others,
 );
 
-/// The functions that CUDA's driver supplies to every module.
-pub(super) const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
-
-/// Words that look like names, but that ptxas has a meaning for.
-const RESERVED: [&str; 5] = ["_", "WARP_SZ", "function_name", "inlined_at", "A7"];
-
 /// The attribute in which a renamed kernel keeps its name from the source.
 const SOURCE_NAME: &str = "oxide.name";
 
 /// The longest part of its own name that an internal symbol keeps.
 const MAX_STEM_LEN: usize = 64;
-
-/// A kernel's name in PTX: its own, with `$` and two hex digits for each byte that PTX does not allow.
-pub fn kernel_symbol(name: &str) -> String {
-    let mut symbol = String::new();
-    for (at, byte) in name.bytes().enumerate() {
-        let allowed = byte == b'_' || byte.is_ascii_alphabetic() || at > 0 && byte.is_ascii_digit();
-        let _ = if allowed {
-            write!(symbol, "{}", byte as char)
-        } else {
-            write!(symbol, "${byte:02x}")
-        };
-    }
-    if RESERVED.contains(&name) || SYSTEM_CALLS.contains(&name) {
-        symbol.push('$');
-    }
-    symbol
-}
 
 /// The name that a function had before [`kernel_symbol`].
 pub fn source_name(ir: &Ir, function: Op) -> &'static str {

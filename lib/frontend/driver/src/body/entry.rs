@@ -3,14 +3,16 @@
 use rustc_hir::attrs::InlineAttr;
 use rustc_middle::middle::codegen_fn_attrs::CodegenFnAttrFlags;
 use rustc_middle::ty::InstanceKind;
+use rustc_public::mir::Mutability;
+use rustc_public::ty::{RigidTy, Ty, UintTy};
 
 use super::Translator;
 use super::operand::{Form, Operand};
 use super::place::Place;
 use crate::host_rules::Refusal;
-use crate::kernels::KernelParameter;
 use crate::module::Function;
-use crate::signature;
+use crate::parameters::KernelParameter;
+use crate::signature::{self, Parameter};
 use crate::text::{self, Value};
 use crate::types::Layout;
 
@@ -120,10 +122,26 @@ impl<'tcx> Translator<'_, 'tcx> {
             parameters.push(parameter);
             if described.by_value {
                 self.locals[local] = Some(Place::at(value, layout));
-            } else {
-                let (value, slot) = (self.transmute_value(&value, layout), self.local(local));
-                self.write(&slot, &value);
+                continue;
             }
+            let mut slot = self.local(local);
+            if let Some(description) = described.row_width {
+                let (field, word) =
+                    (self.field(&slot, 2), self.layout(Ty::unsigned_ty(UintTy::U32)));
+                let parameter = Parameter::direct(&mut self.module.types, word);
+                let width = Form::Value(self.ops.parameter(parameter.ty.clone())).typed(word);
+                let field = self.reinterpret(&field, word);
+                self.write(&field, &width);
+                parameters.push(parameter);
+                descriptions.push(description);
+            }
+            if layout.size.bytes() > 16 {
+                // Only the pointer and the length of a `DisjointSlice` are in the value.
+                let words = Ty::new_ptr(Ty::from_rigid_kind(RigidTy::Str), Mutability::Mut);
+                slot = self.reinterpret(&slot, self.layout(words));
+            }
+            let value = self.transmute_value(&value, slot.layout);
+            self.write(&slot, &value);
         }
         let header = signature::header(&function.callee.symbol, &parameters, None);
         let mut attributes =

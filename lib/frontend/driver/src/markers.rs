@@ -1,0 +1,51 @@
+//! What the macros leave in a crate for the front ends to find its kernels by.
+//!
+//! `oxide-llvm` compiles this file too. It must use nothing but `std`.
+
+use std::collections::HashMap;
+
+/// Starts the symbol of a static that holds a kernel's descriptor. Then comes the kernel's name, and
+/// in a whole program a dot and its fingerprint.
+pub(crate) const STATIC_PREFIX: &str = "__oxide.kernel.";
+
+/// The crate and the name of the generic function that is instantiated for each instance of a kernel
+/// that host code asks for. It returns a constant that starts with the address of a descriptor, a
+/// `TypeId`, and the `&str` that goes ahead of that id in the kernel's name.
+pub(crate) const INSTANCE_FUNCTION: [&str; 2] = ["oxide_host", "__oxide_instance"];
+
+/// The numbers of a descriptor that say how the kernel must be launched.
+pub(crate) type Shape = [u32; 8];
+
+/// The name of each kernel, given what follows [`STATIC_PREFIX`]. Only those that would be the same
+/// keep their fingerprints.
+pub(crate) fn kernel_names(markers: &[String]) -> Vec<String> {
+    fn plain(marker: &str) -> &str {
+        marker.split_once('.').map_or(marker, |(name, _)| name)
+    }
+    let mut counts = HashMap::<&str, usize>::new();
+    markers.iter().for_each(|marker| *counts.entry(plain(marker)).or_default() += 1);
+    let name = |marker: &String| match counts[plain(marker)] {
+        1 => plain(marker).to_owned(),
+        _ => marker.replace('.', "_"),
+    };
+    markers.iter().map(name).collect()
+}
+
+/// The name that `oxide_host` looks an instance up by.
+pub(crate) fn instance_name(prefix: &str, type_id: u128) -> String {
+    format!("{prefix}{type_id:032x}")
+}
+
+/// The kernel's attributes, and their numbers.
+pub(crate) fn shape_attributes(shape: &Shape) -> impl Iterator<Item = (&'static str, &[u32])> {
+    let (cluster, block) = (&shape[2..5], &shape[5..]);
+    // PTX allows no bound beside an exact size.
+    let max_threads = if block[0] == 0 { &shape[..1] } else { &[0] };
+    let attributes = [
+        ("nvvm.maxntid", max_threads),
+        ("nvvm.minctasm", &shape[1..2]),
+        ("nvvm.cluster_dim", cluster),
+        ("nvvm.reqntid", block),
+    ];
+    attributes.into_iter().filter(|(_, numbers)| numbers.iter().any(|&number| number != 0))
+}

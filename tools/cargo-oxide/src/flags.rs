@@ -1,0 +1,157 @@
+//! The command line. Each flag has a variable, which is how it reaches the wrapper and the runner.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use oxide_compiler::{Arch, Frontend, PtxOptions};
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo oxide new saxpy && cd saxpy
+  cargo oxide run --release -- ARGUMENTS
+  cargo oxide test --device=virtual --workspace
+  cargo oxide build --arch=sm_75 --example demo";
+
+const CARGO_FLAGS: &str =
+    "All other flags are cargo's, such as --release, --package, --features and --example.";
+
+/// Builds, runs and tests packages whose host code and kernels are one source.
+#[derive(Parser)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Flags {
+    #[command(subcommand)]
+    pub(crate) action: Action,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Action {
+    /// Make a package with a kernel and a test
+    New {
+        /// Make a library, not a program
+        #[arg(long)]
+        lib: bool,
+        /// The package's folder, which gives it its name
+        #[arg(value_name = "NAME")]
+        path: PathBuf,
+    },
+    /// Build with the kernels embedded, and leave their PTX beside Cargo.toml
+    Build(BuildFlags),
+    /// Build and run a program
+    Run(BuildFlags),
+    /// Build and run the tests
+    Test(BuildFlags),
+    /// Build and run the benchmarks
+    Bench(BuildFlags),
+    /// Start a built program, as cargo's runner
+    #[command(hide = true)]
+    Exec(DeviceFlags),
+}
+
+#[derive(Args)]
+#[command(after_help = CARGO_FLAGS)]
+pub(crate) struct BuildFlags {
+    #[command(flatten)]
+    pub(crate) device: DeviceFlags,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+#[derive(Args)]
+pub(crate) struct DeviceFlags {
+    /// Where kernels run [default: a GPU if there is one, and otherwise the virtual one]
+    #[arg(long, value_enum, env = DEVICE)]
+    pub(crate) device: Option<Device>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Device {
+    /// the virtual GPU, which executes the PTX on the CPU
+    Virtual,
+    /// NVIDIA's driver
+    Cuda,
+}
+
+pub(crate) const DEVICE: &str = "OXIDE_DEVICE";
+const FRONTEND: &str = "OXIDE_FRONTEND";
+const ARCH: &str = "OXIDE_ARCH";
+const NO_FMA: &str = "OXIDE_NO_FMA";
+pub(crate) const ALLOW_UNSTABLE: &str = "OXIDE_ALLOW_UNSTABLE";
+
+/// The variables that change a program's PTX.
+pub(crate) const PTX_VARIABLES: [&str; 5] =
+    [FRONTEND, ARCH, NO_FMA, "OXIDE_LIBDEVICE", "OXIDE_LLVM"];
+
+// How to compile. Not a doc comment, which clap would take for the description of each command.
+#[derive(Parser)]
+pub(crate) struct Settings {
+    /// The way in from Rust; with mir, its own rustc compiles the host's code too [default: llvm]
+    #[arg(long, value_enum, env = FRONTEND)]
+    frontend: Option<Frontend>,
+    /// The oldest GPU to run on, from sm_75 up [default: sm_80, or the later one that the kernels need]
+    #[arg(long, env = ARCH)]
+    pub(crate) arch: Option<Arch>,
+    /// Never fuse a multiply and an add, so that floats round as they do on the host
+    #[arg(long, env = NO_FMA, value_parser = FalseyValueParser::new())]
+    no_fma: bool,
+    /// Allow #![feature] on stable Rust
+    #[arg(long, env = ALLOW_UNSTABLE, value_parser = FalseyValueParser::new())]
+    pub(crate) allow_unstable: bool,
+}
+
+impl Settings {
+    pub(crate) fn frontend(&self) -> Frontend {
+        match self.frontend {
+            Some(Frontend::Auto) if oxide_frontend::MirToolchain::find().is_some() => Frontend::Mir,
+            Some(Frontend::Mir) => Frontend::Mir,
+            _ => Frontend::Llvm,
+        }
+    }
+
+    pub(crate) fn ptx_options(&self) -> PtxOptions {
+        let mut options = PtxOptions::default();
+        options.contract = !self.no_fma;
+        options
+    }
+
+    /// Passes on the settings that were given. Cargo's configuration may set the others.
+    pub(crate) fn export(&self, cargo: &mut Command) {
+        // A default that is spelt out would rebuild the program.
+        match self.frontend() {
+            Frontend::Mir => cargo.env(FRONTEND, "mir"),
+            _ => cargo.env_remove(FRONTEND),
+        };
+        cargo.envs(self.arch.map(|arch| (ARCH, arch.to_string())));
+        cargo.envs(self.no_fma.then_some((NO_FMA, "1")));
+        cargo.envs(self.allow_unstable.then_some((ALLOW_UNSTABLE, "1")));
+    }
+}
+
+/// Takes this tool's flags out from among those for cargo, or for a program.
+pub(crate) fn partition(words: Vec<OsString>) -> (Vec<OsString>, Vec<OsString>) {
+    let mut command = Flags::command();
+    command.build();
+    let action = words.first().and_then(|name| command.find_subcommand(name));
+    let Some(action) = action.filter(|it| !["new", "help"].contains(&it.get_name())) else {
+        return (words, Vec::new());
+    };
+    let mut words = words.into_iter();
+    let (mut own, mut others) = (Vec::from_iter(words.next()), Vec::new());
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy().into_owned();
+        let name = text.strip_prefix("--").and_then(|flag| flag.split('=').next());
+        let flag = action.get_arguments().find(|flag| flag.get_long() == name && name.is_some());
+        if text == "--" || action.get_name() == "exec" {
+            others.extend([word].into_iter().chain(words.by_ref()));
+        } else if flag.is_some() || text == "-h" {
+            let awaits_value =
+                flag.is_some_and(|it| it.get_action().takes_values()) && !text.contains('=');
+            own.extend([word].into_iter().chain(awaits_value.then(|| words.next()).flatten()));
+        } else {
+            others.push(word);
+        }
+    }
+    (own, others)
+}
