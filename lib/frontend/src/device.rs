@@ -66,7 +66,7 @@ impl Device {
         self.folder.join("liboxide_device.rlib")
     }
 
-    /// The argument that gives rustc the target's flags, and this crate under both its names.
+    /// The argument that gives rustc the target's flags, and this crate.
     pub(crate) fn arguments(&self) -> OsString {
         joined("@", self.folder.join("arguments"))
     }
@@ -117,7 +117,6 @@ impl Device {
         arguments.extend(target.user_flags.iter().map(OsString::from));
         arguments.push(joined("-Ldependency=", &self.folder));
         arguments.push(joined("--extern=oxide_device=", self.library()));
-        arguments.push(joined("--extern=cuda_device=", self.library()));
         home::write(&folder.join("arguments"), arguments.join("\n".as_ref()).as_encoded_bytes())?;
         home::write_script(&folder.join(package::WRAPPER_NAME), package::WRAPPER)
     }

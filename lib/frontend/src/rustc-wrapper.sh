@@ -15,11 +15,14 @@ done
 # true answer, since its own crate may be compiled without RUSTC_BOOTSTRAP.
 [ "$for_device" ] && [ "$CARGO_CRATE_NAME" ] || exec "$rustc" "$@"
 
+# `cuda_device` is another name for `oxide_device`, unless it is the crate that re-exports that for ports.
+alias=--extern=cuda_device=${0%/*}/liboxide_device.rlib
 held=
 for argument; do
     shift
     case $held$argument in
         --extern) held=--extern= ;;
+        --extern=cuda_device=*/liboxide_cuda_device-*) alias=$held$argument held= ;;
         --extern=oxide_device=* | --extern=cuda_device=*) held= ;;
         --extern=*/liboxide_device-*)
             set -- "$@" "--extern=${argument%%=*}=${0%/*}/liboxide_device.rlib"
@@ -29,6 +32,7 @@ for argument; do
             held= ;;
     esac
 done
+set -- "$@" "$alias"
 
 if [ "$holds_kernels" ]; then
     printf '%s\0' "$PWD" "$@" >"$OXIDE_SAVE_COMMAND/arguments"

@@ -134,6 +134,7 @@ fn prepare(
             package::prepare(&manifest, options, target.rustc, device, scratch, compiler)?;
     } else {
         prepare_file(input, options, compiler)?;
+        compiler.arg(joined("--extern=cuda_device=", device.library()));
     }
 
     compiler.arg(device.arguments()).arg("--crate-type=lib").arg("--out-dir").arg(scratch);
