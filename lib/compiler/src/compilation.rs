@@ -74,9 +74,14 @@ impl<'a> Compilation<'a> {
         ptx::emit(&self.module, arch).map_err(|error| self.report(error))
     }
 
+    /// The architecture to compile this module for, to run on `gpu`.
+    pub fn architecture_on(&self, gpu: &Gpu) -> Result<ptx::Arch> {
+        Ok(ptx::specialise(architecture_of(gpu)?, &self.module))
+    }
+
     /// Loads one kernel of that PTX onto a GPU.
     pub fn load_kernel(&self, gpu: &Gpu, name: &str) -> Result<Kernel> {
-        let arch = architecture_of(gpu)?;
+        let arch = self.architecture_on(gpu)?;
         let (ptx, kernel) = (self.emit_ptx(arch)?, self.kernel(name)?);
         let mut signature = self.signature(kernel)?;
         self.check_buffer_spaces(kernel)?;

@@ -7,7 +7,7 @@ use oxide_llvm::ptx;
 use oxide_passes::llvm_ir::copy_module;
 use oxide_runtime::{Gpu, Kernel, Signature};
 
-use crate::compilation::{self, Compilation, architecture_of};
+use crate::compilation::{self, Compilation};
 use crate::{Input, InputOptions, params};
 
 /// A program lowered to the `llvm` and `nvvm` dialects, from which PTX and kernels are made.
@@ -86,8 +86,8 @@ impl Program {
     /// Compiles one kernel for `gpu`. That GPU's architecture replaces the one in `options`.
     pub fn gpu_kernel(&self, gpu: &Gpu, name: &str, options: &ptx::Options) -> Result<Kernel> {
         let mut options = options.clone();
-        options.arch = architecture_of(gpu)?;
         self.on_copy(|copy| {
+            options.arch = copy.architecture_on(gpu)?;
             copy.finish_gpu_pipeline(&options, Some(name))?;
             copy.load_kernel(gpu, name)
         })

@@ -9,8 +9,13 @@ use crate::{ExportOptions, Module, Result, cpu, libraries, optimiser, ptx};
 /// All of Oxide's passes: those of `oxide-passes`, the CPU runner's, and those that need libLLVM.
 /// It is loaded only when one of the last runs.
 pub fn passes() -> &'static [&'static Pass] {
-    static OWN: &[&Pass] =
-        &[&optimiser::PASS, &libraries::PASS, &ptx::GPU_PIPELINE, &cpu::RAISE_INLINE_PTX];
+    static OWN: &[&Pass] = &[
+        &optimiser::PASS,
+        &libraries::PASS,
+        &ptx::GPU_PIPELINE,
+        &ptx::VERIFY_INLINE_PTX,
+        &cpu::RAISE_INLINE_PTX,
+    ];
     static ALL: LazyLock<Vec<&Pass>> =
         LazyLock::new(|| [oxide_passes::passes(), oxide_cpu::PASSES, OWN].concat());
     &ALL

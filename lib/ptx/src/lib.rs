@@ -12,7 +12,7 @@ mod syntax;
 mod ty;
 
 pub use entry::{Entry, EntryParam};
-pub use raise::{RESERVED_SHARED, least_version, read_inline};
+pub use raise::{RESERVED_SHARED, Target, least_version, read_inline, targets_needed};
 
 use oxide_ir::{Diagnostic, Module};
 use std::ops::Range;

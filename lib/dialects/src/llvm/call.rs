@@ -151,4 +151,14 @@ pub static INLINE_ASM: OpDef = OpDef::new("llvm.inline_asm", "Runs the target's 
         "$has_side_effects $is_align_stack ?{tail_call_kind = <$tail_call_kind>} \
          ?{asm_dialect = $asm_dialect} ?{operand_attrs = $operand_attrs} {} \
          $asm_string, $constraints %operands : signature(operands)",
-    );
+    )
+    .effects_by(|ir, op| {
+        let has = |name| op.attr(ir, name).is_some();
+        let only_computes = op.attr(ir, "memory_effects")
+            == Some(super::build::no_memory_effects())
+            && has("will_return")
+            && has("no_unwind")
+            && !has("has_side_effects")
+            && !has("convergent");
+        if only_computes { Effects::PARTIAL } else { Effects::UNKNOWN }
+    });

@@ -1,10 +1,13 @@
 //! From the `llvm` and `nvvm` dialects to PTX: the pass `gpu-pipeline`, and then [`emit`].
 
+mod inline;
 mod pipeline;
 mod version;
 
 use oxide_ir::Diagnostic;
 
+pub(crate) use inline::PASS as VERIFY_INLINE_PTX;
+pub use inline::specialise;
 pub use oxide_passes::gpu::{Arch, kernel_symbol};
 pub(crate) use pipeline::GPU_PIPELINE;
 #[doc(hidden)]

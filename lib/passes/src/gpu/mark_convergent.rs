@@ -64,7 +64,8 @@ fn synchronises(ir: &Ir, op: Op, symbols: &Symbols) -> bool {
                 it.attr(ir, "convergent").is_some() || has_attribute(ir, it, "convergent")
             })
         }
-        def if [&llvm::INLINE_ASM, &llvm::CMPXCHG, &nvvm::MEMORY_BARRIER].contains(&def) => true,
+        def if def == &llvm::INLINE_ASM => op.effects(ir).has(Effects::CONVERGENT),
+        def if [&llvm::CMPXCHG, &nvvm::MEMORY_BARRIER].contains(&def) => true,
         _ if is_atomic(ir, op) => op.case(ir, "ordering") != Some("monotonic"),
         _ => nvvm::is_intrinsic(ir, op) && op.effects(ir).has(Effects::CONVERGENT),
     }

@@ -18,6 +18,7 @@ mod lower_math;
 mod mark_convergent;
 mod names;
 mod panics_to_traps;
+mod pin_accumulators;
 mod read_only;
 mod resolve_reflect;
 mod shared_tables;
@@ -26,6 +27,7 @@ mod verify;
 mod warn_stack;
 
 pub use arch::{ARCH, Arch, arch_option};
+pub use device_calls::inline_ptx_in;
 pub use lower_math::{MATH_PREFIX, math_function};
 pub use names::{kernel_symbol, source_name};
 pub use panics_to_traps::trap_instead_of;
@@ -52,6 +54,7 @@ pub(crate) static PASSES: &[&Pass] = &[
     &names::KERNELS,
     &names::OTHERS,
     &panics_to_traps::PASS,
+    &pin_accumulators::PASS,
     &read_only::defer::PASS,
     &read_only::loads::PASS,
     &read_only::prove::PASS,

@@ -34,7 +34,7 @@ mod video;
 mod warp;
 
 pub use inline::read_inline;
-pub use requirements::least_version;
+pub use requirements::{Target, least_version, targets_needed};
 pub use special::RESERVED_SHARED;
 
 use crate::declaration::Declared;

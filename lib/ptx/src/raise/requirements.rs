@@ -82,6 +82,7 @@ const REQUIREMENTS: &[(&[&str], &[&str], u32, u32)] = &[
     (&["wmma", "mma"], &["m8n8k16", "m8n8k32", "m8n8k128", "m16n8k8"], 63, 75),
     (&["wmma", "mma"], &["f64", "and", "m16n8k16", "m16n8k32", "m16n8k64", "m16n8k128", "m16n8k256"], 70, 80),
     (&["mma"], &["e4m3", "e5m2"], 84, 89),
+    (&["mma"], &["m16n8k16.e4m3", "m16n8k16.e5m2", "f16.e4m3", "f16.e5m2"], 87, 89),
     (&["ldmatrix", "movmatrix"], &[], 65, 75),
     (&["wgmma", "setmaxnreg"], &[], 80, SM_90A),
     (&["tensormap"], &[], 83, 90),
@@ -125,14 +126,39 @@ fn requirements<'a>(opcode: &'a str, own: &'a [&str]) -> impl Iterator<Item = (u
     rows.map(|&(.., version, target)| (version, target))
 }
 
+/// Each instruction in a template of inline PTX, with the least version and architecture for it.
+fn requirements_of_template(template: &str) -> Vec<(&str, u32, u32)> {
+    let of_word = |word| {
+        // Every instruction in the table has a modifier, and a register or a label has none.
+        let (opcode, modifiers) = str::split_once(word, '.')?;
+        let rows = Vec::from_iter(requirements(opcode, &Vec::from_iter(modifiers.split('.'))));
+        let (version, target) = rows.into_iter().reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))?;
+        // The conversions of fp8 came to sm_89 later than to sm_90.
+        Some((word, if target == 89 { version.max(81) } else { version }, target))
+    };
+    let is_gap = |c: char| !c.is_ascii_alphanumeric() && !"._:%".contains(c);
+    let code = template.lines().flat_map(|line| line.split("//").next());
+    code.flat_map(|line| line.split(is_gap)).filter_map(of_word).collect()
+}
+
 /// The oldest version that has each instruction in a template of inline PTX: 81 is 8.1.
 pub fn least_version(template: &str) -> u32 {
-    let of_word = |word: &str| {
-        let parts: Vec<&str> = word.split('.').collect();
-        requirements(parts[0], &parts[1..]).map(|(version, _)| version).max()
-    };
-    let words = template.split(|c: char| !c.is_ascii_alphanumeric() && !"._:".contains(c));
-    words.filter_map(of_word).max().unwrap_or(0)
+    requirements_of_template(template).into_iter().map(|(_, version, _)| version).max().unwrap_or(0)
+}
+
+/// The architectures that have an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// This compute capability, such as 80, and all later ones.
+    Since(u32),
+    Sm90a,
+}
+
+/// The instructions in a template of inline PTX that not every architecture has.
+pub fn targets_needed(template: &str) -> Vec<(&str, Target)> {
+    let target = |number| if number == SM_90A { Target::Sm90a } else { Target::Since(number) };
+    let all = requirements_of_template(template).into_iter();
+    all.map(|(instruction, _, number)| (instruction, target(number))).collect()
 }
 
 pub(super) fn check(instruction: &Instruction, header: Header) -> Result {

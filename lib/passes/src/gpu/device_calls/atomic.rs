@@ -21,6 +21,8 @@ pub(super) fn define(
     results: &[Type],
 ) -> Option<()> {
     let ty = match rust_type {
+        "f16" => Type::f16(),
+        "bf16" => Type::bf16(),
         "f32" => Type::f32(),
         "f64" => Type::f64(),
         "u32" | "i32" => Type::i32(),
@@ -31,8 +33,8 @@ pub(super) fn define(
         ("load", _) => (0, operation),
         ("compare_swap", "u" | "i") => (2, operation),
         ("swap", _) => (1, "xchg"),
-        ("add", "f") => (1, "fadd"),
-        ("sub", "f") => (1, "fsub"),
+        ("add", "f" | "b") => (1, "fadd"),
+        ("sub", "f" | "b") => (1, "fsub"),
         ("min", "u") => (1, "umin"),
         ("max", "u") => (1, "umax"),
         ("and", "u" | "i") => (1, "_and"),
@@ -41,10 +43,16 @@ pub(super) fn define(
         ("store", _) | ("add" | "sub" | "min" | "max", "u" | "i") => (1, operation),
         _ => return None,
     };
-    let wanted = [&[Type::ptr()], &vec![ty; count][..], &[Type::i32(); 2]].concat();
+    // Stable Rust has no floats of 16 bits, so those are passed as their bits.
+    let passed = if rust_type.ends_with("16") { Type::int(16) } else { ty };
+    let wanted = [&[Type::ptr()], &vec![passed; count][..], &[Type::i32(); 2]].concat();
     let is_fit = arguments.iter().map(|it| it.ty(b.ir)).eq(wanted)
-        && results == (operation != "store").then_some(ty).as_slice();
+        && results == (operation != "store").then_some(passed).as_slice();
     let (operands, &[ordering, scope]) = arguments.split_last_chunk().filter(|_| is_fit)?;
+    let mut operands = operands.to_vec();
+    for value in operands.iter_mut().skip(1).filter(|_| passed != ty) {
+        *value = b.with_bits(ty, *value);
+    }
 
     let shifted = b.with_constant(&llvm::SHL, ordering, 2);
     let (entry, case) = (b.block(), b.binary(&llvm::OR, shifted, scope));
@@ -53,7 +61,8 @@ pub(super) fn define(
         for (number, scope) in (0..).zip(SCOPES) {
             let block = b.new_block(&[]);
             b.set_at_end(block);
-            let old = access(b, operation, ty, operands, ordering, scope);
+            let old = access(b, operation, ty, &operands, ordering, scope);
+            let old = old.map(|old| if passed == ty { old } else { b.bits_of(old) });
             b.ret(old);
             cases.push(Attr::i32(code << 2 | number));
             edges.push(Edge { block, operands: Values::new() });

@@ -10,6 +10,7 @@
 
 mod assembly;
 mod atomic;
+mod instruction;
 
 use crate::llvm_ir::{
     Emit, Symbols, at_end_of, call_arguments, inline_always, name_of, remove_attributes,
@@ -17,7 +18,7 @@ use crate::llvm_ir::{
 };
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
-use oxide_ir::{Attr, Builder, Ir, Loc, Op, Type};
+use oxide_ir::{Attr, Builder, Ir, Loc, Op, Type, Value, Values};
 
 pub(super) static PASS: Pass = Pass::module(
     "expand-device-calls",
@@ -27,6 +28,35 @@ pub(super) static PASS: Pass = Pass::module(
 
 /// The one variable that stands for dynamic shared memory.
 const DYNAMIC_SHARED: &str = "__oxide_dynamic_shared";
+
+/// The PTX that a function of this name stands for, if it is one of those.
+pub fn inline_ptx_in(name: &str) -> Option<String> {
+    match *name.splitn(4, '.').collect::<Vec<_>>() {
+        ["__oxide", "ptx", _, text] => Some(text.to_owned()),
+        ["__oxide", "asm", _, rest] => assembly::from_hex(rest.split_once('.')?.1),
+        _ => None,
+    }
+}
+
+fn expand_inline_ptx(
+    b: &mut Builder,
+    symbols: &Symbols,
+    request: &str,
+    arguments: &[Value],
+    results: &[Type],
+) -> Option<Values> {
+    match *request.splitn(3, '.').collect::<Vec<_>>() {
+        ["ptx", effects, text] => {
+            instruction::expand(b, effects, text, arguments, results.first().copied())
+        }
+        ["asm", effects, rest] if results.is_empty() => {
+            let (constraints, text) = rest.split_once('.')?;
+            assembly::expand(b, symbols, [effects, constraints, text], arguments)?;
+            Some(Values::new())
+        }
+        _ => None,
+    }
+}
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     let symbols = Symbols::new(ir, module);
@@ -38,16 +68,15 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
             symbols.error(ir, function, format!("`{}` is no device function", name.escape_debug()))
         };
         let (inputs, results) = function.signature(ir).ok_or_else(|| unknown(ir))?;
-        if let ["asm", effects, constraints, text] = *request.split('.').collect::<Vec<_>>() {
+        if request.starts_with("asm.") || request.starts_with("ptx.") {
             let (calls, error) = (symbols.calls(ir, name), unknown(ir));
-            if !results.is_empty() || calls.len() < symbols.references(name).len() {
+            if calls.len() < symbols.references(name).len() {
                 return Err(error);
             }
             for call in calls {
                 let (arguments, b) = (call_arguments(ir, call), &mut Builder::before(ir, call));
-                assembly::expand(b, effects, constraints, text, &arguments)
-                    .ok_or_else(|| error.clone())?;
-                call.erase(ir);
+                let values = expand_inline_ptx(b, &symbols, request, &arguments, results);
+                call.replace(ir, &values.ok_or_else(|| error.clone())?);
             }
             function.erase(ir);
             continue;

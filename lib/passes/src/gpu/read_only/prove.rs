@@ -117,8 +117,8 @@ fn has_unknown_write(ir: &Ir, function: Op, callees: &Callees) -> bool {
     let origins = Origins::new(ir, function);
     function.descendants(ir).into_iter().any(|op| {
         // Assembly and other functions can make an address of an integer, or load one.
-        let is_opaque =
-            op.is(ir, &llvm::INLINE_ASM) || op.is(ir, &llvm::CALL) && may_write(ir, op, callees);
+        let is_opaque = op.is(ir, &llvm::INLINE_ASM) && op.effects(ir).has(Effects::WRITE)
+            || op.is(ir, &llvm::CALL) && may_write(ir, op, callees);
         let writes_through = |(at, operand)| {
             classify(ir, op, at, callees) == Usage::MayWrite && origins.is_unidentified(operand)
         };
