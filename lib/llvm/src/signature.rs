@@ -45,6 +45,9 @@ pub fn signature_of(ir: &Ir, function: Op, params: Option<Vec<Param>>) -> Fallib
             let sizes = function.attr(ir, name)?.as_ints()?;
             sizes.iter().try_fold(1u32, |threads, &size| threads.checked_mul(size.try_into().ok()?))
         });
+    let cluster = function.attr(ir, nvvm::CLUSTER_SIZE).and_then(Attr::as_ints);
+    signature.cluster =
+        cluster.map(|sizes| [0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&size| size as u32)));
     check_function(ir, function, &signature)?;
     Ok(signature)
 }

@@ -173,7 +173,9 @@ impl<'a> Bound<'a> {
 fn accepts(param: &Param, found: Element) -> bool {
     param.element.is_none_or(|wanted| {
         let same_width = wanted.is_integer() && found.is_integer() && wanted.size() == found.size();
-        wanted == found || param.signless && same_width
+        // NumPy has no `bf16`, so its files hold the bits.
+        let is_bits = matches!((wanted, found), (Element::F16 | Element::Bf16, Element::U16));
+        wanted == found || is_bits || param.signless && same_width
     })
 }
 

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use oxide_simt::abi::Code;
+use oxide_simt::abi::{Code, MULTIPROCESSORS};
 
 use crate::arguments::Bound;
-use crate::{Error, Launch, Result};
+use crate::{Dim3, Error, Launch, Result};
+
+/// As many as the virtual GPU holds at once.
+const MAX_COOPERATIVE_THREADS: u64 = MULTIPROCESSORS as u64 * 2048;
 
 pub(crate) fn launch(
     code: &Code,
@@ -13,13 +16,22 @@ pub(crate) fn launch(
     arguments: &Bound,
     result: &mut [u8; 16],
 ) -> Result<Duration> {
+    let threads = launch.grid.volume() * launch.block.volume();
+    if launch.is_cooperative && threads > MAX_COOPERATIVE_THREADS {
+        return Err(Error::Usage(format!(
+            "a cooperative launch has at most {MAX_COOPERATIVE_THREADS} threads, not {threads}"
+        )));
+    }
+    // Its size, and the counter of the grid's barrier.
+    let mut workspace = [0u32; 2];
     let addresses: Vec<_> =
         arguments.buffers.iter().map(|(buffer, _)| buffer.pages.start() as u64).collect();
     arguments.with_pointers(&addresses, result, |params| {
         let launch = oxide_simt::Launch {
             grid: launch.grid.for_scheduler(),
             block: launch.block.for_scheduler(),
-            cluster: None,
+            cluster: launch.cluster.map(Dim3::for_scheduler),
+            workspace: launch.is_cooperative.then_some(workspace.as_mut_ptr() as u64),
             shared_bytes: launch.shared_bytes,
             cores: launch.cores,
             params,

@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use oxide_host::{
-    CudaContext, CudaFunction, CudaModule, DeviceBuffer, DriverError, launch_kernel_on_stream,
-    memory, sys,
+    CudaContext, CudaFunction, CudaModule, DeviceBuffer, DriverError,
+    launch_kernel_cooperative_on_stream, launch_kernel_ex_cooperative_on_stream,
+    launch_kernel_ex_on_stream, launch_kernel_on_stream, memory, sys,
 };
 
 use crate::arguments::Bound;
@@ -159,14 +160,21 @@ impl Function {
         let (grid, block) = (launch.grid.0.into(), launch.block.0.into());
         // SAFETY: the arguments are bound to the kernel's signature, and its buffers are the copies.
         arguments.with_pointers(&addresses, &mut [0; 16], |params| unsafe {
-            launch_kernel_on_stream(
-                &self.function,
-                grid,
-                block,
-                launch.shared_bytes,
-                &stream,
-                params,
-            )
+            let (function, shared) = (&self.function, launch.shared_bytes);
+            match (launch.cluster.map(|size| size.0.into()), launch.is_cooperative) {
+                (None, false) => {
+                    launch_kernel_on_stream(function, grid, block, shared, &stream, params)
+                }
+                (None, true) => launch_kernel_cooperative_on_stream(
+                    function, grid, block, shared, &stream, params,
+                ),
+                (Some(cluster), false) => launch_kernel_ex_on_stream(
+                    function, grid, block, shared, cluster, &stream, params,
+                ),
+                (Some(cluster), true) => launch_kernel_ex_cooperative_on_stream(
+                    function, grid, block, shared, cluster, &stream, params,
+                ),
+            }
         })?;
         // A kernel that has failed by now fails the first call too.
         end.record(&stream)

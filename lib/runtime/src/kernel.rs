@@ -5,7 +5,7 @@ use std::time::Duration;
 use oxide_simt::abi;
 
 use crate::arguments::Bound;
-use crate::{Argument, Error, Launch, Result, Scalar, Signature, cpu, cuda};
+use crate::{Argument, Dim3, Error, Launch, Result, Scalar, Signature, cpu, cuda};
 
 /// A kernel for the CPU or for a GPU. Its statics keep their values from one launch to the next.
 pub struct Kernel {
@@ -56,6 +56,13 @@ impl Kernel {
                 "the launch bounds of `{name}` allow {max} threads in a block, not {threads}"
             )));
         }
+        let launch = &match (self.signature.cluster.map(Dim3), launch.cluster) {
+            (Some(own), Some(asked)) if own != asked => {
+                return Err(Error::Usage(format!("`{name}` needs clusters of {own}, not {asked}")));
+            }
+            (Some(own), _) => launch.with_cluster(own)?,
+            (None, _) => *launch,
+        };
         log::info!("launching `{name}` with grid {} and block {}", launch.grid, launch.block);
         let mut result = [0; 16];
         let elapsed = match &self.code {

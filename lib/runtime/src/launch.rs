@@ -9,6 +9,7 @@ use crate::{Error, Result};
 const MAX_GRID: Dim3 = Dim3([i32::MAX as u32, 65_535, 65_535]);
 const MAX_BLOCK: Dim3 = Dim3([1024, 1024, 64]);
 const MAX_THREADS_IN_BLOCK: u64 = 1024;
+const MAX_BLOCKS_IN_CLUSTER: u64 = 8;
 const MAX_THREADS_LOG2: u32 = 40;
 const MAX_SHARED_BYTES: u32 = 227 << 10;
 const MAX_STACK_BYTES: u32 = 512 << 10;
@@ -78,6 +79,8 @@ impl fmt::Display for Dim3 {
 pub struct Launch {
     pub(crate) grid: Dim3,
     pub(crate) block: Dim3,
+    pub(crate) cluster: Option<Dim3>,
+    pub(crate) is_cooperative: bool,
     pub(crate) shared_bytes: u32,
     pub(crate) stack_bytes: Option<u32>,
     pub(crate) cores: Option<NonZeroUsize>,
@@ -112,6 +115,28 @@ impl Launch {
         Self::new(u32::try_from(blocks).unwrap_or(u32::MAX), block)
     }
 
+    /// Groups the blocks into clusters of this size, which must divide the grid's and hold at most 8.
+    pub fn with_cluster(self, cluster: impl Into<Dim3>) -> Result<Self> {
+        let (cluster, grid) = (cluster.into(), self.grid);
+        if !(1..=MAX_BLOCKS_IN_CLUSTER).contains(&cluster.volume()) {
+            return Err(Error::Usage(format!(
+                "a cluster has from 1 to {MAX_BLOCKS_IN_CLUSTER} blocks, not {cluster}"
+            )));
+        }
+        if grid.0.iter().zip(cluster.0).any(|(blocks, size)| blocks % size != 0) {
+            return Err(Error::Usage(format!(
+                "clusters of {cluster} do not divide the grid {grid}"
+            )));
+        }
+        Ok(Self { cluster: Some(cluster), ..self })
+    }
+
+    /// Runs all blocks at once, as a barrier across the grid needs. The launch fails if the device
+    /// cannot hold them.
+    pub fn cooperative(self) -> Self {
+        Self { is_cooperative: true, ..self }
+    }
+
     /// Gives each block this much dynamic shared memory, at most 227 KiB.
     pub fn with_shared_bytes(self, shared_bytes: u32) -> Result<Self> {
         if shared_bytes > MAX_SHARED_BYTES {
@@ -141,6 +166,14 @@ impl Launch {
 
 impl Default for Launch {
     fn default() -> Self {
-        Self { grid: 1.into(), block: 1.into(), shared_bytes: 0, stack_bytes: None, cores: None }
+        Self {
+            grid: 1.into(),
+            block: 1.into(),
+            cluster: None,
+            is_cooperative: false,
+            shared_bytes: 0,
+            stack_bytes: None,
+            cores: None,
+        }
     }
 }

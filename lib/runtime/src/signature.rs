@@ -14,6 +14,8 @@ pub struct Signature {
     pub params: Vec<Param>,
     /// The most threads that a block may have, from the launch bounds.
     pub max_threads: Option<u32>,
+    /// The size of its clusters, if it was compiled for one.
+    pub cluster: Option<[u32; 3]>,
     /// The result of a function that is not a kernel.
     pub result: Option<Element>,
     /// Whether its stack has no known bound, so that a GPU should give it a large one.
@@ -68,7 +70,14 @@ pub enum ParamKind {
 impl Signature {
     /// A kernel's signature, without launch bounds.
     pub fn new(name: impl Into<String>, params: Vec<Param>) -> Self {
-        Self { name: name.into(), params, max_threads: None, result: None, may_recurse: false }
+        Self {
+            name: name.into(),
+            params,
+            max_threads: None,
+            cluster: None,
+            result: None,
+            may_recurse: false,
+        }
     }
 
     /// The parameters that take an argument, in order.

@@ -90,7 +90,7 @@ fn registers(code: &Code, launch: &Launch) -> LaunchRegisters {
     static LAUNCHES: AtomicU64 = AtomicU64::new(1);
     let shared_bytes = code.static_shared_bytes + launch.shared_bytes as usize;
     // CUDA's cooperative groups look for the workspace in these two.
-    let workspace = launch.gpu.and_then(|gpu| gpu.workspace).unwrap_or(0);
+    let workspace = launch.workspace.unwrap_or(0);
     let mut environment = [0; 32];
     (environment[1], environment[2]) = ((workspace >> 32) as u32, workspace as u32);
     LaunchRegisters {

@@ -49,6 +49,8 @@ pub struct Launch<'a> {
     pub block: Dim3,
     /// The blocks of a cluster, which divide the grid.
     pub cluster: Option<Dim3>,
+    /// For a cooperative launch, the address of the memory that a grid's barrier uses.
+    pub workspace: Option<u64>,
     /// Each block's dynamic shared memory.
     pub shared_bytes: u32,
     /// All of them, if this is `None`.
@@ -69,8 +71,6 @@ pub struct VirtualGpu<'a> {
     pub local_bytes: u32,
     /// The address of the packed parameters, in device memory.
     pub params: u64,
-    /// For a cooperative launch, the address of the memory that a grid's barrier uses.
-    pub workspace: Option<u64>,
     pub heap: &'a Heap,
     /// How long all threads may poll memory that does not change, before that is a deadlock.
     pub spin_limit: Duration,
@@ -94,6 +94,6 @@ impl Launch<'_> {
     }
 
     pub(crate) fn is_cooperative(&self) -> bool {
-        self.gpu.is_some_and(|gpu| gpu.workspace.is_some())
+        self.workspace.is_some()
     }
 }

@@ -54,6 +54,12 @@ pub(crate) struct Flags {
     /// The number of threads in each block
     #[arg(long, value_name = "X[,Y,Z]", default_value = "1", requires = "kernel")]
     pub block: Dim3,
+    /// The number of blocks in each cluster
+    #[arg(long, value_name = "X[,Y,Z]", requires = "kernel")]
+    pub cluster: Option<Dim3>,
+    /// Run all blocks at once, so that they can wait for each other
+    #[arg(long, requires = "kernel")]
+    pub cooperative: bool,
     /// The dynamic shared memory of each block
     #[arg(long, value_name = "N", default_value_t = 0, requires = "kernel")]
     pub shared_bytes: u32,

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use flags::{Device, Flags};
 use oxide_cli::{Error, Result, write_output, write_stderr, write_stdout};
-use oxide_compiler::{Compilation, Language, architecture_of};
+use oxide_compiler::{Compilation, Language};
 use oxide_opt::Watcher;
 use oxide_runtime::{Argument, Buffer, Gpu, Kernel, Launch, Signature, Spec, Value};
 
@@ -28,6 +28,12 @@ fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
         .map_err(classify)?;
     if let Some(bytes) = flags.stack_bytes {
         launch = launch.with_stack_bytes(bytes).map_err(classify)?;
+    }
+    if let Some(cluster) = flags.cluster {
+        launch = launch.with_cluster(cluster).map_err(classify)?;
+    }
+    if flags.cooperative {
+        launch = launch.cooperative();
     }
     if let Some(cores) = flags.cores {
         launch = launch.with_cores(cores);
@@ -113,7 +119,7 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
         (Some(symbol), Some(gpu)) => {
             if !has_passes {
                 let mut options = flags.ptx.options();
-                options.arch = architecture_of(&gpu)?;
+                options.arch = compilation.architecture_on(&gpu)?;
                 compilation.lower()?;
                 compilation.finish_gpu_pipeline(&options, Some(&symbol))?;
             }
