@@ -3,9 +3,10 @@
 //! `core::sync::atomic` works in kernels too. Its updates are atomic across the GPU, but not with
 //! the host.
 
+use crate::narrow::{bf16, f16};
 use core::cell::UnsafeCell;
 use core::marker::PhantomData;
-use private::{Integer, Scope, Value};
+use private::{Binary16, Integer, Scope, Value};
 
 pub use core::sync::atomic::Ordering as AtomicOrdering;
 
@@ -140,11 +141,131 @@ aliases! {
     i64: BlockAtomicI64 DeviceAtomicI64 SystemAtomicI64;
     f32: BlockAtomicF32 DeviceAtomicF32 SystemAtomicF32;
     f64: BlockAtomicF64 DeviceAtomicF64 SystemAtomicF64;
+    bf16: BlockAtomicBf16 DeviceAtomicBf16 SystemAtomicBf16;
+}
+
+/// An `f16` that is atomic within a block.
+pub type BlockAtomicF16 = ScopedAtomicF16<Block>;
+/// An `f16` that is atomic across the GPU.
+pub type DeviceAtomicF16 = ScopedAtomicF16<Device>;
+/// An `f16` that is atomic across GPUs and the host.
+pub type SystemAtomicF16 = ScopedAtomicF16<System>;
+
+/// A [`ScopedAtomic`] whose methods take and give either [`struct@f16`] or nightly Rust's primitive.
+#[repr(transparent)]
+pub struct ScopedAtomicF16<S>(ScopedAtomic<f16, S>);
+
+macro_rules! half_updates {
+    ($($method:ident)*) => {$(
+        #[doc = concat!("As [`ScopedAtomic::", stringify!($method), "`].")]
+        #[inline(always)]
+        pub fn $method<T: Binary16>(&self, value: T, order: AtomicOrdering) -> T {
+            T::from_narrow(self.0.$method(value.to_narrow(), order))
+        }
+    )*};
+}
+
+impl<S: Scope> ScopedAtomicF16<S> {
+    /// An atomic that holds `value`.
+    pub const fn new(value: f16) -> Self {
+        Self(ScopedAtomic::new(value))
+    }
+
+    /// Views the float at `ptr` as an atomic.
+    ///
+    /// # Safety
+    /// As for [`ScopedAtomic::from_ptr`].
+    #[inline(always)]
+    pub const unsafe fn from_ptr<'a, T: Binary16>(ptr: *mut T) -> &'a Self {
+        // SAFETY: `Self` has the layout of `T`, and the caller vouches for the rest.
+        unsafe { &*(ptr as *const Self) }
+    }
+
+    /// Reads the value.
+    #[inline(always)]
+    pub fn load<T: Binary16>(&self, order: AtomicOrdering) -> T {
+        T::from_narrow(self.0.load(order))
+    }
+
+    /// Writes the value.
+    #[inline(always)]
+    pub fn store<T: Binary16>(&self, value: T, order: AtomicOrdering) {
+        self.0.store(value.to_narrow(), order)
+    }
+
+    half_updates!(swap fetch_add fetch_sub);
+}
+
+/// Defines atomic additions to both halves of a word.
+macro_rules! packed_additions {
+    ($($(#[$doc:meta])* $name:ident = $type:literal;)*) => {$(
+        $(#[$doc])*
+        /// It returns the word before. Each half is atomic by itself, relaxed, across the GPU.
+        ///
+        /// # Safety
+        /// `address` must be aligned and valid, and accesses that race with this one must be atomic.
+        #[inline(always)]
+        pub unsafe fn $name(address: *mut u32, value: u32) -> u32 {
+            crate::instruction::ptx!(
+                volatile concat!("atom.relaxed.gpu.add.noftz.", $type, " $0, [$1], $2;"),
+                (address: *mut u32, value: u32) -> u32
+            )
+        }
+    )*};
+}
+
+packed_additions! {
+    /// Adds a pair of `f16`.
+    atom_add_f16x2 = "f16x2";
+    /// Adds a pair of `bf16`, on sm_90 and later.
+    atom_add_bf16x2 = "bf16x2";
 }
 
 /// The calls `__oxide.atomic.OPERATION.TYPE(pointer, values…, ordering, scope)`.
 #[allow(clippy::missing_safety_doc)]
 mod private {
+    use crate::narrow::{bf16, f16};
+
+    #[diagnostic::on_unimplemented(message = "`{Self}` is not an `f16`")]
+    pub trait Binary16: Copy {
+        fn to_narrow(self) -> f16;
+        fn from_narrow(value: f16) -> Self;
+    }
+
+    #[cfg(oxide)]
+    mod types {
+        use crate::narrow;
+
+        macro_rules! binary16 {
+            ($($type:ty)*) => {$(
+                impl super::Binary16 for $type {
+                    #[inline(always)]
+                    fn to_narrow(self) -> narrow::f16 {
+                        narrow::f16::from_bits(self.to_bits())
+                    }
+
+                    #[inline(always)]
+                    fn from_narrow(value: narrow::f16) -> Self {
+                        Self::from_bits(value.to_bits())
+                    }
+                }
+            )*};
+        }
+        binary16!(f16 narrow::f16);
+    }
+
+    /// Stable Rust cannot name the primitive type, and no atomic runs here.
+    #[cfg(not(oxide))]
+    impl<T: Copy> Binary16 for T {
+        fn to_narrow(self) -> f16 {
+            crate::foreign::outside_kernel()
+        }
+
+        fn from_narrow(_: f16) -> Self {
+            crate::foreign::outside_kernel()
+        }
+    }
+
     pub trait Scope {
         const CODE: u32;
     }
@@ -189,7 +310,7 @@ mod private {
         (@type Self $type:ident) => { $type };
     }
 
-    operations!(Value: Copy for u32 i32 u64 i64 f32 f64 = {
+    operations!(Value: Copy for u32 i32 u64 i64 f16 bf16 f32 f64 = {
         load() -> Self;
         store(value);
         swap(value) -> Self;

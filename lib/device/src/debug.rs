@@ -16,6 +16,20 @@ pub fn trap() -> ! {
     panic!("the kernel called trap")
 }
 
+crate::instruction::instructions! { safe
+    /// Stops in the debugger. Without one, it ends the launch with an error.
+    pub fn breakpoint() = volatile "brkpt;";
+}
+
+/// Signals event `N`, from 0 to 15, to a profiler.
+#[inline(always)]
+pub fn prof_trigger<const N: u32>() {
+    const { assert!(N < 16, "the events are numbered 0 to 15") };
+    crate::instruction::ptx!(volatile "pmevent ${1:n};", (event: u32 = N))
+}
+
+pub use crate::gpu_printf;
+
 /// `assert!`, under cuda-oxide's name.
 #[macro_export]
 macro_rules! gpu_assert {

@@ -20,20 +20,49 @@
 //! It links `std` on purpose: that gives `#![no_std]` kernels `f32::sqrt`, `exp` and the like.
 
 #![warn(missing_docs)]
+// For atomics on the primitive type. The tools build this crate with unstable features allowed.
+#![cfg_attr(oxide, feature(f16))]
 
+pub mod async_copy;
 pub mod atomic;
+pub mod barrier;
+pub mod bf16;
+pub mod bf16x2;
+pub mod cluster;
+pub mod convert;
+pub mod cooperative_groups;
+pub mod cusimd;
 pub mod debug;
 pub mod disjoint;
+pub mod dotprod;
+pub mod f16;
+pub mod f16x2;
 pub mod fence;
+pub mod float;
 mod foreign;
+pub mod grid;
+mod instruction;
+pub mod mma_frag;
+pub mod narrow;
 #[cfg(oxide)]
 mod panic;
 mod printf;
+pub mod prmt;
 mod ptx;
 pub mod shared;
+pub mod swizzle;
+pub mod tcgen05;
 pub mod thread;
+pub mod tma;
 pub mod warp;
+pub mod wgmma;
+pub mod wmma;
 
+pub use barrier::{
+    Barrier, BarrierToken, GeneralBarrier, Invalidated, ManagedBarrier, MmaBarrier,
+    MmaBarrierHandle, Ready, TmaBarrier, TmaBarrier0, TmaBarrier1, TmaBarrierHandle, Uninit,
+};
+pub use cusimd::{CuSimd, Float2, Float4};
 pub use disjoint::DisjointSlice;
 pub use fence::{threadfence, threadfence_block, threadfence_system};
 pub use oxide_device_macros::{
@@ -41,13 +70,14 @@ pub use oxide_device_macros::{
 };
 pub use shared::{DynamicSharedArray, SharedArray};
 pub use thread::*;
+pub use tma::TmaDescriptor;
 
 /// What the macros expand to. Not for use by hand.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::foreign::outside_kernel;
     pub use crate::printf::{Argument, complete_format, vprintf};
-    pub use crate::ptx::Operand;
+    pub use crate::ptx::{Operand, c_string};
     pub use oxide_device_macros::{
         __launch as launch, __printf as printf, __ptx_asm as ptx_asm, DeviceCopy,
     };

@@ -11,8 +11,9 @@
 /// }
 /// ```
 ///
-/// `%N` is the Nth operand and `%%` a percent sign. An operand's constraint is `h`, `r` or `l`
-/// (16, 32 or 64 bits), `f` or `d` (`f32` or `f64`), or `n` (a constant integer).
+/// `%N` is the Nth operand and `%%` a percent sign. An operand's constraint is `h`, `r`, `l` or `q`
+/// (16, 32, 64 or 128 bits), `f` or `d` (`f32` or `f64`), `n` (a constant integer), or `C` (a constant
+/// byte string such as `b".rn\0"`, which becomes part of the text).
 ///
 /// The instructions stay where they are written. `clobber("memory")` says that they use memory.
 /// `options(register_only)` says that they only compute their outputs from their inputs, and
@@ -20,6 +21,11 @@
 #[macro_export]
 macro_rules! ptx_asm {
     ($($arguments:tt)*) => { $crate::__private::ptx_asm!($crate, $($arguments)*) };
+}
+
+/// The address of an operand with the constraint `C`.
+pub const fn c_string<const N: usize>(text: &'static [u8; N]) -> *const u8 {
+    text.as_ptr()
 }
 
 /// A type that fits the register type `R`.
@@ -51,6 +57,7 @@ operands! {
     u16: [u16] [i16];
     u32: [u32] [i32];
     u64: [u64] [i64] [usize] [isize] <T>[*const T] <T>[*mut T];
+    u128: [u128] [i128];
     f32: [f32];
     f64: [f64];
 }

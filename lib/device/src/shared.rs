@@ -133,6 +133,25 @@ impl<T, const ALIGN: usize> DynamicSharedArray<T, ALIGN> {
     }
 }
 
+crate::foreign::special_registers! {
+    /// The bytes of dynamic shared memory that the launch gave each block.
+    dynamic_smem_size: u32 = "dynamic_smem_size";
+}
+
+crate::instruction::instructions! { safe
+    /// The bytes of static and dynamic shared memory, rounded up to the GPU's unit of allocation.
+    pub fn total_smem_size() -> u32 = pure "mov.u32 $0, %total_smem_size;";
+}
+
+/// The address within shared memory that instructions such as `ldmatrix.shared` take.
+///
+/// # Safety
+/// `ptr` must point into the shared memory of a block of this cluster.
+#[inline(always)]
+pub unsafe fn cvta_generic_to_shared_offset(ptr: *const u8) -> u64 {
+    crate::instruction::ptx!(pure "mov.u32 $0, ${1:shared};", (ptr: *const u8) -> u32) as u64
+}
+
 /// A number of bytes, as a type.
 pub struct Bytes<const N: usize>;
 

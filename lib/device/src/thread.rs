@@ -29,6 +29,21 @@ special_registers! {
     gridDim_y: u32 = "nctaid.y";
     /// The grid's blocks along z.
     gridDim_z: u32 = "nctaid.z";
+    /// The multiprocessor that runs this thread at present.
+    smid: u32 = "smid";
+    /// A bound on [`smid`], which may exceed the number of multiprocessors.
+    nsmid: u32 = "nsmid";
+}
+
+crate::instruction::instructions! { safe
+    /// A number that tells this launch from the others in its context.
+    pub fn gridid() -> u64 = pure "mov.u64 $0, %gridid;";
+}
+
+/// This thread's number within its block, where x varies fastest.
+#[inline(always)]
+pub(crate) fn rank_in_block() -> u32 {
+    (threadIdx_z() * blockDim_y() + threadIdx_y()) * blockDim_x() + threadIdx_x()
 }
 
 /// Waits until every thread of the block is here, and shows each the others' writes.

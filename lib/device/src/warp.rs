@@ -21,13 +21,35 @@ crate::foreign::special_registers! {
     lanemask_ge: u32 = "lanemask.ge";
     /// The mask of the lanes above this one.
     lanemask_gt: u32 = "lanemask.gt";
+    /// The warp's slot on its multiprocessor, which may change as it runs. See also [`warp_id`].
+    warpid: u32 = "warpid";
+    /// A bound on [`warpid`].
+    nwarpid: u32 = "nwarpid";
 }
 
 /// Which of its block's warps this is.
 #[inline(always)]
 pub fn warp_id() -> u32 {
-    let row = thread::threadIdx_z() * thread::blockDim_y() + thread::threadIdx_y();
-    (row * thread::blockDim_x() + thread::threadIdx_x()) / 32
+    thread::rank_in_block() / 32
+}
+
+/// How many lanes this warp has, in a block of one dimension: 32, except in the last warp.
+#[inline(always)]
+pub fn live_lanes_1d() -> u32 {
+    (thread::blockDim_x() - (thread::threadIdx_x() & !31)).min(32)
+}
+
+crate::instruction::instructions! { safe
+    /// Picks one lane of `mask`, and says whether it is this one. Needs sm_90.
+    pub fn is_elected_sync(mask: u32) -> bool = volatile "elect.sync _|$0, $1;";
+    fn elect(mask: u32) -> u32 = volatile "{ .reg .pred p; elect.sync $0|p, $1; }";
+}
+
+/// Picks one lane of `mask`, and gives that lane and whether it is this one. Needs sm_90.
+#[inline(always)]
+pub fn elect_sync(mask: u32) -> (u32, bool) {
+    let leader = elect(mask);
+    (leader, leader == lane_id())
 }
 
 /// Defines safe functions that are each one NVVM intrinsic.
@@ -224,4 +246,33 @@ reductions! {
     reduce_min_f64: f64 = f64::min, shuffle_xor_f64;
     /// The greatest value in all 32 lanes.
     reduce_max_f64: f64 = f64::max, shuffle_xor_f64;
+}
+
+/// Defines reductions over the first `live_lanes` lanes, which leave the result in each of them.
+macro_rules! partial_reductions {
+    ($($name:ident: $type:ty = $what:literal, $combine:path, $shuffle:ident;)*) => {$(
+        #[doc = concat!("The ", $what, " lanes 0 to `live_lanes - 1`, which all make this call.")]
+        #[inline(always)]
+        pub fn $name(mut value: $type, live_lanes: u32) -> $type {
+            let (mask, mut distance) = (ALL_LANES >> (32 - live_lanes), 16);
+            while distance > 0 {
+                let source = lane_id() + distance;
+                let other = $shuffle(mask, value, source.min(live_lanes - 1));
+                if source < live_lanes {
+                    value = $combine(value, other);
+                }
+                distance /= 2;
+            }
+            $shuffle(mask, value, 0)
+        }
+    )*};
+}
+
+partial_reductions! {
+    reduce_sum_f32_partial: f32 = "sum over", core::ops::Add::add, shuffle_f32_sync;
+    reduce_min_f32_partial: f32 = "least value in", f32::min, shuffle_f32_sync;
+    reduce_max_f32_partial: f32 = "greatest value in", f32::max, shuffle_f32_sync;
+    reduce_sum_f64_partial: f64 = "sum over", core::ops::Add::add, shuffle_f64_sync;
+    reduce_min_f64_partial: f64 = "least value in", f64::min, shuffle_f64_sync;
+    reduce_max_f64_partial: f64 = "greatest value in", f64::max, shuffle_f64_sync;
 }

@@ -4,6 +4,8 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::num::Wrapping;
 
+use oxide_device::narrow;
+
 /// Plain data, which is copied to and from the GPU as bytes.
 ///
 /// # Safety
@@ -26,7 +28,9 @@ macro_rules! plain {
 }
 
 plain!((), u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
-plain!(crate::sys::CUtensorMap);
+plain!(crate::sys::CUtensorMap, oxide_device::TmaDescriptor);
+plain!(narrow::f16, narrow::bf16, narrow::f16x2, narrow::bf16x2);
+plain!(narrow::tf32, narrow::e4m3, narrow::e5m2);
 #[cfg(feature = "f16")]
 plain!(f16);
 #[cfg(feature = "half")]

@@ -66,6 +66,21 @@ fn floats(x: &f32, out: &mut [f64; 3]) {
     (out[0], out[1]) = (fused.into(), power.into());
 }
 
+// Constant text, a register of 128 bits, and a place that is evaluated once.
+// LAUNCH: other_forms --arg u32:65537 --arg u64[3]
+// CHECK-NEXT: 4295098369 65537 7
+#[kernel]
+fn other_forms(x: u32, out: &mut [u64; 3]) {
+    const MODE: &[u8; 6] = b".wide\0";
+    let (mut calls, mut wide) = (0, (x as u128) << 64 | 6);
+    unsafe {
+        ptx_asm!("mul%1%2.u32 %0, %3, %3;", out("=l") out[0], in("C") MODE, in("C") b"\0", in("r") x);
+        ptx_asm!("{ .reg .b64 a, b; mov.b128 {a, b}, %0; mov.b128 %0, {b, a}; }", inout("+q") wide);
+        (out[1], out[2]) = (wide as u64, (wide >> 64) as u64);
+        ptx_asm!("add.u64 %0, %0, 1;", inout("+l") out[{ calls += 1; calls + 1 }], clobber("~{memory}"));
+    }
+}
+
 // The carry flag lasts from one snippet to the next.
 // LAUNCH: carries --arg u32:4294967295 --arg u32[2]
 // CHECK-NEXT: 1 8

@@ -41,6 +41,16 @@ struct Operand {
     expression: TokenStream,
 }
 
+impl Operand {
+    /// What stands for the expression of operand `at` in the expansion. An `inout` is evaluated once.
+    fn place(&self, at: usize) -> String {
+        match self.is_input && self.is_output {
+            true => format!("*__oxide_place_{at}"),
+            false => format!("${}", at + 2),
+        }
+    }
+}
+
 impl Asm {
     fn read(&mut self, item: &[TokenTree]) -> Result<()> {
         let unknown = || Error::at(item, "expected `in`, `out`, `inout`, `clobber` or `options`");
@@ -51,8 +61,12 @@ impl Asm {
             ("in", [_, ..]) => ("", true, false),
             ("out", [_, ..]) => ("=", false, true),
             ("inout", [_, ..]) => ("+", true, true),
-            ("clobber", []) if text.as_deref() == Some("memory") => {
+            ("clobber", []) if matches!(text.as_deref(), Some("memory" | "~{memory}")) => {
                 self.clobbers_memory = true;
+                return Ok(());
+            }
+            // PTX has no fixed registers, so LLVM's other clobbers say nothing.
+            ("clobber", []) if text.as_deref().is_some_and(|it| it.starts_with("~{")) => {
                 return Ok(());
             }
             ("options", []) => return self.read_options(arguments),
@@ -62,11 +76,14 @@ impl Asm {
             Some("h") => ('h', "u16"),
             Some("r") => ('r', "u32"),
             Some("l") => ('l', "u64"),
+            Some("q") => ('q', "u128"),
             Some("f") => ('f', "f32"),
             Some("d") => ('d', "f64"),
             Some("n") if !is_output => ('n', "i64"),
+            Some("C") if !is_output => ('C', "*const u8"),
             _ => {
-                let forms = ["h", "r", "l", "f", "d"].map(|letter| format!("\"{prefix}{letter}\""));
+                let forms =
+                    ["h", "r", "l", "q", "f", "d"].map(|letter| format!("\"{prefix}{letter}\""));
                 return Err(Error::at(item, format!("expected one of {}", forms.join(", "))));
             }
         };
@@ -105,14 +122,18 @@ impl Asm {
         let mut constraints = Vec::new();
         let [mut parameters, mut slots, mut arguments, mut results] = [const { String::new() }; 4];
         let operands = || self.operands.iter().enumerate();
-        for (at, Operand { constraint, register, .. }) in operands().filter(|it| it.1.is_output) {
+        for (at, operand) in operands().filter(|it| it.1.is_output) {
+            let Operand { constraint, register, .. } = operand;
             numbers[at] = constraints.len();
             constraints.push(format!("={constraint}"));
             parameters += &format!("output{at}: *mut {register},");
             slots += &format!("let mut __oxide_{at} = 0 as {register};");
             arguments += &format!("&raw mut __oxide_{at},");
-            let place = at + 2;
-            results += &format!("${place} = $0::__private::Operand::from_register(__oxide_{at});");
+            if operand.is_input {
+                slots += &format!("let __oxide_place_{at} = &raw mut ${};", at + 2);
+            }
+            let place = operand.place(at);
+            results += &format!("{place} = $0::__private::Operand::from_register(__oxide_{at});");
         }
         let effects = self.effects(!constraints.is_empty())?;
         for (at, operand) in operands().filter(|it| it.1.is_input) {
@@ -125,10 +146,11 @@ impl Asm {
             parameters += &format!("input{at}: {},", operand.register);
             arguments += &match operand.constraint {
                 'n' => format!("const {{ (${}) as i64 }},", at + 2),
+                'C' => format!("const {{ $0::__private::c_string(${}) }},", at + 2),
                 _ => format!(
-                    "$0::__private::Operand::<{}>::into_register(${}),",
+                    "$0::__private::Operand::<{}>::into_register({}),",
                     operand.register,
-                    at + 2
+                    operand.place(at)
                 ),
             };
         }

@@ -89,6 +89,9 @@ fn spell(param: &Param) -> String {
     format!("{{{}}}", text::list(entries))
 }
 
+/// The structs of `oxide_device` and of the `half` crate that stand for floats, with their bits.
+const HALF_FLOATS: [(&str, u64); 4] = [("f16", 16), ("bf16", 16), ("f16x2", 32), ("bf16x2", 32)];
+
 /// The one scalar type that fills all of a type.
 fn sole_scalar<'tcx>(types: &Types<'tcx>, layout: Layout<'tcx>) -> Option<String> {
     let bits = layout.size.bits();
@@ -99,6 +102,9 @@ fn sole_scalar<'tcx>(types: &Types<'tcx>, layout: Layout<'tcx>) -> Option<String
         ty::Float(_) => Some(format!("f{bits}")),
         ty::Array(part, _) | ty::Pat(part, _) => sole_scalar(types, types.layout(part)),
         ty::Adt(adt, _) if adt.is_enum() => None,
+        ty::Adt(..) if HALF_FLOATS.contains(&(&*short_name(layout.ty), bits)) => {
+            Some(short_name(layout.ty).replace("x2", ""))
+        }
         ty::Adt(..) | ty::Tuple(_) | ty::Closure(..) => {
             let fields = types.sized_fields(layout);
             let filled: u64 = fields.iter().map(|(_, field)| field.size.bits()).sum();

@@ -127,6 +127,15 @@ fn sole_scalar(ty: Node) -> Option<String> {
             other => other.into(),
         }),
         ARRAY => sole_scalar(ty.base()?),
+        // The floats of `oxide_device` and of the `half` crate.
+        STRUCT
+            if matches!(
+                (&*ty.name(), ty.size()),
+                ("f16" | "bf16", 2) | ("f16x2" | "bf16x2", 4)
+            ) =>
+        {
+            Some(ty.name().replace("x2", ""))
+        }
         STRUCT | UNION => {
             let fields = ty.members().into_iter().filter_map(Node::base);
             let fields: Vec<_> = fields.filter(|field| field.size() > 0).collect();
