@@ -141,3 +141,34 @@ pub const fn accumulator_coords(thread: usize, tile: usize, index: usize) -> (us
     let (row, column) = acc_coords(thread, index);
     (thread / 32 % 4 * 16 + row, 16 * tile + index / 4 * 8 + column)
 }
+
+/// Calls `visit(row, column, sum)` for each of this thread's sums.
+///
+/// It is unrolled, so the sums stay in registers. A loop that indexes them may put them on the stack.
+#[inline(always)]
+pub fn for_each_sum<S: Copy, const TILES: usize>(
+    sums: &[[S; 8]; TILES],
+    mut visit: impl FnMut(usize, usize, S),
+) {
+    const { assert!(TILES <= 16, "a product has at most 256 columns") };
+    macro_rules! unrolled {
+        ($($tile:literal)*) => {$(
+            if const { $tile < TILES } {
+                visit_tile(sums, $tile, &mut visit);
+            }
+        )*};
+    }
+    unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+}
+
+#[inline(always)]
+fn visit_tile<S: Copy>(sums: &[[S; 8]], tile: usize, visit: &mut impl FnMut(usize, usize, S)) {
+    let thread = crate::thread::rank_in_block() as usize;
+    macro_rules! unrolled {
+        ($($index:literal)*) => {$(
+            let (row, column) = accumulator_coords(thread, tile, $index);
+            visit(row, column, sums[tile][$index]);
+        )*};
+    }
+    unrolled!(0 1 2 3 4 5 6 7);
+}

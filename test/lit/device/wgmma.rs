@@ -26,19 +26,29 @@ fn fill<T>(depth: usize, place: fn(usize, usize) -> usize, from: impl Fn(i32) ->
     let (tile, line) = (thread::threadIdx_x() as usize / 64, thread::threadIdx_x() as usize % 64);
     thread::sync_threads();
     for k in 0..depth {
-        let value = from(if tile == 0 { a(line, k) } else { b(k, line) });
-        unsafe { tiles[tile].add(place(line, k * size_of::<T>())).cast::<T>().write(value) };
+        let (start, value) = if tile == 0 { (tiles[0], a(line, k)) } else { (tiles[1], b(k, line)) };
+        unsafe { start.add(place(line, k * size_of::<T>())).cast::<T>().write(from(value)) };
     }
     unsafe { fence_proxy_async_shared_cta() };
     thread::sync_threads();
     tiles
 }
 
+/// The layout without a swizzle: blocks of 8 lines by 16 bytes.
+fn in_blocks(line: usize, byte: usize) -> usize {
+    line / 8 * 256 + byte / 16 * 128 + line % 8 * 16 + byte % 16
+}
+
+#[inline(never)]
+fn product(row: usize, column: usize, depth: usize, b: fn(usize, usize) -> i32) -> i32 {
+    (0..depth).map(|k| a(row, k) * b(k, column)).sum()
+}
+
 #[inline(never)]
 fn check(sums: &[[f32; 8]], depth: usize, b: fn(usize, usize) -> i32) {
     for (at, &sum) in sums.as_flattened().iter().enumerate() {
         let (row, column) = accumulator_coords(thread::threadIdx_x() as usize, at / 8, at % 8);
-        assert!(sum as i32 == 1 + (0..depth).map(|k| a(row, k) * b(k, column)).sum::<i32>());
+        assert!(sum as i32 == 1 + product(row, column, depth, b));
     }
 }
 
@@ -48,9 +58,7 @@ fn check(sums: &[[f32; 8]], depth: usize, b: fn(usize, usize) -> i32) {
 unsafe fn types(passed: &AtomicU32) {
     macro_rules! each {
         ($($function:ident $tiles:literal $depth:literal $from:expr;)*) => {$(
-            // Blocks of 8 lines by 16 bytes.
-            let place = |line, byte| line / 8 * 256 + byte / 16 * 128 + line % 8 * 16 + byte % 16;
-            let [a, right] = fill($depth, place, |value| $from(value as _))
+            let [a, right] = fill($depth, in_blocks, |value| $from(value as _))
                 .map(|tile| unsafe { make_smem_desc_custom(tile, 128, 256, false) });
             let mut sums = [[1 as _; 8]; $tiles];
             wgmma_fence();
@@ -104,19 +112,27 @@ unsafe fn swizzled(steps: u32, passed: &AtomicU32) {
     passed.fetch_add(1, Relaxed);
 }
 
-// Arithmetic on the sums stays behind the wait, and the widest product needs no stack.
+// The widest product needs no stack. B repeats its first 8 columns, since its stride is 0.
+// LAUNCH: widest --block 128 --arg u64:60 --arg u32[1]
+// CHECK-NEXT: 15360
 // PTX-LABEL: .entry widest(
 // PTX-NOT: .local
 // PTX: wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16
-// PTX-NOT: add.f32
-// PTX: wgmma.wait_group.sync.aligned 0;
-// PTX: add.f32
+// PTX-NOT: .local
+// PTX: ret;
 #[kernel]
-unsafe fn widest(a: u64, b: u64, out: &mut f32) {
-    let mut sums = [[0.0; 8]; 16];
+unsafe fn widest(rows: usize, passed: &AtomicU32) {
+    let [left, right] = fill(16, in_blocks, |value| f16::from_f32(value as f32));
+    let (mut sums, mut count) = ([[0.0; 8]; 16], 0);
     wgmma_fence();
-    unsafe { wgmma_mma_f32_f16(&mut sums, a, b) };
+    unsafe {
+        let right = make_smem_desc_custom(right, 128, 0, false);
+        wgmma_mma_f32_f16(&mut sums, make_smem_desc_custom(left, 128, 256, false), right);
+    }
     wgmma_commit_group();
     wgmma_wait_group::<0>();
-    *out = sums[0][0] + sums[15][7];
+    for_each_sum(&sums, |row, column, sum| {
+        count += u32::from(row < rows && sum as i32 == product(row, column % 8, 16, b));
+    });
+    passed.fetch_add(count, Relaxed);
 }

@@ -13,7 +13,7 @@
 //! ```
 //!
 //! The `half` crate's types have the same layout, so `f16::from_bits(other.to_bits())` converts either
-//! way for nothing, and [`f16::from_bits_slice`] and [`f16::to_bits_slice`] do that for slices.
+//! way for nothing, and `from_bits_slice` and `to_bits_slice` do that for slices.
 
 #![allow(non_camel_case_types)]
 
