@@ -8,6 +8,7 @@ use oxide_llvm::ptx::{Arch, Options};
 use oxide_passes::Report;
 use oxide_passes::llvm_ir::copy_module;
 
+use crate::compilation::kernels;
 use crate::{Compilation, Frontend, input};
 
 /// Without a choice, the first of these that has all that the kernels use. The driver compiles its PTX
@@ -34,12 +35,17 @@ pub fn compile_program(
     let mut compilation = Compilation::new(&mut input, reports);
     compilation.lower()?;
     let lowered = compilation.module;
+    // The host may load a module whose generic kernels it never launches.
+    let is_empty = kernels(&lowered).is_empty();
 
     let compile = |arch: Arch| -> Result<(String, String)> {
         let (mut options, mut reports) = (options.clone(), Vec::new());
         options.arch = arch;
-        let mut compilation = Compilation::of(copy_module(&lowered), &input, &mut reports);
-        compilation.finish_gpu_pipeline(&options, None)?;
+        let module = if is_empty { Default::default() } else { copy_module(&lowered) };
+        let mut compilation = Compilation::of(module, &input, &mut reports);
+        if !is_empty {
+            compilation.finish_gpu_pipeline(&options, None)?;
+        }
         let ptx = compilation.emit_ptx(arch)?;
         let warning = |report| if let Report::Diagnostic(it) = report { Some(it) } else { None };
         Ok((ptx, input.render(&Vec::from_iter(reports.into_iter().filter_map(warning)))))

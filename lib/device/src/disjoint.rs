@@ -96,20 +96,35 @@ impl<'a, T, IndexSpace> DisjointSlice<'a, T, IndexSpace> {
     }
 }
 
-impl<T> DisjointSlice<'_, T, RowWidthIndex> {
+/// An index space whose slices hold the width of their rows.
+///
+/// # Safety
+/// The type is a `u32`.
+pub unsafe trait HasRowWidth {}
+
+// SAFETY: it is a `u32`.
+unsafe impl HasRowWidth for RowWidthIndex {}
+
+impl<T, IndexSpace: HasRowWidth> DisjointSlice<'_, T, IndexSpace> {
     /// Views `len` elements at `ptr`, in rows of `row_width`.
     ///
     /// # Safety
     /// As for [`Self::from_raw_parts`], and all threads must give the same width.
     #[inline(always)]
     pub unsafe fn from_raw_parts_with_space(ptr: *mut T, len: usize, row_width: u32) -> Self {
-        Self { ptr, len, space: MaybeUninit::new(RowWidthIndex(row_width)), borrow: PhantomData }
+        // SAFETY: the index space is a `u32`.
+        Self {
+            ptr,
+            len,
+            space: unsafe { core::mem::transmute_copy(&row_width) },
+            borrow: PhantomData,
+        }
     }
 
     /// The number of elements in a row.
     #[inline(always)]
     pub fn row_width(&self) -> u32 {
-        // SAFETY: every way to make a slice sets these four bytes.
-        unsafe { self.space.assume_init_ref() }.0
+        // SAFETY: the index space is a `u32`, which every way to make a slice sets.
+        unsafe { self.space.as_ptr().cast::<u32>().read() }
     }
 }

@@ -23,12 +23,15 @@
 // For atomics on the primitive type. The tools build this crate with unstable features allowed.
 #![cfg_attr(oxide, feature(f16))]
 
+pub mod access;
 pub mod async_copy;
 pub mod atomic;
 pub mod barrier;
 pub mod bf16;
 pub mod bf16x2;
 pub mod cluster;
+pub mod constant;
+pub mod contract;
 pub mod convert;
 pub mod cooperative_groups;
 pub mod cusimd;
@@ -40,6 +43,7 @@ pub mod f16x2;
 pub mod fence;
 pub mod float;
 mod foreign;
+mod generic_shared;
 pub mod grid;
 mod instruction;
 pub mod mma_frag;
@@ -54,6 +58,9 @@ pub mod swizzle;
 pub mod tcgen05;
 pub mod thread;
 pub mod tma;
+pub mod uniform;
+pub mod vector;
+pub mod view;
 pub mod warp;
 pub mod wgmma;
 pub mod wmma;
@@ -62,20 +69,25 @@ pub use barrier::{
     Barrier, BarrierToken, GeneralBarrier, Invalidated, ManagedBarrier, MmaBarrier,
     MmaBarrierHandle, Ready, TmaBarrier, TmaBarrier0, TmaBarrier1, TmaBarrierHandle, Uninit,
 };
+pub use constant::{ConstantMemory, ConstantMemoryValue};
 pub use cusimd::{CuSimd, Float2, Float4};
 pub use disjoint::DisjointSlice;
 pub use fence::{threadfence, threadfence_block, threadfence_system};
 pub use oxide_device_macros::{
-    cluster_launch, cooperative_launch, cuda_module, device, kernel, launch_bounds,
+    cluster_launch, constant, cooperative_launch, cuda_module, device, kernel, launch_bounds,
+    launch_contract,
 };
 pub use shared::{DynamicSharedArray, SharedArray};
 pub use thread::*;
 pub use tma::TmaDescriptor;
+pub use uniform::Uniform;
+pub use view::*;
 
 /// What the macros expand to. Not for use by hand.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::foreign::outside_kernel;
+    pub use crate::generic_shared::{shared, shared_address};
     pub use crate::printf::{Argument, complete_format, vprintf};
     pub use crate::ptx::{Operand, c_string};
     pub use oxide_device_macros::{

@@ -1,6 +1,9 @@
 //! Where a thread is in its launch, and the barrier of its block.
 
 use crate::DisjointSlice;
+pub use crate::contract::{
+    LaunchContext, LaunchContextRef, ThreadCoord2D32, ThreadIndex32, coord_2d_u32, index_1d_u32,
+};
 use crate::foreign::special_registers;
 use core::{fmt, marker::PhantomData};
 
@@ -76,6 +79,15 @@ pub unsafe fn index_2d_runtime<'kernel>(
     row_stride: usize,
 ) -> Option<ThreadIndex<'kernel, Runtime2DIndex>> {
     row_major(row_stride)
+}
+
+/// The number of this warp in a 1-D launch, for its first lane. The other lanes get `None`.
+#[inline(always)]
+pub fn warp_index<'kernel>() -> Option<ThreadIndex<'kernel, WarpIndex>> {
+    // A block's last warp may be partial, so this is not `index_1d() / 32`.
+    let index =
+        blockIdx_x() as usize * blockDim_x().div_ceil(32) as usize + threadIdx_x() as usize / 32;
+    threadIdx_x().is_multiple_of(32).then(|| ThreadIndex::new(index))
 }
 
 /// [`index_2d`] in the rows of a slice, whose width the host gives with `RowWidth`.
@@ -169,7 +181,10 @@ pub enum Runtime2DIndex {}
 
 /// The index space of [`index_2d_in`]. A slice in it holds the width of its rows.
 #[repr(transparent)]
-pub struct RowWidthIndex(pub(crate) u32);
+pub struct RowWidthIndex(u32);
+
+/// The index space of [`warp_index`].
+pub enum WarpIndex {}
 
 /// An index space whose type says all that is needed to work out a thread's index.
 pub trait IndexFormula: Sized {

@@ -16,6 +16,7 @@
 #[path = "launcher/mod.rs"]
 pub mod __private;
 pub mod context;
+mod contract;
 pub mod device_buffer;
 mod device_copy;
 mod driver;
@@ -38,6 +39,10 @@ pub mod sys;
 
 pub use __private::RowWidth;
 pub use context::{CudaContext, SyncPolicy, init};
+pub use contract::{
+    BlockRequirement, KernelLaunchConfig, KernelLaunchContract, LaunchConfig1D, LaunchConfig2D,
+    LaunchConfig3D, LaunchContractError, LaunchContractSpec, PreparedLaunch,
+};
 pub use device_buffer::{DeviceBuffer, DeviceCopy};
 pub use embedded::EmbeddedModuleError;
 pub use error::{DriverError, IntoResult};

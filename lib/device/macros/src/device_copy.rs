@@ -1,7 +1,7 @@
 //! `#[derive(DeviceCopy)]`: a struct or union is `DeviceCopy` if each of its fields is.
 
+use crate::crates::host_crate;
 use crate::generics::Generics;
-use crate::host_crate::host_crate;
 use crate::item::split_visibility;
 use crate::tokens::{Error, List, Result, commas, fill, is_word, split_list, stream, ungrouped};
 use proc_macro::{Delimiter, Span, TokenStream, TokenTree};

@@ -9,7 +9,7 @@ use proc_macro::{Delimiter, Ident, Span, TokenTree};
 
 pub(crate) struct Function<'a> {
     pub(crate) item: &'a [TokenTree],
-    pub(crate) visibility: &'a [TokenTree],
+    pub(crate) is_unsafe: bool,
     pub(crate) name: &'a TokenTree,
     pub(crate) generics: Generics,
     pub(crate) parameters: Vec<Parameter>,
@@ -24,7 +24,7 @@ pub(crate) struct Parameter {
 impl<'a> Function<'a> {
     pub(crate) fn parse(item: &'a [TokenTree]) -> Result<Self> {
         let not_a_function = || Error::new(Span::call_site(), "#[kernel] is only for a function");
-        let (visibility, rest) = split_visibility(item);
+        let (_, rest) = split_visibility(item);
         let keyword = rest.iter().position(|token| is_word(token, "fn"));
         let (qualifiers, rest) = rest.split_at(keyword.ok_or_else(not_a_function)?);
         let [_, name, signature @ .., _body] = rest else { return Err(not_a_function()) };
@@ -41,7 +41,8 @@ impl<'a> Function<'a> {
         if !["", "->()", "->!"].contains(&&*stream(result).to_string().replace(' ', "")) {
             return Err(Error::at(result, "a kernel cannot return a value: write it to a buffer"));
         }
-        Ok(Self { item, visibility, name, generics, parameters })
+        let is_unsafe = qualifiers.iter().any(|token| is_word(token, "unsafe"));
+        Ok(Self { item, is_unsafe, name, generics, parameters })
     }
 
     pub(crate) fn plain_name(&self) -> String {

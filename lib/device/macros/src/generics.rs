@@ -83,6 +83,17 @@ impl Generics {
             .filter_map(|it| if let Parameter::Type(name) = it { name.first() } else { None })
     }
 
+    /// Whether a type parameter is bound by `Fn` or its kin.
+    pub(crate) fn is_callable(&self, name: &TokenTree) -> bool {
+        let is_call =
+            |word: &TokenTree| ["Fn", "FnMut", "FnOnce"].iter().any(|it| is_word(word, it));
+        let mut bounds = self.parameters.iter().chain(&self.predicates);
+        bounds.any(|it| {
+            it.first().is_some_and(|first| is_word(first, &name.to_string()))
+                && it.iter().any(is_call)
+        })
+    }
+
     /// What follows the name of a struct that has these parameters and no data.
     pub(crate) fn marker_struct(&self) -> TokenStream {
         let (parameters, fields): (Vec<_>, Vec<_>) = (self.each())

@@ -1,7 +1,9 @@
-//! What every item starts with: its attributes and its visibility.
+//! What every item has: attributes, a visibility and a place in the source.
 
-use crate::tokens::{as_group, is_punct, is_word, stream, ungrouped};
+use crate::tokens::{as_group, fill, is_punct, is_word, stream, ungrouped};
 use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
+use std::env;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// An outer attribute of an item.
 pub(crate) struct Attribute {
@@ -63,4 +65,31 @@ pub(crate) fn split_visibility(item: &[TokenTree]) -> (&[TokenTree], &[TokenTree
         [word, ..] if is_word(word, "pub") => 1,
         _ => 0,
     })
+}
+
+/// The visibility of what is generated for an item. The host's code is usually outside its module.
+pub(crate) fn launcher_visibility(item: &[TokenTree]) -> TokenStream {
+    match split_visibility(item).0 {
+        [] => fill("pub(crate)", &[]),
+        written => stream(written),
+    }
+}
+
+/// Tells an item from others of its name in a program, by where these tokens of it were written. It is
+/// the same for the host and for the device.
+pub(crate) fn fingerprint(tokens: &[TokenTree]) -> String {
+    let mut hasher = DefaultHasher::new();
+    for variable in ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"] {
+        env::var_os(variable).hash(&mut hasher);
+    }
+    // A macro may make several items at one place, from other tokens.
+    let mut pending = tokens.to_vec();
+    while let Some(token) = pending.pop() {
+        let span = token.span();
+        (span.local_file(), span.line(), span.column()).hash(&mut hasher);
+        if let TokenTree::Group(group) = token {
+            pending.extend(group.stream());
+        }
+    }
+    format!("{:016x}", hasher.finish())
 }

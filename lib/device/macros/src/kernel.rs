@@ -6,32 +6,44 @@
 //! known. A static named `__oxide.kernel.NAME` holds the descriptor of an instance that is known
 //! here; the launcher holds that of one which host code asks for.
 
+use crate::crates::{device_crate, host_crate};
 use crate::function::Function;
-use crate::host_crate::host_crate;
+use crate::item::fingerprint;
 use crate::launch_shape::LaunchShape;
 use crate::launcher::Launcher;
 use crate::symbol::{INSTANCES_VARIABLE, WHOLE_PROGRAM_VARIABLE, instance_symbol};
-use crate::tokens::{Error, List, Result, fill, plain_name, split_list, stream, string, ungrouped};
-use proc_macro::{Span, TokenStream, TokenTree};
+use crate::tokens::{
+    Error, List, Result, fill, is_punct, is_word, plain_name, split_list, stream, string,
+    ungrouped, with_stream,
+};
+use proc_macro::{TokenStream, TokenTree};
 use std::collections::BTreeMap;
 use std::env;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
-pub(crate) fn expand(types: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    let mut item = Vec::from_iter(item);
+pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let mut item = ungrouped(item);
     let shape = LaunchShape::take(&mut item)?;
-    let flat = ungrouped(stream(&item));
-    let kernel = Kernel { function: Function::parse(&flat)?, shape };
+    let kernel = Kernel { function: Function::parse(&item)?, shape };
+    let (mut types, mut context) = (Vec::new(), None);
+    for argument in split_list(arguments, List::Types) {
+        match &argument[..] {
+            [key, sign, name] if is_word(key, "launch_context") && is_punct(sign, '=') => {
+                context = Some(name.clone())
+            }
+            // A promise that every index is in bounds. Checks that cost little are kept all the same.
+            [flag] if is_word(flag, "unchecked_indexing") => {}
+            ty => types.push(stream(ty)),
+        }
+    }
     let requests = env::var(INSTANCES_VARIABLE).ok();
     let instances = kernel.instances(types, requests.as_deref().unwrap_or_default())?;
 
-    let mut expansion = fill("#[allow(dead_code)] $0", &[stream(&item)]);
+    let mut expansion = fill("#[allow(dead_code)] $0", &[kernel.with_prologue(context)]);
     if requests.is_some() {
         expansion.extend(instances.into_iter().map(|(symbol, it)| kernel.marker(&symbol, it)));
     }
     if let Some(host) = host_crate() {
-        let launcher = Launcher::new(&kernel.function, host)?;
-        expansion.extend(launcher.functions(&kernel, requests.is_some()));
+        expansion.extend(Launcher::new(&kernel, host)?.functions(requests.is_some())?);
     }
     Ok(expansion)
 }
@@ -42,14 +54,51 @@ pub(crate) struct Kernel<'a> {
 }
 
 impl Kernel<'_> {
+    /// The function, with statements for what its contract gives it.
+    fn with_prologue(&self, context: Option<TokenTree>) -> TokenStream {
+        let (contract, mut prologue) = (self.shape.contract.as_ref(), TokenStream::new());
+        if let Some(name) = context {
+            let domain =
+                contract.map_or("UnknownDomain".into(), |it| format!("Domain{}", it.domain));
+            let coordinates =
+                if contract.is_some_and(|it| it.has_u32_coordinates) { "U32" } else { "Native" };
+            let template = format!(
+                "#[allow(unused_variables)]
+                let $1 = &unsafe {{
+                    $0::LaunchContext::<$0::contract::{domain}, $0::contract::{coordinates}Coordinates>::assume()
+                }};"
+            );
+            prologue.extend(fill(&template, &[device_crate(), name.into()]));
+        }
+        if let Some(bytes) = contract.and_then(|it| it.shared_alignment.clone()) {
+            // Dynamic shared memory gets the greatest alignment that any use asks for.
+            let template = "$0::DynamicSharedArray::<u8, { $1 as usize }>::get_raw();";
+            prologue.extend(fill(template, &[device_crate(), bytes]));
+        }
+        match self.function.item {
+            [header @ .., TokenTree::Group(body)] if !prologue.is_empty() => {
+                // Inner attributes must stay first.
+                let tokens = Vec::from_iter(body.stream());
+                let is_inner = |it: &&[TokenTree]| is_punct(&it[0], '#') && is_punct(&it[1], '!');
+                let (inner, rest) =
+                    tokens.split_at(3 * tokens.chunks_exact(3).take_while(is_inner).count());
+                let body = with_stream(
+                    body,
+                    [stream(inner), prologue, stream(rest)].into_iter().collect(),
+                );
+                fill("$0 $1", &[stream(header), body.into()])
+            }
+            item => stream(item),
+        }
+    }
+
     /// The generic arguments of each instance, by its symbol.
     fn instances(
         &self,
-        types: TokenStream,
+        mut wanted: Vec<TokenStream>,
         requests: &str,
     ) -> Result<BTreeMap<String, TokenStream>> {
         let (name, span) = (self.function.plain_name(), self.function.name.span());
-        let mut wanted = Vec::from_iter(split_list(types, List::Types).iter().map(|it| stream(it)));
         if !self.function.generics.has_instances() {
             if !wanted.is_empty() {
                 return Err(Error::new(span, "only a generic kernel takes types"));
@@ -77,29 +126,11 @@ impl Kernel<'_> {
         Ok(instances)
     }
 
-    /// Tells this kernel from others of its name, alike for the host and the device.
-    pub(crate) fn fingerprint(&self) -> String {
-        let mut hasher = DefaultHasher::new();
-        for variable in ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"] {
-            env::var_os(variable).hash(&mut hasher);
-        }
-        // A macro may make several kernels at one place, from other tokens.
-        let mut pending = self.function.item.to_vec();
-        while let Some(token) = pending.pop() {
-            (token.span().line(), token.span().column()).hash(&mut hasher);
-            if let TokenTree::Group(group) = token {
-                pending.extend(group.stream());
-            }
-        }
-        Span::call_site().local_file().hash(&mut hasher);
-        format!("{:016x}", hasher.finish())
-    }
-
     /// The static that holds an instance's descriptor.
     fn marker(&self, symbol: &str, arguments: TokenStream) -> TokenStream {
         let mut exported = format!("__oxide.kernel.{symbol}");
         if env::var_os(WHOLE_PROGRAM_VARIABLE).is_some() {
-            exported += &format!(".{}", self.fingerprint());
+            exported += &format!(".{}", fingerprint(self.function.item));
         }
         // Another `const _` would renumber the user's, and so change the ids of types in them.
         let template = format!(

@@ -1,5 +1,6 @@
 //! The attributes beside `#[kernel]` that say how it must be launched. `#[kernel]` reads them all.
 
+use crate::contract::Contract;
 use crate::item::Attribute;
 use crate::tokens::{Error, List, Result, commas, fill, split_list, stream};
 use proc_macro::{Span, TokenStream, TokenTree};
@@ -12,6 +13,7 @@ pub(crate) struct LaunchShape {
     bounds: Option<Vec<TokenStream>>,
     cluster: Option<Vec<TokenStream>>,
     pub(crate) is_cooperative: bool,
+    pub(crate) contract: Option<Contract>,
 }
 
 impl LaunchShape {
@@ -25,7 +27,8 @@ impl LaunchShape {
         let cluster = take_numbers(item, "cluster_launch", &[None, Some("1"), Some("1")], usage)?;
         let usage = "#[cooperative_launch] takes no arguments";
         let is_cooperative = take_numbers(item, "cooperative_launch", &[], usage)?.is_some();
-        Ok(Self { bounds, cluster, is_cooperative })
+        let contract = take(item, "launch_contract").as_ref().map(Contract::parse).transpose()?;
+        Ok(Self { bounds, cluster, is_cooperative, contract })
     }
 
     /// The array that the front ends read: the bounds, the cluster and the block, with 0 for none.
@@ -33,7 +36,20 @@ impl LaunchShape {
         let or_zeros = |numbers: &Option<Vec<TokenStream>>, count| {
             commas(numbers.clone().unwrap_or_else(|| vec![fill("0", &[]); count]))
         };
-        fill("[$0 $1 0, 0, 0]", &[or_zeros(&self.bounds, 2), or_zeros(&self.cluster, 3)])
+        let block = self.contract.as_ref().and_then(|contract| contract.block.clone());
+        fill(
+            "[$0 $1 $2]",
+            &[or_zeros(&self.bounds, 2), or_zeros(&self.cluster, 3), or_zeros(&block, 3)],
+        )
+    }
+
+    /// The `BlockRequirement` of its contract, without that type's name.
+    pub(crate) fn block_requirement(&self) -> TokenStream {
+        let most = self.bounds.as_ref().map_or(fill("1024", &[]), |bounds| bounds[0].clone());
+        match self.contract.as_ref().and_then(|contract| contract.block.clone()) {
+            Some(block) => fill("exact_within(($0), $1)", &[commas(block), most]),
+            None => fill("MaxThreads($0)", &[most]),
+        }
     }
 }
 

@@ -2,10 +2,14 @@
 //!
 //! They have no dependencies, so that the tools can build them with one call of rustc.
 
+mod argument;
+mod contract;
+mod crates;
 mod device_copy;
 mod function;
+mod generic_shared;
 mod generics;
-mod host_crate;
+
 mod item;
 mod kernel;
 mod launch;
@@ -19,6 +23,7 @@ mod ptx_name;
 mod symbol;
 mod tokens;
 mod unroll;
+mod variable;
 
 use proc_macro::TokenStream;
 use tokens::Error;
@@ -30,7 +35,7 @@ use tokens::Error;
 /// Under `cargo oxide`, it is compiled for each instance that host code launches.
 #[proc_macro_attribute]
 pub fn kernel(types: TokenStream, item: TokenStream) -> TokenStream {
-    let item = unroll::without_unroll_hints(item);
+    let item = generic_shared::rewrite(unroll::without_unroll_hints(item));
     kernel::expand(types, item.clone()).unwrap_or_else(|error| error.beside(item))
 }
 
@@ -53,14 +58,31 @@ pub fn cooperative_launch(nothing: TokenStream, item: TokenStream) -> TokenStrea
     defer("cooperative_launch", nothing, item)
 }
 
+/// Says what a kernel needs of its launch. The launcher checks that, and so needs no `unsafe`:
+/// `#[launch_contract(domain = 1, block = (256, 1, 1), requires = (input.len() >= n))]`.
+#[proc_macro_attribute]
+pub fn launch_contract(terms: TokenStream, item: TokenStream) -> TokenStream {
+    defer("launch_contract", terms, item)
+}
+
 fn defer(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
     launch_shape::defer(name, arguments, item.clone()).unwrap_or_else(|error| error.beside(item))
 }
 
-/// Marks a function as meant for kernels. It is optional: a kernel may call any function.
+/// Puts a `static` that is a `ConstantMemory` in constant memory, where the host can set it.
+#[proc_macro_attribute]
+pub fn constant(_: TokenStream, item: TokenStream) -> TokenStream {
+    variable::constant(item.clone()).unwrap_or_else(|error| error.beside(item))
+}
+
+/// On a static, lets the host set it and read it. On a function it is optional, since a kernel may
+/// call any; it lets a `SharedArray` use the function's generics.
 #[proc_macro_attribute]
 pub fn device(_: TokenStream, item: TokenStream) -> TokenStream {
-    tokens::fill("#[allow(dead_code)] $0", &[unroll::without_unroll_hints(item)])
+    variable::global(&item).unwrap_or_else(|| {
+        let item = generic_shared::rewrite(unroll::without_unroll_hints(item));
+        tokens::fill("#[allow(dead_code)] $0", &[item])
+    })
 }
 
 /// Gives a module `load`, and a `LoadedModule` with a method that launches each of its kernels.

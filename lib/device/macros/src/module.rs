@@ -1,10 +1,13 @@
 //! `#[cuda_module]`: gives a module, and each module in it that has kernels, a `LoadedModule`.
 
+use crate::crates::host_crate;
 use crate::function::Function;
-use crate::host_crate::host_crate;
 use crate::item::{Attribute, split_visibility};
+use crate::kernel::Kernel;
+use crate::launch_shape::LaunchShape;
 use crate::launcher::Launcher;
-use crate::tokens::{as_group, fill, is_punct, is_word, stream, ungrouped, with_stream};
+use crate::tokens::{as_group, fill, is_punct, is_word, mentions, stream, ungrouped, with_stream};
+use crate::variable::{Static, is_global};
 use proc_macro::{Delimiter, TokenStream, TokenTree};
 
 const LOADED_MODULE: &str = "
@@ -45,9 +48,13 @@ const LOADERS: [(&str, &str); 2] = [
     ),
     (
         "from_module",
-        "/// Takes the kernels from a module that was compiled from this very source.
+        "/// Takes the kernels from a module.
+        ///
+        /// # Safety
+        /// It must have been compiled from this very source. A kernel with a contract is then
+        /// launched without `unsafe`.
         #[allow(dead_code, unreachable_pub)]
-        pub fn from_module(module: $0::Arc<$0::CudaModule>) -> $0::Result<LoadedModule> {
+        pub $1 fn from_module(module: $0::Arc<$0::CudaModule>) -> $0::Result<LoadedModule> {
             ::core::result::Result::Ok(LoadedModule { module })
         }",
     ),
@@ -75,11 +82,17 @@ fn with_launchers(
             !inner.windows(2).any(|it| is_word(&it[0], "fn") && is_word(&it[1], name))
         });
         // `#[kernel]` reports what is wrong with a kernel.
+        let mut read = inner.clone();
         if Attribute::find(&inner, "kernel").is_some()
-            && let Ok(function) = Function::parse(&inner)
-            && let Ok(launcher) = Launcher::new(&function, host.clone())
+            && let Ok(shape) = LaunchShape::take(&mut read)
+            && let Ok(kernel) = Function::parse(&read).map(|function| Kernel { function, shape })
+            && let Ok(launcher) = Launcher::new(&kernel, host.clone())
         {
-            methods.extend(launcher.method());
+            methods.extend(launcher.methods());
+        } else if let Some(variable) = Static::parse(&inner).filter(is_global)
+            && ["constant", "device"].iter().any(|name| Attribute::find(&inner, name).is_some())
+        {
+            methods.extend(variable.methods(host));
         }
         let is_apart = Attribute::find(&inner, "cuda_module").is_some();
         let expanded = if is_apart { None } else { with_launchers(&inner, host, false) };
@@ -87,13 +100,14 @@ fn with_launchers(
         content.extend(expanded.unwrap_or_else(|| stream(&written)));
     }
 
-    let host = std::slice::from_ref(host);
     if is_outermost {
-        content.extend(loaders.iter().map(|(_, loader)| fill(loader, host)));
+        let has_contract = mentions(item, &["launch_contract".into()]);
+        let parts = [host.clone(), fill(if has_contract { "unsafe" } else { "" }, &[])];
+        content.extend(loaders.iter().map(|(_, loader)| fill(loader, &parts)));
     } else {
-        methods.extend(fill(FROM_PARENT, host));
+        methods.extend(fill(FROM_PARENT, std::slice::from_ref(host)));
     }
-    content.extend(fill(LOADED_MODULE, &[host[0].clone(), methods]));
+    content.extend(fill(LOADED_MODULE, &[host.clone(), methods]));
     let parts = [stream(&item[..item.len() - 1]), with_stream(body, content).into()];
     (is_outermost || has_kernels).then(|| parts.into_iter().collect())
 }

@@ -105,6 +105,14 @@ pub(crate) fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(found) if found.to_string() == word)
 }
 
+/// Whether any of these words is among the tokens, at any depth.
+pub(crate) fn mentions(tokens: &[TokenTree], names: &[String]) -> bool {
+    tokens.iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&Vec::from_iter(group.stream()), names),
+        word => names.iter().any(|name| is_word(word, name)),
+    })
+}
+
 pub(crate) fn as_group(token: &TokenTree, delimiter: Delimiter) -> Option<&Group> {
     match token {
         TokenTree::Group(group) if group.delimiter() == delimiter => Some(group),

@@ -15,8 +15,21 @@ pub fn path_in(tcx: TyCtxt<'_>, krate: &str, definition: DefId) -> Option<String
     })
 }
 
-/// The panic that stands in for a function of `std` that harmless code mentions, and that needs a host.
+/// Whether the function asks which features the host's processor has.
+pub fn is_feature_probe(tcx: TyCtxt<'_>, definition: DefId) -> bool {
+    let path = path_in(tcx, "std_detect", definition).or_else(|| path_in(tcx, "core", definition));
+    path.is_some_and(|path| host_rules::is_feature_probe(&path))
+}
+
+/// The panic that stands in for a function that harmless code mentions, and that needs a host.
 pub fn stand_in_panic(tcx: TyCtxt<'_>, definition: DefId) -> Option<&'static str> {
+    // It is called only after a probe has found those features. The processor's own intrinsics are refused.
+    if matches!(tcx.def_kind(definition), DefKind::Fn | DefKind::AssocFn)
+        && !tcx.codegen_fn_attrs(definition).target_features.is_empty()
+        && path_in(tcx, "core", definition).is_none()
+    {
+        return Some("a kernel cannot call a function that needs features of the host's processor");
+    }
     match path_in(tcx, "std", definition)?.as_str() {
         "panicking::catch_unwind::cleanup" => Some("a kernel cannot catch a panic"),
         // Formatting any `io::Error` mentions it, but no call in a kernel fails with such a code.

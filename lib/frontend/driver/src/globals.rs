@@ -16,6 +16,7 @@ use rustc_span::def_id::DefId;
 
 use crate::errors::{self, Site};
 use crate::host_rules::Refusal;
+use crate::markers;
 use crate::module::Module;
 use crate::parameters::is_device_type;
 use crate::text::{self, quote};
@@ -79,7 +80,9 @@ impl<'tcx> Module<'tcx> {
         if tcx.is_foreign_item(id) {
             return self.foreign_static(id);
         }
-        let symbol = self.symbol(id);
+        let exported = tcx.codegen_fn_attrs(id).symbol_name.map(|name| name.to_string());
+        let exported = exported.filter(|name| markers::is_host_variable(name));
+        let symbol = exported.map_or_else(|| self.symbol(id), Rc::from);
         let memory = definition.eval_initializer().ok()?;
         let is_shared = matches!(tcx.def_kind(id), DefKind::Static { nested: false, .. })
             && self.holds_shared_array(
@@ -95,6 +98,15 @@ impl<'tcx> Module<'tcx> {
             self.globals.pending.push_back((symbol.clone(), memory, self.site));
         }
         Some(Target { symbol, is_shared })
+    }
+
+    /// Queues the statics that the host sets and reads, whether or not a kernel uses them.
+    pub fn keep_host_variables(&mut self) {
+        for (symbol, id) in crate::foreign::exported_symbols(self.tcx) {
+            if markers::is_host_variable(symbol) {
+                self.target(stable(self.tcx.reserve_and_set_static_alloc(id)));
+            }
+        }
     }
 
     /// A static that an `extern` block declares, which some crate must define.

@@ -60,6 +60,17 @@ pub(crate) fn is_ignored(symbol: &str) -> bool {
         || symbol.ends_with("__rust_dealloc")
 }
 
+/// Whether the function at this path, or this assembly, asks which features the host's processor has.
+/// Its result is all zeros on a device, which says that there are none.
+pub(crate) fn is_feature_probe(text: &str) -> bool {
+    ["detect::cache::detect_and_initialize", "::xsave::_xgetbv"]
+        .iter()
+        .any(|end| text.ends_with(end))
+        || text
+            .split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':')
+            .any(|word| word == "cpuid")
+}
+
 /// Whether the item at this path within `std`, such as `time::Instant`, is the operating system's.
 /// Such a function is refused at the door, rather than at the system call deep inside it.
 pub(crate) fn is_system(path: &str) -> bool {

@@ -8,6 +8,11 @@ use std::collections::HashMap;
 /// in a whole program a dot and its fingerprint.
 pub(crate) const STATIC_PREFIX: &str = "__oxide.kernel.";
 
+/// Whether the symbol is that of a static which the host sets and reads, and so must be kept.
+pub(crate) fn is_host_variable(symbol: &str) -> bool {
+    ["__oxide.constant.", "__oxide.global."].iter().any(|prefix| symbol.starts_with(prefix))
+}
+
 /// The crate and the name of the generic function that is instantiated for each instance of a kernel
 /// that host code asks for. It returns a constant that starts with the address of a descriptor, a
 /// `TypeId`, and the `&str` that goes ahead of that id in the kernel's name.
@@ -37,15 +42,15 @@ pub(crate) fn instance_name(prefix: &str, type_id: u128) -> String {
 }
 
 /// The kernel's attributes, and their numbers.
-pub(crate) fn shape_attributes(shape: &Shape) -> impl Iterator<Item = (&'static str, &[u32])> {
+pub(crate) fn shape_attributes(shape: &Shape) -> impl Iterator<Item = (&'static str, Vec<u32>)> {
     let (cluster, block) = (&shape[2..5], &shape[5..]);
     // PTX allows no bound beside an exact size.
-    let max_threads = if block[0] == 0 { &shape[..1] } else { &[0] };
+    let max_threads = if block[0] == 0 { shape[0] } else { 0 };
     let attributes = [
-        ("nvvm.maxntid", max_threads),
-        ("nvvm.minctasm", &shape[1..2]),
-        ("nvvm.cluster_dim", cluster),
-        ("nvvm.reqntid", block),
+        ("nvvm.maxntid", vec![max_threads, 1, 1]),
+        ("nvvm.minctasm", vec![shape[1]]),
+        ("nvvm.cluster_dim", cluster.to_vec()),
+        ("nvvm.reqntid", block.to_vec()),
     ];
-    attributes.into_iter().filter(|(_, numbers)| numbers.iter().any(|&number| number != 0))
+    attributes.into_iter().filter(|(_, numbers)| numbers[0] != 0)
 }

@@ -92,6 +92,9 @@ impl<'tcx> Module<'tcx> {
             let callee = Rc::new(Callee { symbol: symbol.into(), signature });
             self.functions.push(Function { instance, callee, reached_from: None, bounds });
         }
+        if !self.functions.is_empty() {
+            self.keep_host_variables();
+        }
         self.translate_pending();
         if let Some(site) = self.panic_fmt_site {
             self.site = site;

@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 use std::ptr::{self, null_mut};
 
-use oxide_device::thread::{Index1D, Index2D, RowWidthIndex, Runtime2DIndex};
+use oxide_device::thread::{Index1D, Index2D, RowWidthIndex, Runtime2DIndex, WarpIndex};
+use oxide_device::view::{LinearTiles, RowMajorTiles, RuntimeRowMajorTiles};
 
 use super::Result;
 use crate::sys::CUdeviceptr;
@@ -128,8 +129,15 @@ pub trait IndexSpace {
     fn slice<'a, T: 'a>(buffer: Self::Buffer<'a, T>) -> Slice;
 }
 
+/// An index space in which no two threads of a launch along so many axes have the same index.
+#[diagnostic::on_unimplemented(
+    message = "threads of a launch along {AXES} axes would share the elements of a slice in `{Self}`",
+    note = "lower the contract's `domain`, or give the `DisjointSlice` another index space"
+)]
+pub trait InDomain<const AXES: u8> {}
+
 macro_rules! spaces {
-    ($buffer:ty, $slice:expr; $([$($size:ident)*] $space:ty),*) => {$(
+    (@buffer $buffer:ty, $slice:expr, [$($size:ident)*] $space:ty) => {
         impl<$(const $size: usize),*> IndexSpace for $space {
             type Buffer<'a, T: 'a> = $buffer;
 
@@ -138,6 +146,14 @@ macro_rules! spaces {
                 $slice(buffer)
             }
         }
+    };
+    (@domain $axes:literal, [$($size:ident)*] $space:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<$(const $size: usize),*> InDomain<$axes> for $space {}
+    };
+    ($buffer:ty, $slice:expr; $($sizes:tt $space:ty: $($axes:literal)*,)*) => {$(
+        spaces!(@buffer $buffer, $slice, $sizes $space);
+        $(spaces!(@domain $axes, $sizes $space);)*
     )*};
 }
 
@@ -145,5 +161,15 @@ fn with_row_width<T>(rows: RowWidth<T>) -> Slice {
     Slice { row_width: Some(rows.width), ..Slice::new(rows.buffer) }
 }
 
-spaces!(&'a mut DeviceBuffer<T>, Slice::new; [] Index1D, [STRIDE] Index2D<STRIDE>, [] Runtime2DIndex);
-spaces!(RowWidth<'a, T>, with_row_width; [] RowWidthIndex);
+spaces! { &'a mut DeviceBuffer<T>, Slice::new;
+    [] Index1D: 1,
+    [] WarpIndex: 1,
+    [N] LinearTiles<N>: 1,
+    [STRIDE] Index2D<STRIDE>: 1 2,
+    [] Runtime2DIndex: 1 2,
+    [ROWS COLS STRIDE] RowMajorTiles<ROWS, COLS, STRIDE>: 2,
+}
+spaces! { RowWidth<'a, T>, with_row_width;
+    [] RowWidthIndex: 1 2,
+    [ROWS COLS] RuntimeRowMajorTiles<ROWS, COLS>: 2,
+}

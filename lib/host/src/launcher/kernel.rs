@@ -75,7 +75,7 @@ impl Kernel {
         })
     }
 
-    pub(super) fn function_in(&'static self, module: &Arc<CudaModule>) -> Result<FunctionHandle> {
+    pub(crate) fn function_in(&'static self, module: &Arc<CudaModule>) -> Result<FunctionHandle> {
         let mut functions = module.functions.lock().unwrap_or_else(PoisonError::into_inner);
         let key = ptr::from_ref(self).addr();
         if let Some(known) = functions.get(&key) {

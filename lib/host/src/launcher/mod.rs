@@ -2,20 +2,27 @@
 
 mod arguments;
 mod kernel;
+mod size;
+mod variable;
 
 use std::ffi::c_void;
 pub use std::sync::Arc;
 
-pub use arguments::{Argument, IndexSpace, KernelScalar, RowWidth, Slice, Value};
+pub use arguments::{Argument, InDomain, IndexSpace, KernelScalar, RowWidth, Slice, Value};
 pub(crate) use kernel::Functions;
 pub use kernel::{Instance, Kernel};
 pub use oxide_device::__private::launch;
+pub use oxide_device::thread::Index1D;
+pub use size::Size;
+pub use variable::{Cell, Variable};
 
+pub use crate::contract::*;
 pub use crate::embedded::{EmbeddedModuleError, load_embedded};
 use crate::launch::{Dim3, Request};
 pub use crate::{CudaContext, CudaModule, CudaStream, DeviceBuffer, DeviceCopy, LaunchConfig};
 
 pub type Result<T = ()> = std::result::Result<T, crate::DriverError>;
+pub type Checked<T = ()> = std::result::Result<T, LaunchContractError>;
 
 /// Launches a `#[kernel]` of a module. It needs `unsafe`, as the methods of a `#[cuda_module]` do.
 ///

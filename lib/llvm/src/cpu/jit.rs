@@ -47,18 +47,24 @@ macro_rules! linked {
 }
 
 /// What compiled code may call besides the process's dynamic symbols: the runtime's hooks, and what
-/// rustc links statically into a native program. `exp` also keeps C's math library loaded.
+/// rustc links statically into a native program.
 fn own_symbols() -> impl Iterator<Item = (&'static str, usize)> {
     let builtins = linked!(
         __divti3 __modti3 __udivti3 __umodti3 __muloti4 __multi3 __ashlti3 __ashrti3 __lshrti3
         __floattisf __floattidf __floatuntisf __floatuntidf __fixsfti __fixdfti __fixunssfti __fixunsdfti
-        __powisf2 __powidf2 __extendhfsf2 __truncsfhf2 __truncdfhf2 cbrt cbrtf exp
+        __powisf2 __powidf2 __extendhfsf2 __truncsfhf2 __truncdfhf2 cbrt cbrtf
+    );
+    // What LLVM calls for its intrinsics. A program that loads the virtual GPU may lack C's math library.
+    let math = linked!(
+        exp expf exp2 exp2f log logf log2 log2f log10 log10f sin sinf cos cosf sincos sincosf tanh tanhf
+        pow powf ldexp ldexpf fma fmaf fmod fmodf fmin fminf fmax fmaxf
+        ceil ceilf floor floorf trunc truncf rint rintf nearbyint nearbyintf round roundf
     );
     let bf16 = [
         ("__truncsfbf2", f32_to_bf16 as *const () as usize),
         ("__truncdfbf2", f64_to_bf16 as *const () as usize),
     ];
-    hook_addresses().into_iter().chain(builtins).chain(bf16)
+    hook_addresses().into_iter().chain(builtins).chain(math).chain(bf16)
 }
 
 /// A `bf16` is returned in the low bits of a float register.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_uint;
 
-use super::{Kind, Value, llvm};
+use super::{Kind, Value, llvm, text};
 use crate::sys::{AttributeRef, ContextRef, c_api};
 
 const FUNCTION_INDEX: c_uint = c_uint::MAX;
@@ -13,6 +13,8 @@ c_api! {
     fn LLVMCreateStringAttribute(context: ContextRef, key: *const u8, key_len: c_uint, value: *const u8, len: c_uint) -> AttributeRef;
     fn LLVMAddAttributeAtIndex(function: Value, index: c_uint, attribute: AttributeRef);
     fn LLVMGetEnumAttributeAtIndex(function: Value, index: c_uint, kind: c_uint) -> AttributeRef;
+    fn LLVMGetStringAttributeAtIndex(function: Value, index: c_uint, key: *const u8, len: c_uint) -> AttributeRef;
+    fn LLVMGetStringAttributeValue(attribute: AttributeRef, len: *mut c_uint) -> *const u8;
     fn LLVMRemoveEnumAttributeAtIndex(function: Value, index: c_uint, kind: c_uint);
     fn LLVMRemoveStringAttributeAtIndex(function: Value, index: c_uint, key: *const u8, len: c_uint);
     fn LLVMAddCallSiteAttribute(call: Value, index: c_uint, attribute: AttributeRef);
@@ -30,6 +32,13 @@ impl Value {
         llvm!(LLVMGetEnumAttributeAtIndex(self, FUNCTION_INDEX, attribute_kind(name)))
             .non_null()
             .is_some()
+    }
+
+    pub(crate) fn string_attribute(self, name: &str) -> Option<String> {
+        let (key, len) = (name.as_ptr(), name.len() as c_uint);
+        let attribute =
+            llvm!(LLVMGetStringAttributeAtIndex(self, FUNCTION_INDEX, key, len)).non_null()?;
+        Some(text(|len| llvm!(LLVMGetStringAttributeValue(attribute, len))))
     }
 
     /// Has `always-inline` inline this function, whatever it or its calls asked for.

@@ -10,11 +10,16 @@ c_handles!(Type);
 
 c_api! {
     fn LLVMGetTypeContext(ty: Type) -> ContextRef;
+    fn LLVMConstNull(ty: Type) -> super::Value;
     fn LLVMPrintTypeToString(ty: Type) -> *mut c_char;
     fn LLVMFunctionType(result: Type, params: *const Type, count: c_uint, variadic: Bool) -> Type;
 }
 
 impl Type {
+    pub(crate) fn zeros(self) -> super::Value {
+        llvm!(LLVMConstNull(self))
+    }
+
     pub(super) fn context(self) -> ContextRef {
         llvm!(LLVMGetTypeContext(self))
     }

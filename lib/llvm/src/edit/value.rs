@@ -125,6 +125,14 @@ impl Value {
         calls
     }
 
+    /// Erases a call, whose users get zeros.
+    pub(crate) fn replace_with_zeros(self) {
+        if self.is_used() {
+            self.replace_uses(self.ty().zeros());
+        }
+        self.erase();
+    }
+
     pub(crate) fn is_zero(self) -> bool {
         llvm!(LLVMIsNull(self)) != 0
     }

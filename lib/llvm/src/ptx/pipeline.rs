@@ -47,6 +47,7 @@ impl Stages {
     pub fn simplify(&self) -> String {
         [
             "panics-to-traps",
+            "expose-variables",
             &format!("internalize{{keep={}}}", self.kernel),
             "legalize-kernel-names",
             "expand-device-calls",

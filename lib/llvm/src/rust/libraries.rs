@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::{RustCrates, archive, host_rules, instances, path_in_std, path_of};
-use crate::edit::{Linkage, Value};
+use super::{
+    RustCrates, archive, cpu_features, host_rules, instances, markers, path_in_std, path_of,
+};
+use crate::edit::{Kind, Linkage, Value};
 use crate::{Module, Result};
 
 const REPLACES: &str = "__oxide.replaces.";
@@ -32,7 +34,8 @@ pub(super) fn link_dependencies(module: &mut Module, rlibs: &[PathBuf]) -> Resul
 
 /// Links in what the kernels' entries reach of `oxide_device` and the standard library.
 pub(super) fn link_runtime(module: &mut Module, crates: &RustCrates) -> Result<()> {
-    prune(module, Value::is_kernel)?;
+    prune(module, is_entry)?;
+    cpu_features::remove(module)?;
 
     let device = archive::modules(module.context(), crates.device)?;
     let offered = device.iter().flat_map(Module::functions).map(Value::name).collect();
@@ -40,7 +43,7 @@ pub(super) fn link_runtime(module: &mut Module, crates: &RustCrates) -> Result<(
     if crates.drop_panic_messages {
         trap_for_panics(module);
     }
-    prune(module, Value::is_kernel)?;
+    prune(module, is_entry)?;
     if needs_rust_library(module) && crates.drop_panic_messages {
         // Perhaps only the arguments of those panics did.
         module.run_passes("function(sroa),globaldce")?;
@@ -64,7 +67,7 @@ pub(super) fn link_runtime(module: &mut Module, crates: &RustCrates) -> Result<(
         let own = module.functions().into_iter().filter(|&it| path_of(it) == PANIC_HANDLER);
         own.zip(handler).for_each(|(own, handler)| own.replace_uses(handler));
     }
-    prune(module, Value::is_kernel)
+    prune(module, is_entry)
 }
 
 /// Links what is wanted of the libraries beside `core`: those functions of `std` that are not the
@@ -133,6 +136,15 @@ fn users_first(module: &Module, rlibs: &[PathBuf]) -> Result<Vec<Module>> {
         ordered.push(waiting.remove(next.unwrap_or(0)).0);
     }
     Ok(ordered)
+}
+
+/// Whether the host uses the symbol.
+fn is_entry(symbol: Value) -> bool {
+    if symbol.is(Kind::Function) {
+        symbol.is_kernel()
+    } else {
+        markers::is_host_variable(&symbol.name())
+    }
 }
 
 /// Drops every definition that the `roots` do not reach.

@@ -4,6 +4,7 @@
 //! with the GPU's ABI, and what is left is checked for things that only a host can do.
 
 mod archive;
+mod cpu_features;
 mod debug_types;
 mod host_only;
 #[path = "../../../frontend/driver/src/host_rules.rs"]

@@ -1,7 +1,8 @@
 //! `internalize`: makes the kernels the module's only entry points, and erases what they do not reach.
 //!
-//! Every other definition gets internal linkage, so that LLVM may inline it and drop it.
+//! A variable that the host may set stays too. Every other definition gets internal linkage, so that LLVM may inline it and drop it.
 
+use super::expose_variables::is_exposed;
 use super::{source_name, static_cycles};
 use crate::llvm_ir::{functions_of, is_declaration, name_of, names_in, set_linkage, symbols_of};
 use crate::{Context, Pass, PassOption, PassResult, Preserved};
@@ -18,8 +19,9 @@ pub(super) static PASS: Pass = Pass::module(
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     static_cycles::restore(ir, module);
-    let entries = entry_points(ir, module, context.text("keep"))?;
+    let mut entries = entry_points(ir, module, context.text("keep"))?;
     let (table, symbols) = (SymbolTable::new(ir, module), symbols_of(ir, module));
+    entries.extend(symbols.iter().filter(|&&symbol| is_exposed(ir, symbol)));
     let is_symbol = FxHashSet::from_iter(symbols.iter().copied());
     // LLVM's own globals, such as `llvm.used`, keep what they name.
     let mut pending = module.children(ir);

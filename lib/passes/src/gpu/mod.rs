@@ -8,6 +8,7 @@ mod device_calls;
 mod disjoint_or_to_add;
 mod expand_bfloat;
 mod expand_wide_casts;
+mod expose_variables;
 mod flatten_initializers;
 mod initializer;
 mod internalize;
@@ -44,6 +45,7 @@ pub(crate) static PASSES: &[&Pass] = &[
     &disjoint_or_to_add::PASS,
     &expand_bfloat::PASS,
     &expand_wide_casts::PASS,
+    &expose_variables::PASS,
     &flatten_initializers::PASS,
     &internalize::PASS,
     &legalize_arithmetic::PASS,

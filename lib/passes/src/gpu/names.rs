@@ -7,6 +7,7 @@
 //!
 //! Kernels are renamed first of all, so that one called `vprintf` is not taken for CUDA's.
 
+use super::expose_variables::is_exposed;
 use crate::llvm_ir::{Symbols, error_at, is_declaration, name_of, names_in, symbols_of};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::nvvm;
@@ -82,7 +83,10 @@ fn rename_others(ir: &mut Ir, module: Op, _: &mut Context) -> PassResult {
     others.iter().rev().chain(&kernels).for_each(|symbol| symbol.move_to_end(ir, body));
     let is_cudas =
         |symbol: Op| is_declaration(ir, symbol) && SYSTEM_CALLS.contains(&name_of(ir, symbol));
-    let numbered = others.iter().copied().filter(|&symbol| !is_cudas(symbol)).enumerate();
+    // A `$` is from an earlier `kernel_symbol`.
+    let is_legal = |name: &str| kernel_symbol(name) == name.replace('$', "$24");
+    let is_hosts = |symbol: Op| is_exposed(ir, symbol) && is_legal(name_of(ir, symbol));
+    let numbered = others.iter().copied().filter(|&it| !is_cudas(it) && !is_hosts(it)).enumerate();
     let names: Vec<_> =
         numbered.map(|(number, it)| (it, format!("{}$_{number}", stem(ir, it)))).collect();
     symbols.rename_all(ir, names);

@@ -84,6 +84,7 @@ impl<'tcx> Translator<'_, 'tcx> {
             }
             _ if tcx.is_foreign_item(id)
                 && host_rules::is_ignored(tcx.symbol_name(instance).name) => {}
+            _ if foreign::is_feature_probe(tcx, id) => self.deliver_zeros(destination),
             _ if let Some(message) = foreign::stand_in_panic(tcx, id) => self.fail(message),
             _ => self.call_instance(instance, arguments, Some(destination)),
         }
@@ -229,6 +230,14 @@ impl<'tcx> Translator<'_, 'tcx> {
     fn lend(&mut self, place: &Place<'tcx>) -> Value {
         let (address, ty) = (self.address(place), self.ty(place.layout));
         self.ops.cast(&address, text::pointer(&ty, true))
+    }
+
+    /// Sets a place that is as large as an integer to zeros.
+    pub(super) fn deliver_zeros(&mut self, destination: &mir::Place) {
+        let layout = self.place_layout(destination);
+        let zeros = self.ops.constant(0, &format!("ui{}", layout.size.bits()));
+        let zeros = self.transmute_value(&zeros, layout);
+        self.deliver(destination, &zeros);
     }
 
     fn deliver(&mut self, destination: &mir::Place, result: &Operand<'tcx>) {

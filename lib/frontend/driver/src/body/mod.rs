@@ -35,7 +35,7 @@ use self::builder::Builder;
 pub use self::panic::panic_fmt_function;
 use self::place::Place;
 use crate::errors::Site;
-use crate::host_rules::Refusal;
+use crate::host_rules::{self, Refusal};
 use crate::module::Module;
 use crate::text::{self, Value};
 use crate::types::Layout;
@@ -260,7 +260,7 @@ impl<'tcx> Translator<'_, 'tcx> {
             }
             TerminatorKind::Drop { place, .. } => self.drop(place),
             TerminatorKind::Assert { cond, expected, msg, .. } => self.assert(cond, *expected, msg),
-            TerminatorKind::InlineAsm { .. } => self.inline_assembly(source),
+            TerminatorKind::InlineAsm { operands, .. } => self.inline_assembly(source, operands),
             TerminatorKind::Goto { .. }
             | TerminatorKind::SwitchInt { .. }
             | TerminatorKind::Unreachable
@@ -326,11 +326,21 @@ impl<'tcx> Translator<'_, 'tcx> {
         );
     }
 
-    /// Assembly with no instruction and no operand is only a hint; any other is the host's.
-    fn inline_assembly(&mut self, terminator: &rustc::Terminator<'tcx>) {
-        if !matches!(&terminator.kind, rustc::TerminatorKind::InlineAsm { template, operands, .. }
-            if template.is_empty() && operands.is_empty())
-        {
+    /// Assembly with no instruction and no operand is only a hint. Any other is the host's, unless it
+    /// only probes for the processor's features.
+    fn inline_assembly(
+        &mut self,
+        source: &rustc::Terminator<'tcx>,
+        operands: &[mir::InlineAsmOperand],
+    ) {
+        let rustc::TerminatorKind::InlineAsm { template, .. } = &source.kind else { return };
+        if host_rules::is_feature_probe(&String::from_iter(
+            template.iter().map(ToString::to_string),
+        )) {
+            for output in operands.iter().filter_map(|operand| operand.out_place.as_ref()) {
+                self.deliver_zeros(output);
+            }
+        } else if !template.is_empty() || !operands.is_empty() {
             self.module.reject(Refusal::assembly());
         }
     }

@@ -11,6 +11,7 @@
 mod assembly;
 mod atomic;
 mod instruction;
+mod shared;
 
 use crate::llvm_ir::{
     Emit, Symbols, at_end_of, call_arguments, inline_always, name_of, remove_attributes,
@@ -22,7 +23,7 @@ use oxide_ir::{Attr, Builder, Ir, Loc, Op, Type, Value, Values};
 
 pub(super) static PASS: Pass = Pass::module(
     "expand-device-calls",
-    "Defines the device crate's scoped atomics, inline PTX and dynamic shared memory.",
+    "Defines the device crate's scoped atomics, inline PTX and shared memory.",
     &run,
 );
 
@@ -79,6 +80,10 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
                 call.replace(ir, &values.ok_or_else(|| error.clone())?);
             }
             function.erase(ir);
+            continue;
+        }
+        if request == "shared" {
+            shared::allocate(ir, module, &symbols, function).ok_or_else(|| unknown(ir))?;
             continue;
         }
         let entry = function.region(ir, 0).add_block(ir, inputs);

@@ -1,0 +1,1 @@
+const OFFSET: u32 = 10;
