@@ -31,6 +31,7 @@ setup: build
 bench: setup
 	python3 -B bench/sass.py --bin $(BIN)
 	python3 -B bench/tools.py --bin $(BIN)
+	python3 -B bench/single_source.py --bin $(BIN)
 	$(BIN)/oxide-bench-cpu
 
 gpu-kit: setup

@@ -33,6 +33,9 @@ pub(crate) enum Action {
         /// Make a library, not a program
         #[arg(long)]
         lib: bool,
+        /// Print nothing
+        #[arg(short, long)]
+        quiet: bool,
         /// The package's folder, which gives it its name
         #[arg(value_name = "NAME")]
         path: PathBuf,

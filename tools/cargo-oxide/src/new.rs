@@ -15,7 +15,7 @@ const TESTS: &str = include_str!("../template/tests.rs");
 const CONFIG: &str = include_str!("../template/config.toml");
 const WRAPPER: &str = include_str!("../template/rustc-wrapper");
 
-pub(crate) fn package(folder: &Path, is_library: bool) -> Result {
+pub(crate) fn package(folder: &Path, is_library: bool, is_quiet: bool) -> Result {
     let crates = oxide_frontend::program::unpack_crates()?;
     let mut dependencies = String::from("[dependencies]\n");
     for name in ["device", "host"] {
@@ -26,9 +26,9 @@ pub(crate) fn package(folder: &Path, is_library: bool) -> Result {
 
     let (kind, source, main) =
         if is_library { ("--lib", "lib.rs", "") } else { ("--bin", "main.rs", MAIN) };
-    cargo::run(
-        Command::new(cargo::program()).args(["new", kind, "--edition=2024", "--"]).arg(folder),
-    )?;
+    let mut cargo = Command::new(cargo::program());
+    cargo.args(["new", kind, "--edition=2024"]).args(is_quiet.then_some("--quiet"));
+    cargo::run(cargo.arg("--").arg(folder))?;
     let manifest = folder.join("Cargo.toml");
     write_output(
         &manifest,
