@@ -1,5 +1,7 @@
 //! Short vectors, which are aligned so that one instruction loads or stores each.
 
+use core::slice;
+
 /// Such a vector.
 ///
 /// # Safety
@@ -78,19 +80,21 @@ pub fn is_viewable<V: Vector>(slice: &[V::Elem]) -> bool {
 /// The slice as vectors, if it [`is_viewable`].
 #[inline(always)]
 pub fn as_vectors<V: Vector>(slice: &[V::Elem]) -> Option<&[V]> {
-    let (start, len) = (slice.as_ptr().cast(), slice.len() / V::LANES);
+    let (start, len) = (aligned(slice.as_ptr().cast_mut()), slice.len() / V::LANES);
     // SAFETY: these are the same bytes, and are aligned.
-    is_viewable::<V>(slice)
-        .then(|| if len == 0 { &[] } else { unsafe { core::slice::from_raw_parts(start, len) } })
+    is_viewable::<V>(slice).then(|| unsafe { slice::from_raw_parts(start, len) })
 }
 
 /// The slice as vectors, if it [`is_viewable`].
 #[inline(always)]
 pub fn as_vectors_mut<V: Vector>(slice: &mut [V::Elem]) -> Option<&mut [V]> {
     let (is_viewable, len) = (is_viewable::<V>(slice), slice.len() / V::LANES);
-    let start = slice.as_mut_ptr().cast();
     // SAFETY: as for `as_vectors`.
-    is_viewable.then(|| {
-        if len == 0 { &mut [] } else { unsafe { core::slice::from_raw_parts_mut(start, len) } }
-    })
+    is_viewable.then(|| unsafe { slice::from_raw_parts_mut(aligned(slice.as_mut_ptr()), len) })
+}
+
+/// Moves only an empty slice's start. A choice between two pointers would hide their address space.
+#[inline(always)]
+fn aligned<V: Vector>(start: *mut V::Elem) -> *mut V {
+    start.wrapping_byte_add(start.addr().wrapping_neg() % align_of::<V>()).cast()
 }

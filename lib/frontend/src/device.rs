@@ -34,6 +34,13 @@ pub(crate) struct Target<'a> {
     pub(crate) user_flags: &'static [&'static str],
 }
 
+impl Target<'_> {
+    /// Whether crates keep their MIR, and not their bitcode.
+    pub(crate) fn is_mir(&self) -> bool {
+        self.flags.iter().any(|flag| flag == "-Zalways-encode-mir")
+    }
+}
+
 pub(crate) struct Device {
     folder: PathBuf,
 }

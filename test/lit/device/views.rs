@@ -68,15 +68,24 @@ fn matrix(cells: &[u32], out: &mut [u32; 3]) {
     assert!(matrix.row(0, 2).unwrap().zip_exact(column).is_none());
 }
 
-// LAUNCH: vectors --block 1 --arg u32[8]=iota --arg u32[4]
-// CHECK-NEXT: 7 6 5 4
+// LAUNCH: vectors --block 1 --arg u32[8]=iota --arg u32[8]
+// CHECK-NEXT: 0 0 0 0 8 8 8 8
 // PTX-DAG: ld.global.nc.v4.b32
 // PTX-DAG: st.global.v4.b32
 #[kernel]
 fn vectors(input: &[u32], out: &mut [u32]) {
     let [a, b, c, d] = as_vectors::<U32x4>(input).unwrap()[1].0;
-    as_vectors_mut(out).unwrap()[0] = U32x4::new([d, c, b, a]);
+    as_vectors_mut(out).unwrap()[1] = U32x4::new([d + 1, c + 2, b + 3, a + 4]);
     assert!(as_vectors::<U32x4>(&input[1..5]).is_none() && as_vectors::<U32x4>(&input[..6]).is_none());
+}
+
+// A copy of whole vectors keeps their width.
+// LAUNCH: whole --arg u32[8]=iota --arg u32[8]
+// CHECK-NEXT: 0 1 2 3 4 5 6 7
+// PTX-DAG: ld.global.nc.v4.b32 {{.*}}+16];
+#[kernel]
+fn whole(input: &[U32x4; 2], out: &mut [U32x4; 2]) {
+    *out = *input;
 }
 
 // Each block's second warp is partial.

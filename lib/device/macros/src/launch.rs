@@ -2,7 +2,8 @@
 
 use crate::launcher::launch_function;
 use crate::tokens::{
-    Error, List, Result, as_group, commas, fill, is_punct, is_word, split_list, stream, ungrouped,
+    Error, List, Result, as_group, commas, fill, is_punct, is_word, located, split_list, stream,
+    ungrouped,
 };
 use proc_macro::{Delimiter, Span, TokenStream, TokenTree};
 use std::collections::BTreeMap;
@@ -57,9 +58,9 @@ fn arguments(list: TokenStream) -> Result<TokenStream> {
         brackets.ok_or_else(|| Error::at(&list, "expected the arguments in brackets"))?;
     // All else is left as it is, so a closure that was cut at its commas is whole again.
     let borrow = |argument: Vec<TokenTree>| match &argument[..] {
-        [word, buffer] if is_word(word, "slice") => fill("$0.__slice()", &[buffer.clone().into()]),
-        [word, buffer] if is_word(word, "slice_mut") => {
-            fill("$0.__slice_mut()", &[buffer.clone().into()])
+        [word, buffer] if is_word(word, "slice") || is_word(word, "slice_mut") => {
+            let call = located(fill(&format!(".__{word}()"), &[]), buffer.span());
+            TokenStream::from_iter([buffer.clone().into(), call])
         }
         other => stream(other),
     };

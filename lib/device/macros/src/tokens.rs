@@ -20,12 +20,7 @@ impl Error {
     }
 
     pub(crate) fn into_tokens(self) -> TokenStream {
-        let call = fill("compile_error! { $0 }", &[string(&self.message)]);
-        let locate = |mut token: TokenTree| {
-            token.set_span(self.span);
-            token
-        };
-        call.into_iter().map(locate).collect()
+        located(fill("compile_error! { $0 }", &[string(&self.message)]), self.span)
     }
 
     /// Keeps the item, so that its users do not fail too.
@@ -57,6 +52,15 @@ fn substitute(template: TokenStream, parts: &[TokenStream]) -> TokenStream {
         }]);
     }
     filled
+}
+
+/// The tokens, with errors in them reported at `span`.
+pub(crate) fn located(tokens: TokenStream, span: Span) -> TokenStream {
+    let locate = |mut token: TokenTree| {
+        token.set_span(span);
+        token
+    };
+    tokens.into_iter().map(locate).collect()
 }
 
 pub(crate) fn stream(tokens: &[TokenTree]) -> TokenStream {

@@ -3,7 +3,10 @@
 use rustc_hir::def::DefKind;
 use rustc_middle::middle::exported_symbols::ExportedSymbol;
 use rustc_middle::ty::{Instance, TyCtxt};
-use rustc_span::def_id::DefId;
+use rustc_public::CrateDef;
+use rustc_public::mir::mono::StaticDef;
+use rustc_public::rustc_internal::internal;
+use rustc_span::def_id::{CrateNum, DefId};
 
 use crate::errors;
 use crate::host_rules::{self, Refusal};
@@ -46,6 +49,24 @@ pub fn refuse_system(tcx: TyCtxt<'_>, definition: DefId) -> Option<Refusal> {
     // Small helpers in those modules are often pure; any that is not calls one that is refused.
     (!tcx.cross_crate_inlinable(definition))
         .then(|| Refusal::system(&path, &errors::path(tcx, definition)))
+}
+
+/// Whether the crate is part of the standard library.
+pub fn is_standard(tcx: TyCtxt<'_>, krate: CrateNum) -> bool {
+    tcx.lookup_stability(krate.as_def_id()).is_some()
+}
+
+/// The statics that `#[export_name]` names, also in libraries that have only metadata, and so export nothing.
+pub fn named_statics(tcx: TyCtxt<'_>) -> Vec<(String, StaticDef)> {
+    let mut crates = rustc_public::external_crates();
+    let is_linked = |krate| !tcx.crate_dep_kind(krate).macros_only() && !is_standard(tcx, krate);
+    crates.retain(|krate| is_linked(internal(tcx, krate.id)));
+    crates.push(rustc_public::local_crate());
+    let named = |definition: StaticDef| {
+        let name = tcx.codegen_fn_attrs(internal(tcx, definition.def_id())).symbol_name?;
+        Some((name.to_string(), definition))
+    };
+    crates.iter().flat_map(|krate| krate.statics()).filter_map(named).collect()
 }
 
 /// The functions and statics of all crates that `#[no_mangle]` or `#[export_name]` names.

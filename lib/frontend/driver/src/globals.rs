@@ -102,8 +102,9 @@ impl<'tcx> Module<'tcx> {
 
     /// Queues the statics that the host sets and reads, whether or not a kernel uses them.
     pub fn keep_host_variables(&mut self) {
-        for (symbol, id) in crate::foreign::exported_symbols(self.tcx) {
-            if markers::is_host_variable(symbol) {
+        for (symbol, definition) in crate::foreign::named_statics(self.tcx) {
+            if markers::is_host_variable(&symbol) {
+                let id = internal(self.tcx, definition.def_id());
                 self.target(stable(self.tcx.reserve_and_set_static_alloc(id)));
             }
         }

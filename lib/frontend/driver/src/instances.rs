@@ -1,14 +1,13 @@
 //! The instances of generic kernels that host code asks for, in any crate.
 //!
 //! The host knows an instance by a `TypeId`. Those differ here, since the standard library is another
-//! build. So the driver also runs with the host's own libraries, to [`list`] the host's ids under keys
+//! build. So the driver also runs on each crate with the host's own libraries, to [`list`] the host's ids under keys
 //! that are the same for both, and `OXIDE_HOST_IDS` then names that list.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::{env, fs};
 
-use rustc_middle::middle::exported_symbols::ExportedSymbol;
 use rustc_middle::mono::MonoItem;
 use rustc_middle::ty::print::{with_no_trimmed_paths, with_no_visible_paths};
 use rustc_middle::ty::{
@@ -49,20 +48,15 @@ pub fn find(tcx: TyCtxt<'_>) -> Vec<(String, Allocation)> {
         let name = instance_name(&prefix, u128::from_str_radix(type_id, 16).ok()?);
         Some((name, pointee(&kernel, 0)?))
     };
-    list.lines().filter_map(read).collect()
+    BTreeSet::from_iter(list.lines()).into_iter().filter_map(read).collect()
 }
 
-/// The instances of [`INSTANCE_FUNCTION`], by their keys.
+/// The instances of [`INSTANCE_FUNCTION`], by their keys. rustc looks for them in the libraries too,
+/// where those have only metadata.
 fn requests(tcx: TyCtxt<'_>) -> BTreeMap<String, Instance<'_>> {
     let units = tcx.collect_and_partition_mono_items(()).codegen_units;
     let own = units.iter().flat_map(|unit| unit.items().keys()).filter_map(|item| match item {
         MonoItem::Fn(instance) => Some(*instance),
-        _ => None,
-    });
-    // The function is never inlined, so a library exports its instances.
-    let exported = tcx.crates(()).iter().flat_map(|&krate| tcx.exported_generic_symbols(krate));
-    let exported = exported.filter_map(|(symbol, _)| match *symbol {
-        ExportedSymbol::Generic(id, args) => Some(Instance::new_raw(id, args)),
         _ => None,
     });
     let [krate, name] = INSTANCE_FUNCTION;
@@ -71,7 +65,7 @@ fn requests(tcx: TyCtxt<'_>) -> BTreeMap<String, Instance<'_>> {
         tcx.crate_name(id.krate).as_str() == krate
             && tcx.opt_item_name(id).is_some_and(|it| it.as_str() == name)
     };
-    own.chain(exported).filter(is_request).map(|it| (key(tcx, it.args.type_at(0)), it)).collect()
+    own.filter(is_request).map(|it| (key(tcx, it.args.type_at(0)), it)).collect()
 }
 
 /// The type's text, and the identity of each definition in it: text alone confuses closures, types
@@ -97,7 +91,7 @@ impl<'tcx> TypeVisitor<TyCtxt<'tcx>> for Key<'tcx> {
             _ => None,
         };
         if let Some(id) = definition {
-            let is_standard = self.tcx.lookup_stability(id.krate.as_def_id()).is_some();
+            let is_standard = crate::foreign::is_standard(self.tcx, id.krate);
             let krate = if is_standard { 0 } else { self.tcx.stable_crate_id(id.krate).as_u64() };
             let path = self.tcx.def_path(id).to_string_no_crate_verbose();
             write!(self.text, "{krate:x} {}{path}", self.tcx.crate_name(id.krate)).unwrap();

@@ -1,10 +1,8 @@
 //! Finds the kernels of the crate and of its dependencies, by the markers that the macros leave.
 
 use rustc_middle::ty::{Instance, TyCtxt};
-use rustc_public::CrateItem;
 use rustc_public::mir::alloc::GlobalAlloc;
-use rustc_public::mir::mono::StaticDef;
-use rustc_public::rustc_internal::{internal, stable};
+use rustc_public::rustc_internal::internal;
 use rustc_public::ty::Allocation;
 
 use crate::globals::read_bits;
@@ -19,10 +17,9 @@ pub struct Kernel<'tcx> {
 
 /// The kernels, in the order of the source.
 pub fn find(tcx: TyCtxt<'_>) -> Vec<Kernel<'_>> {
-    let statics = foreign::exported_symbols(tcx).filter_map(|(symbol, id)| {
+    let statics = foreign::named_statics(tcx).into_iter().filter_map(|(symbol, definition)| {
         let marker = symbol.strip_prefix(markers::STATIC_PREFIX)?.to_owned();
-        let item = CrateItem::try_from(stable(Instance::mono(tcx, id))).ok()?;
-        Some((marker, StaticDef::try_from(item).ok()?.eval_initializer().ok()?))
+        Some((marker, definition.eval_initializer().ok()?))
     });
     let (markers, descriptors): (Vec<_>, Vec<_>) = statics.unzip();
     let named = markers::kernel_names(&markers).into_iter().zip(descriptors);

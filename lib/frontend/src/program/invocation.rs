@@ -116,6 +116,10 @@ impl Invocation {
         self.builds(&["bin", "cdylib", "test"])
     }
 
+    pub(super) fn is_executable(&self) -> bool {
+        self.crate_types().any(|kind| matches!(kind, "bin" | "test"))
+    }
+
     /// Neither `cargo check` nor a build script's trial of the compiler builds anything.
     fn builds(&self, kinds: &[&str]) -> bool {
         let is_cargos = self.variable("CARGO_CRATE_NAME") == Some(self.crate_name());
@@ -186,8 +190,7 @@ impl Invocation {
             compiler.args([flag, value].into_iter().filter(|word| !word.is_empty()));
         }
         // The two kinds of crate have different ids.
-        let is_executable = self.crate_types().any(|kind| matches!(kind, "bin" | "test"));
-        compiler.arg(if is_executable { "--crate-type=bin" } else { "--crate-type=lib" });
+        compiler.arg(if self.is_executable() { "--crate-type=bin" } else { "--crate-type=lib" });
         let identity = ["metadata=", "extra-filename="];
         let identity =
             self.values("-C").filter(|it| identity.iter().any(|key| it.starts_with(key)));

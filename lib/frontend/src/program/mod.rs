@@ -9,7 +9,7 @@ mod invocation;
 mod twins;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use dep_info::add_dependencies;
 pub use invocation::Invocation;
@@ -61,18 +61,31 @@ pub fn to_mir_text(root: &Invocation, toolchain: &MirToolchain) -> Result<Compil
     toolchain.repair_sysroot()?;
     let (target, driver) = (translate::mir_target(toolchain), toolchain.driver()?);
     let [ids, output] = ["ids", "kernels.mir"].map(|name| scratch.path().join(name));
-    let driver = || {
+    let driver = |krate: &Invocation| {
         let mut driver = rustc.environment_for(&driver);
-        driver.arg("--emit=metadata").env("OXIDE_PANIC_MESSAGES", "0");
+        // It writes neither. A program has its `main`, but a library has roots only if it is to be linked.
+        driver.arg(if krate.is_executable() { "--emit=metadata" } else { "--emit=link" });
+        driver.env("OXIDE_PANIC_MESSAGES", "0");
         driver
     };
+    let list_ids = |krate: &Invocation, list: &Path| {
+        let mut for_host = driver(krate);
+        krate.replay_for_host(&mut for_host, rustc, scratch.path());
+        process::run_on_user_code(for_host.env("OXIDE_LIST_IDS", "1").env("OXIDE_OUTPUT", list))
+    };
 
-    let mut for_host = driver();
-    root.replay_for_host(&mut for_host, rustc, scratch.path());
-    process::run_on_user_code(for_host.env("OXIDE_LIST_IDS", "1").env("OXIDE_OUTPUT", &ids))?;
+    let twins = Twins::build(root, &target)?;
+    list_ids(root, &ids)?;
+    let mut all = fs::read(&ids).at(&ids)?;
+    for library in twins.users_of_host() {
+        let folder = library.side_folder().join(home::keyed("ids", crate::sources::DRIVER.hash));
+        home::make_once(&folder, |folder| list_ids(library, &folder.join("ids")).map(drop))?;
+        all.extend(fs::read(folder.join("ids")).at(&folder)?);
+    }
+    home::write(&ids, all)?;
 
-    let device_sources = Twins::build(root, &target)?.compile_root(scratch.path(), || {
-        let mut driver = driver();
+    let device_sources = twins.compile_root(scratch.path(), || {
+        let mut driver = driver(root);
         driver.env("OXIDE_HOST_IDS", &ids).env("OXIDE_OUTPUT", &output);
         driver
     })?;

@@ -29,6 +29,8 @@ struct Crate {
     invocation: Invocation,
     /// The name of each that it may use, and what that is.
     externs: Vec<(String, Extern)>,
+    /// Whether it depends on `oxide_host`, even through others, and so may launch kernels.
+    uses_host: bool,
 }
 
 enum Extern {
@@ -80,7 +82,11 @@ impl Graph {
             };
             externs.push((name.to_owned(), used));
         }
-        self.0.push(Crate { invocation, externs });
+        let mut krate = Crate { invocation, externs, uses_host: false };
+        let reaches_host = |it: &Crate| it.uses_host || it.invocation.crate_name() == HOST;
+        let uses_host = krate.libraries().any(|at| reaches_host(&self.0[at]));
+        krate.uses_host = uses_host;
+        self.0.push(krate);
         Ok(self.0.len() - 1)
     }
 }
@@ -155,6 +161,11 @@ impl<'a> Twins<'a> {
         Ok(self.root.sources(&out.join(STAMP)).chain(of_libraries).collect())
     }
 
+    /// The libraries that may launch kernels.
+    pub(super) fn users_of_host(&self) -> impl Iterator<Item = &Invocation> {
+        self.libraries.iter().filter(|krate| krate.uses_host).map(|krate| &krate.invocation)
+    }
+
     /// The `.rlib` of `oxide_device`, and the others.
     pub(super) fn libraries(&self) -> (PathBuf, Vec<PathBuf>) {
         let mut files = Vec::from_iter(self.libraries.iter().map(|krate| self.library(krate)));
@@ -168,7 +179,14 @@ impl<'a> Twins<'a> {
     }
 
     fn library(&self, krate: &Crate) -> PathBuf {
-        self.folder(krate).join(format!("lib{}.rlib", krate.invocation.stem()))
+        let extension = if self.is_metadata_only(krate) { "rmeta" } else { "rlib" };
+        self.folder(krate).join(format!("lib{}.{extension}", krate.invocation.stem()))
+    }
+
+    /// To find the instances of kernels, the driver must look into such a crate's functions. It does
+    /// so only if the crate has not compiled them itself.
+    fn is_metadata_only(&self, krate: &Crate) -> bool {
+        krate.uses_host && self.target.is_mir()
     }
 
     fn update(&self, krate: &Crate) -> Result<()> {
@@ -189,7 +207,7 @@ impl<'a> Twins<'a> {
         fs::create_dir(&folder).at(&folder)?;
         self.compile(krate, &folder, || {
             let mut rustc = self.target.rustc.command();
-            rustc.arg("--emit=link");
+            rustc.arg(if self.is_metadata_only(krate) { "--emit=metadata" } else { "--emit=link" });
             rustc
         })
     }

@@ -82,6 +82,7 @@ impl Stages {
     /// Refuses what a GPU cannot do, and leaves only forms that NVPTX compiles rightly.
     pub fn legalise(&self) -> String {
         [
+            "widen-copies",
             "mark-invariant-loads",
             "fill-shared-tables",
             "verify-device-code",

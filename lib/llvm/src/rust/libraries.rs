@@ -170,9 +170,11 @@ fn needs_rust_library(module: &Module) -> bool {
 
 fn link_module(module: &mut Module, library: Module) -> Result<()> {
     for symbol in library.symbols() {
-        if !symbol.is_declaration()
+        if instances::is_request(symbol) {
+            // Nothing here need use it, and the library need not export it.
+            symbol.set_linkage(Linkage::External);
+        } else if !symbol.is_declaration()
             && symbol.is_external()
-            && !instances::is_request(symbol)
             && (is_mangled(symbol) || symbol.name().starts_with(REPLACES))
         {
             symbol.set_linkage(Linkage::LinkOnce);

@@ -26,6 +26,7 @@ mod shared_tables;
 mod static_cycles;
 mod verify;
 mod warn_stack;
+mod widen_copies;
 
 pub use arch::{ARCH, Arch, arch_option};
 pub use device_calls::inline_ptx_in;
@@ -66,4 +67,5 @@ pub(crate) static PASSES: &[&Pass] = &[
     &verify::DEVICE,
     &verify::TARGET,
     &warn_stack::PASS,
+    &widen_copies::PASS,
 ];

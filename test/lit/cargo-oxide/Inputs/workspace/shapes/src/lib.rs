@@ -30,6 +30,7 @@ pub mod kernels {
 }
 
 /// Only this crate asks for this instance.
+#[inline(never)]
 pub fn negate(values: &[i16]) -> Result<Vec<i16>> {
     let context = CudaContext::new(0)?;
     let (stream, module) = (context.default_stream(), kernels::load(&context)?);
