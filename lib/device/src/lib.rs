@@ -59,6 +59,7 @@ pub mod tcgen05;
 pub mod thread;
 pub mod tma;
 pub mod uniform;
+mod unroll;
 pub mod vector;
 pub mod view;
 pub mod warp;
@@ -81,6 +82,7 @@ pub use shared::{DynamicSharedArray, SharedArray};
 pub use thread::*;
 pub use tma::TmaDescriptor;
 pub use uniform::Uniform;
+pub use unroll::unrolled;
 pub use view::*;
 
 /// What the macros expand to. Not for use by hand.

@@ -49,6 +49,9 @@ copies! {
 }
 
 instructions! { unsafe
+    /// Shows this thread's later copies a map that the host has written to global memory.
+    pub fn fence_proxy_tensormap_acquire(map: *const TmaDescriptor)
+        = volatile "fence.proxy.tensormap::generic.acquire.sys [$1], 128;";
     /// Starts to load a tile into each block of the cluster whose rank is a bit of `blocks`. In each,
     /// the tile and the barrier have the places that they have in this one.
     pub fn cp_async_bulk_tensor_2d_g2s_multicast(

@@ -24,6 +24,7 @@
 use crate::instruction::{instructions, ptx, safety};
 use crate::mma_frag::acc_coords;
 use crate::shared::cvta_generic_to_shared_offset;
+use crate::unrolled;
 
 instructions! { safe
     /// Orders this thread's earlier uses of the sums before the products that follow.
@@ -150,25 +151,14 @@ pub fn for_each_sum<S: Copy, const TILES: usize>(
     sums: &[[S; 8]; TILES],
     mut visit: impl FnMut(usize, usize, S),
 ) {
-    const { assert!(TILES <= 16, "a product has at most 256 columns") };
-    macro_rules! unrolled {
-        ($($tile:literal)*) => {$(
-            if const { $tile < TILES } {
-                visit_tile(sums, $tile, &mut visit);
-            }
-        )*};
-    }
-    unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-}
-
-#[inline(always)]
-fn visit_tile<S: Copy>(sums: &[[S; 8]], tile: usize, visit: &mut impl FnMut(usize, usize, S)) {
     let thread = crate::thread::rank_in_block() as usize;
-    macro_rules! unrolled {
-        ($($index:literal)*) => {$(
-            let (row, column) = accumulator_coords(thread, tile, $index);
-            visit(row, column, sums[tile][$index]);
-        )*};
-    }
-    unrolled!(0 1 2 3 4 5 6 7);
+    unrolled::<TILES>(
+        #[inline(always)]
+        |tile| {
+            unrolled::<8>(|index| {
+                let (row, column) = accumulator_coords(thread, tile, index);
+                visit(row, column, sums[tile][index]);
+            })
+        },
+    );
 }

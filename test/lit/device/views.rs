@@ -55,6 +55,18 @@ fn tiles(mut fixed: DisjointSlice<u32, RowMajorTiles<2, 2, 5>>, mut given: Disjo
     }
 }
 
+// At the end of a row or of the slice, a tile's rows are cut short.
+// LAUNCH: clipped --block 3,3 --arg u32[8] --arg u32:3
+// CHECK-NEXT: 1 1 2 1 1 2 11 11
+#[kernel(launch_context = context)]
+#[launch_contract(domain = 2, coordinates = u32)]
+fn clipped(mut cells: DisjointSlice<u32, RuntimeRowMajorTiles<2, 2>>) {
+    let at = coord_2d_u32(context);
+    for row in 0..2 {
+        cells.clipped_tile_row(&at, row).iter_mut().for_each(|cell| *cell += 10 * at.row() + at.col() + 1);
+    }
+}
+
 // The rows and columns of 0 1 2 / 3 4 5 / 6 7.
 // LAUNCH: matrix --arg u32[8]=iota --arg u32[3]
 // CHECK-NEXT: 12 7 54

@@ -108,6 +108,23 @@ impl<T, const ROWS: usize, const COLS: usize>
             borrow: PhantomData,
         })
     }
+
+    /// As much of one row of this thread's tile as is in the matrix, which may be nothing.
+    ///
+    /// # Panics
+    /// Unless `row < ROWS`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn clipped_tile_row(&mut self, thread: &ThreadCoord2D32<'_>, row: usize) -> &mut [T] {
+        assert!(row < ROWS, "the tile has no such row");
+        let width = self.row_width() as usize;
+        let row = thread.row() as usize * const { extent(ROWS) } + row;
+        let column = thread.col() as usize * const { extent(COLS) };
+        let start = row.saturating_mul(width).saturating_add(column).min(self.len());
+        let len = COLS.min(width.saturating_sub(column)).min(self.len() - start);
+        // SAFETY: these elements are in bounds, and in the tile, which is this thread's alone.
+        unsafe { core::slice::from_raw_parts_mut(self.as_mut_ptr().add(start), len) }
+    }
 }
 
 /// The offset of a thread's tile, unless that runs past a row's end or the slice's.
