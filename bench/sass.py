@@ -3,6 +3,7 @@
 
 The hot path is the innermost loops, per unit of work, or the whole kernel if no loop does any.
 Work is what unrolling leaves unchanged: float operations, and words of global memory moved.
+The tensor-core kernels of examples/gemm are counted by their main loops instead.
 These are counts of instructions, not times.
 """
 
@@ -20,6 +21,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ARCH = "-arch=sm_90"
+HOPPER = "-arch=sm_90a"
+PTXAS = ("ptxas", "-v")
+NVCC = ("nvcc", "-cubin", "-Xptxas", "-v")
+# Each main loop of examples/gemm: its kernel, the op that marks it, and how many of those one step along K has.
+MAIN_LOOPS = [("gemm_mma", "HMMA", 32), ("gemm_wgmma", "HGMMA", 4), ("gemm_wgmma", "UTMALDG", 2)]
 FLOAT_WORK = {"FFMA": 2, "DFMA": 2, "FADD": 1, "DADD": 1, "FMUL": 1, "DMUL": 1, "FMNMX": 1}
 INSTRUCTION = re.compile(r"\s+/\*[0-9a-f]+\*/\s+(?P<guard>@\S+)?\s*(?P<name>[\w.]+)(?P<rest>.*);")
 
@@ -51,9 +57,9 @@ class PathCost:
 
 @dataclass(frozen=True)
 class Figures:
-    hot: float
+    code: list[Instruction]
     registers: int
-    size: int
+    stack_bytes: int
 
 
 def output_of(*command: str | Path) -> str:
@@ -106,10 +112,23 @@ def busiest_path(code: Sequence[Instruction], first: int, ends: set[int]) -> Pat
     return best.get(first)
 
 
-def hot_path(code: Sequence[Instruction]) -> float:
+def find_loops(code: Sequence[Instruction]) -> dict[tuple[int, int], PathCost]:
+    """The first and last instruction of each loop, and its busiest path."""
     jumps = [(it.target, at) for at, it in enumerate(code) if it.op == "BRA"]
     spans = [(first, last) for first, last in jumps if first is not None and first <= last]
-    loops = {span: path for span in spans if (path := busiest_path(code, span[0], {span[1]}))}
+    return {span: path for span in spans if (path := busiest_path(code, span[0], {span[1]}))}
+
+
+def main_loop(code: Sequence[Instruction], op: str) -> float:
+    """All the instructions of the outermost loop that has this op, for each one. The cheapest copy counts."""
+    loops = find_loops(code)
+    outermost = [(a, b) for a, b in loops if not any(c <= a and b <= d for c, d in loops.keys() - {(a, b)})]
+    bodies = [[it.op for it in code[first : last + 1]] for first, last in outermost]
+    return min(len(body) / body.count(op) for body in bodies if op in body)
+
+
+def hot_path(code: Sequence[Instruction]) -> float:
+    loops = find_loops(code)
     # Loops with the same mix of work are copies of one, and the cheapest stands for them.
     cheapest: dict[tuple[int, ...], float] = {}
     for (first, last), path in loops.items():
@@ -125,10 +144,11 @@ def hot_path(code: Sequence[Instruction]) -> float:
 
 def measure(assembler: Sequence[str | Path], scratch: Path) -> Figures:
     cubin = scratch / "kernel.cubin"
-    log = output_of(*assembler, ARCH, "-o", cubin)
+    log = output_of(*assembler, "-o", cubin)
     code = decode(output_of("nvdisasm", "-c", cubin))
     registers = max(map(int, re.findall(r"Used (\d+) registers", log)))
-    return Figures(hot_path(code), registers, len(code))
+    stack_bytes = max(map(int, re.findall(r"(\d+) bytes stack frame", log)))
+    return Figures(code, registers, stack_bytes)
 
 
 def print_table(kernels: Path, ptxgen: Sequence[str | Path]) -> None:
@@ -139,12 +159,31 @@ def print_table(kernels: Path, ptxgen: Sequence[str | Path]) -> None:
         ptx = scratch / "kernel.ptx"
         for source in sorted(kernels.glob("*.rs")):
             output_of(*ptxgen, source, ARCH, "-o", ptx)
-            ours = measure(["ptxas", "-v", ptx], scratch)
-            twin = measure(["nvcc", "-cubin", "-Xptxas", "-v", source.with_suffix(".cu")], scratch)
-            ratios.append(ours.hot / twin.hot)
-            counts = f"{ours.registers} / {twin.registers} | {ours.size} / {twin.size}"
+            ours = measure([*PTXAS, ARCH, ptx], scratch)
+            twin = measure([*NVCC, ARCH, source.with_suffix(".cu")], scratch)
+            ratios.append(hot_path(ours.code) / hot_path(twin.code))
+            counts = f"{ours.registers} / {twin.registers} | {len(ours.code)} / {len(twin.code)}"
             print(f"| {source.stem} | {ratios[-1]:.2f} | {counts} |", flush=True)
     print(f"| geometric mean | {statistics.geometric_mean(ratios):.2f} | | |")
+
+
+def print_gemm_table(ptxgen: Path, frontends: Sequence[str]) -> None:
+    print("| Kernel | Loop with | Front end | Main loop | Times nvcc's | Registers | Stack bytes |")
+    print("|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for frontend in frontends:
+            output_of(
+                ptxgen, ROOT / "examples/gemm", f"--frontend={frontend}", HOPPER, "-o", scratch / f"{frontend}.ptx"
+            )
+        for kernel, op, per_step in MAIN_LOOPS:
+            twin = measure([*NVCC, HOPPER, ROOT / f"bench/kernels/gemm/{kernel}.cu"], scratch)
+            for frontend in frontends:
+                ours = measure([*PTXAS, HOPPER, f"--entry={kernel}", scratch / f"{frontend}.ptx"], scratch)
+                loop, twin_loop = (per_step * main_loop(it.code, op) for it in (ours, twin))
+                loops = f"{loop:.4g} / {twin_loop:.4g} | {loop / twin_loop:.2f}"
+                counts = f"{ours.registers} / {twin.registers} | {ours.stack_bytes} / {twin.stack_bytes}"
+                print(f"| {kernel} | `{op}` | {frontend} | {loops} | {counts} |", flush=True)
 
 
 def main() -> None:
@@ -158,6 +197,10 @@ def main() -> None:
     for folder in ("bench/kernels", "bench/kernels/more"):
         print(f"\nGenerated code for sm_90, {folder}: Oxide with its checks / nvcc without\n")
         print_table(ROOT / folder, [options.bin / "oxide-ptxgen", f"--frontend={options.frontend}"])
+    print("\nGenerated code for sm_90a, examples/gemm: Oxide / nvcc\n")
+    print_gemm_table(
+        options.bin / "oxide-ptxgen", ["llvm", "mir"] if options.frontend == "auto" else [options.frontend]
+    )
 
 
 if __name__ == "__main__":

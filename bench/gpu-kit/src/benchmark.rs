@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use oxide_cli::{Error, Result};
 use oxide_runtime::{Argument, Buffer, Element, Gpu, Kernel, Launch};
 
+use crate::tensor_map::TensorMap;
 use crate::workloads::{Data, Sizes, Workload};
 use crate::{Entry, Outcome, Verdict};
 
@@ -23,6 +24,7 @@ struct Side<'a> {
     kernel: Kernel,
     data: Vec<&'a Data>,
     outputs: Vec<Buffer>,
+    maps: Vec<TensorMap>,
 }
 
 /// Fails unless there is an argument for each parameter of both kernels.
@@ -34,7 +36,8 @@ pub fn check_workload(entries: &[Entry; 2]) -> Result {
 
 pub(crate) fn run(entries: &[Entry; 2], gpu: &Gpu, folder: &Path, sizes: Sizes) -> Result<Outcome> {
     let workload = Workload::of(&entries[0].name, sizes)?;
-    let launch = Launch::new(workload.grid, workload.block)?;
+    let launch =
+        Launch::new(workload.grid, workload.block)?.with_shared_bytes(workload.shared_bytes)?;
     let [oxide, nvcc] = entries.each_ref().map(|entry| Side::new(entry, gpu, folder, &workload));
     let mut sides = [oxide?, nvcc?];
 
@@ -69,25 +72,28 @@ pub(crate) fn run(entries: &[Entry; 2], gpu: &Gpu, folder: &Path, sizes: Sizes) 
 
 impl<'a> Side<'a> {
     fn new(entry: &'a Entry, gpu: &Gpu, folder: &Path, workload: &'a Workload) -> Result<Self> {
-        let (mut data, mut outputs) = (Vec::new(), Vec::new());
+        let (mut data, mut outputs, mut maps) = (Vec::new(), Vec::new(), Vec::new());
         for param in &entry.params {
             let value = workload.get(&param.name)?;
-            if let Data::Output(element, len) = *value {
-                outputs.push(Buffer::zeros(element, &[len])?);
+            match value {
+                &Data::Output(element, len) => outputs.push(Buffer::zeros(element, &[len])?),
+                Data::Mapped(matrix) => maps.push(TensorMap::new(matrix).map_err(Error::input)?),
+                _ => {}
             }
             data.push(value);
         }
-        Ok(Self { entry, kernel: entry.load(gpu, folder)?, data, outputs })
+        Ok(Self { entry, kernel: entry.load(gpu, folder)?, data, outputs, maps })
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<Duration> {
-        let mut outputs = self.outputs.iter_mut();
+        let (mut outputs, mut maps) = (self.outputs.iter_mut(), self.maps.iter());
         let arguments = self.entry.params.iter().zip(&self.data).filter_map(|(param, data)| {
             Some(match data {
                 Data::Integer(value) if param.size == 8 => Argument::from(u64::from(*value)),
                 Data::Integer(value) => Argument::from(*value),
                 Data::Float(value) => Argument::from(*value),
                 Data::Input(buffer) => Argument::from(buffer),
+                Data::Mapped(_) => Argument::from(maps.next()?.address()),
                 Data::Output(..) => Argument::from(outputs.next()?),
             })
         });

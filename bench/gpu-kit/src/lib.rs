@@ -9,6 +9,7 @@ mod call;
 mod instructions;
 mod job;
 mod outcome;
+mod tensor_map;
 mod workloads;
 
 pub use benchmark::check_workload;

@@ -1,11 +1,14 @@
-//! The launch and the arguments of each kernel in bench/kernels.
+//! The launch and the arguments of each kernel that has a twin in bench/kernels.
 //!
 //! Arguments go by the names of parameters, so one list serves a kernel and its twin, which also
 //! takes the lengths. Every index stays below 2^31, since the twins use `int`.
 
 use fastrand::Rng;
+use half::f16;
 use oxide_cli::{Error, Result};
 use oxide_runtime::{Buffer, Element, Primitive};
+
+use crate::tensor_map::Matrix;
 
 /// Eight blocks of 256 threads fill each of an H100's 132 multiprocessors.
 const RESIDENT_BLOCKS: u32 = 132 * 8;
@@ -24,6 +27,8 @@ pub(crate) enum Data {
     Integer(u32),
     Float(f32),
     Input(Buffer),
+    /// An input that the kernel reaches through a tensor map.
+    Mapped(Matrix),
     /// This many zeros.
     Output(Element, usize),
 }
@@ -31,6 +36,7 @@ pub(crate) enum Data {
 pub(crate) struct Workload {
     pub(crate) grid: [u32; 3],
     pub(crate) block: [u32; 3],
+    pub(crate) shared_bytes: u32,
     /// The share of results that may differ between the two kernels.
     pub(crate) may_differ: f64,
     arguments: Vec<(&'static str, Data)>,
@@ -57,7 +63,36 @@ impl Workload {
                 .floats(["a", "b"], side * side)?
                 .output("c", F32, side * side)
         };
+        // The tensor-core rungs of examples/gemm, whose small sizes are no multiple of any tile.
+        let rung = |threads| {
+            let [m, n, k] = [131, 141, 601].map(|small| size(8192, small));
+            let rung =
+                Self::covering([n.div_ceil(128) * threads, m.div_ceil(128), 1], [threads, 1, 1]);
+            let rung = rung.integers(["m"], m).integers(["n"], n).integers(["k"], k);
+            Ok::<_, Error>((rung.output("c", F32, m * n)?, [m, n, k, k.next_multiple_of(8)]))
+        };
+        let half = |random: &mut Rng, _| f16::from_f32(random.f32() - 0.5);
         match kernel {
+            "gemm_mma" => {
+                let (rung, [m, n, _, pitch]) = rung(256)?;
+                rung.integers(["pitch"], pitch).input("a", m * pitch, half)?.input(
+                    "b",
+                    n * pitch,
+                    half,
+                )
+            }
+            "gemm_wgmma" => {
+                let (mut rung, [m, n, columns, pitch]) = rung(288)?;
+                // Four stages of two tiles, and the barriers with their padding.
+                rung.shared_bytes = (4 * 2 * 16 + 1) << 10;
+                for (name, rows) in [("a_map", m), ("b_map", n)] {
+                    let elements = (0..rows * pitch).map(|at| half(&mut rung.random, at)).collect();
+                    let matrix = Matrix { elements, size: [columns, rows], pitch, tile: [64, 128] };
+                    rung = rung.with(name, Data::Mapped(matrix));
+                }
+                Ok(rung)
+            }
+
             "gemm_naive" => matrices(side / 4, 1),
             "gemm_tiled" => matrices(size(4096, 64), 4),
             "histogram" => {
@@ -212,7 +247,8 @@ impl Workload {
 
     fn covering(threads: [u32; 3], block: [u32; 3]) -> Self {
         let grid = [0, 1, 2].map(|axis| threads[axis].div_ceil(block[axis]));
-        Self { grid, block, may_differ: 0.0, arguments: Vec::new(), random: Rng::with_seed(1) }
+        let (arguments, random) = (Vec::new(), Rng::with_seed(1));
+        Self { grid, block, shared_bytes: 0, may_differ: 0.0, arguments, random }
     }
 
     fn allowing(self, may_differ: f64) -> Self {

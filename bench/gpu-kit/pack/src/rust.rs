@@ -15,18 +15,28 @@ use crate::launches::LaunchFlags;
 pub(crate) fn add_benchmarks(kit: &mut Kit) -> Result {
     for folder in ["bench/kernels", "bench/kernels/more"] {
         for (kernel, path) in kit.sources(folder, "rs")? {
-            let job = format!("bench/{kernel}");
-            kit.add(&job, |kit| {
-                let entries = [
-                    compile(kit, &job, &path, &kernel, Frontend::Auto)?,
-                    compile_twin(kit, &format!("{job}.nvcc"), &path.with_extension("cu"), &kernel)?,
-                ];
-                check_workload(&entries)?;
-                Ok(Task::Benchmark(entries))
-            })?;
+            add_benchmark(kit, &kernel, [&path, &path.with_extension("cu")], "sm_90")?;
         }
     }
+    let package = kit.root.join("examples/gemm");
+    for (kernel, twin) in kit.sources("bench/kernels/gemm", "cu")? {
+        add_benchmark(kit, &kernel, [&package, &twin], "sm_90a")?;
+    }
     Ok(())
+}
+
+fn add_benchmark(kit: &mut Kit, kernel: &str, [rust, twin]: [&Path; 2], arch: &str) -> Result {
+    let job = format!("bench/{kernel}");
+    kit.add(&job, |kit| {
+        let mut options = PtxOptions::default();
+        options.arch = arch.parse().map_err(Error::input)?;
+        let entries = [
+            compile(kit, &job, rust, kernel, Frontend::Auto, &options)?,
+            compile_twin(kit, &format!("{job}.nvcc"), twin, kernel, arch)?,
+        ];
+        check_workload(&entries)?;
+        Ok(Task::Benchmark(entries))
+    })
 }
 
 pub(crate) fn add_corpus(kit: &mut Kit) -> Result {
@@ -53,7 +63,9 @@ pub(crate) fn add_corpus(kit: &mut Kit) -> Result {
             let job = format!("corpus/{stem}.{name}");
             kit.add(&job, |kit| {
                 let flags = LaunchFlags::read(&header("ARGS:").join(" "))?;
-                let call = flags.call(compile(kit, &job, &path, &flags.kernel, frontend)?);
+                let options = PtxOptions::default();
+                let call =
+                    flags.call(compile(kit, &job, &path, &flags.kernel, frontend, &options)?);
                 Ok(match header("EXPECT-TRAP:").is_empty() {
                     true => Task::Output { call, expected: header("EXPECT:"), is_open: false },
                     false => Task::Trap(call),
@@ -70,11 +82,12 @@ fn compile(
     path: &Path,
     kernel: &str,
     frontend: Frontend,
+    ptx_options: &PtxOptions,
 ) -> Result<Entry> {
     let mut options = InputOptions::default();
     (options.frontend, options.drop_panic_messages) = (frontend, true);
     let program = Program::load(path, &options)?;
-    let entry = kit.add_ptx(job, &program.to_ptx(&PtxOptions::default())?, kernel)?;
+    let entry = kit.add_ptx(job, &program.to_ptx(ptx_options)?, kernel)?;
 
     let signature = program.kernels()?.into_iter().find(|signature| signature.name == kernel);
     let signature = signature
@@ -94,9 +107,9 @@ fn compile(
 }
 
 /// The twin goes as PTX too, so that the driver's one assembler compiles both kernels.
-fn compile_twin(kit: &mut Kit, job: &str, path: &Path, kernel: &str) -> Result<Entry> {
+fn compile_twin(kit: &mut Kit, job: &str, path: &Path, kernel: &str, arch: &str) -> Result<Entry> {
     let ptx = tempfile::Builder::new().suffix(".ptx").tempfile()?;
-    output_of(Command::new("nvcc").args(["-ptx", "-arch=sm_90", "-o"]).args([ptx.path(), path]))?;
+    output_of(Command::new("nvcc").args(["-ptx", "-arch", arch, "-o"]).args([ptx.path(), path]))?;
     let mut entry = kit.add_ptx(job, &read_text(ptx.path())?.content, kernel)?;
 
     // PTX keeps neither the names of parameters nor `const`.
