@@ -49,7 +49,7 @@ lock:
 lint: setup
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	for manifest in fuzz/Cargo.toml examples/gemm/Cargo.toml examples/rays/Cargo.toml; do \
+	for manifest in fuzz/Cargo.toml examples/gemm/Cargo.toml examples/gpt2/Cargo.toml examples/rays/Cargo.toml; do \
 		cargo fmt --manifest-path $$manifest --check && \
 		cargo clippy --manifest-path $$manifest --target-dir target --all-targets -- -D warnings || exit 1; \
 	done
