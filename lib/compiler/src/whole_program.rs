@@ -13,7 +13,7 @@ use crate::{Compilation, Frontend, input};
 
 /// Without a choice, the first of these that has all that the kernels use. The driver compiles its PTX
 /// for any later GPU.
-const ARCHITECTURES: [&str; 3] = ["sm_80", "sm_90", "sm_90a"];
+const ARCHITECTURES: [&str; 4] = ["sm_80", "sm_89", "sm_90", "sm_90a"];
 
 pub struct ProgramPtx {
     pub ptx: String,

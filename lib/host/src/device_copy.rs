@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::num::Wrapping;
 
 use oxide_device::narrow;
+use oxide_device::vector::{F32x2, F32x4, F64x2, U16x4, U16x8, U32x2, U32x4};
 
 /// Plain data, which is copied to and from the GPU as bytes.
 ///
@@ -31,6 +32,7 @@ plain!((), u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, 
 plain!(crate::sys::CUtensorMap, oxide_device::TmaDescriptor);
 plain!(narrow::f16, narrow::bf16, narrow::f16x2, narrow::bf16x2);
 plain!(narrow::tf32, narrow::e4m3, narrow::e5m2);
+plain!(F32x2, F32x4, F64x2, U16x4, U16x8, U32x2, U32x4);
 #[cfg(feature = "f16")]
 plain!(f16);
 #[cfg(feature = "half")]

@@ -13,7 +13,8 @@
 //! ```
 //!
 //! The `half` crate's types have the same layout, so `f16::from_bits(other.to_bits())` converts either
-//! way for nothing, and `from_bits_slice` and `to_bits_slice` do that for slices.
+//! way for nothing, and `from_bits_slice` and `to_bits_slice` do that for slices. The feature `half`
+//! adds `From`.
 
 #![allow(non_camel_case_types)]
 
@@ -21,6 +22,8 @@
 pub(crate) mod emulation;
 #[cfg_attr(oxide, allow(dead_code))]
 mod format;
+#[cfg(feature = "half")]
+mod from_half;
 mod operators;
 
 use crate::convert;
