@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::__private::Kernel;
 use crate::launch::Dim3;
-use crate::{CudaModule, DriverError, LaunchConfig};
+use crate::{CudaFunction, CudaModule, DriverError, LaunchConfig};
 
 /// The sizes of a launch along so many axes, and no others.
 pub trait KernelLaunchConfig: Copy + Into<LaunchConfig> {}
@@ -73,6 +73,7 @@ pub struct LaunchContractSpec {
     shared_bytes: (u32, u32),
     capability: (u32, u32),
     has_u32_coordinates: bool,
+    is_cooperative: bool,
 }
 
 impl LaunchContractSpec {
@@ -91,7 +92,7 @@ impl LaunchContractSpec {
     ) -> Result<(), LaunchContractError> {
         use LaunchContractError::*;
         let (kernel, grid, block) = (self.kernel, config.grid_dim, config.block_dim);
-        let threads = (u64::from(block.0) * u64::from(block.1)).saturating_mul(block.2.into());
+        let threads = count(block);
         let axes = [(grid.0, block.0), (grid.1, block.1), (grid.2, block.2)];
         let positions = axes.map(|(blocks, threads)| u64::from(blocks) * u64::from(threads));
         let ((min, max), actual) = (self.shared_bytes, config.shared_mem_bytes);
@@ -120,13 +121,45 @@ impl LaunchContractSpec {
             },
         })
     }
+
+    /// All blocks of a cooperative launch must run at once.
+    fn check_residency(
+        &self,
+        config: LaunchConfig,
+        function: &CudaFunction,
+    ) -> Result<(), LaunchContractError> {
+        let (blocks, threads) = (count(config.grid_dim), count(config.block_dim) as u32);
+        let each =
+            function.max_active_blocks_per_multiprocessor(threads, config.shared_mem_bytes)?;
+        let resident_capacity =
+            u64::from(each) * u64::from(function.context().multiprocessor_count()?);
+        if blocks > resident_capacity {
+            return Err(LaunchContractError::CooperativeGridTooLarge {
+                kernel: self.kernel,
+                blocks,
+                resident_capacity,
+            });
+        }
+        Ok(())
+    }
+}
+
+fn count((x, y, z): Dim3) -> u64 {
+    (u64::from(x) * u64::from(y)).saturating_mul(z.into())
 }
 
 /// For `#[launch_contract]`.
 #[doc(hidden)]
 impl LaunchContractSpec {
     pub const fn new(kernel: &'static str, block: BlockRequirement) -> Self {
-        Self { kernel, block, shared_bytes: (0, 0), capability: (0, 0), has_u32_coordinates: false }
+        Self {
+            kernel,
+            block,
+            shared_bytes: (0, 0),
+            capability: (0, 0),
+            has_u32_coordinates: false,
+            is_cooperative: false,
+        }
     }
 
     pub const fn with_dynamic_shared(self, min: u32, max: u32) -> Self {
@@ -135,6 +168,10 @@ impl LaunchContractSpec {
 
     pub const fn with_min_compute_capability(self, major: u32, minor: u32) -> Self {
         Self { capability: (major, minor), ..self }
+    }
+
+    pub const fn with_cooperative(self) -> Self {
+        Self { is_cooperative: true, ..self }
     }
 
     pub const fn with_u32_coordinates(self) -> Self {
@@ -160,7 +197,10 @@ impl<C: KernelLaunchContract> PreparedLaunch<C> {
     ) -> Result<Self, LaunchContractError> {
         let (major, minor) = module.context().compute_capability()?;
         C::SPEC.check(config.into(), (major as u32, minor as u32))?;
-        kernel.function_in(module)?;
+        let function = module.load_function(kernel.function_in(module)?.name())?;
+        if C::SPEC.is_cooperative {
+            C::SPEC.check_residency(config.into(), &function)?;
+        }
         Ok(Self(config.into(), PhantomData))
     }
 
@@ -217,6 +257,11 @@ pub enum LaunchContractError {
         kernel: &'static str,
         positions: u64,
     },
+    CooperativeGridTooLarge {
+        kernel: &'static str,
+        blocks: u64,
+        resident_capacity: u64,
+    },
     SizeRequirementViolated {
         kernel: &'static str,
         relation: &'static str,
@@ -260,6 +305,12 @@ impl fmt::Display for LaunchContractError {
             Self::CoordinateRangeExceedsU32 { kernel, positions } => {
                 (kernel, format!("at most 2^32 threads along an axis, not {positions}"))
             }
+            Self::CooperativeGridTooLarge { kernel, blocks, resident_capacity: most } => (
+                kernel,
+                format!(
+                    "a cooperative grid that the GPU holds at once: {most} blocks, not {blocks}"
+                ),
+            ),
             Self::SizeRequirementViolated { kernel, relation, lhs, rhs } => (
                 kernel,
                 format!("the size requirement `{relation}`, whose sides are {lhs} and {rhs}"),

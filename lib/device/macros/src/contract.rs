@@ -73,13 +73,14 @@ impl Contract {
     }
 
     /// The calls that add its terms to a `LaunchContractSpec`, but for the block.
-    pub(crate) fn terms(&self) -> TokenStream {
+    pub(crate) fn terms(&self, is_cooperative: bool) -> TokenStream {
         let call = |name: &str, numbers: &Vec<TokenStream>| {
             fill(&format!(".{name}($0)"), &[commas(numbers.clone())])
         };
         let calls = [
             self.shared.as_ref().map(|range| call("with_dynamic_shared", range)),
             self.capability.as_ref().map(|least| call("with_min_compute_capability", least)),
+            is_cooperative.then(|| call("with_cooperative", &Vec::new())),
             self.has_u32_coordinates.then(|| call("with_u32_coordinates", &Vec::new())),
         ];
         calls.into_iter().flatten().collect()

@@ -40,6 +40,13 @@ mod kernels {
     #[kernel]
     #[launch_contract(domain = 3, min_compute_capability = (99, 1))]
     pub fn future() {}
+
+    #[kernel]
+    #[oxide_device::cooperative_launch]
+    #[launch_contract(domain = 1)]
+    pub fn together() {
+        oxide_device::grid::sync();
+    }
 }
 
 fn main() -> shapes::Result {
@@ -64,5 +71,7 @@ fn main() -> shapes::Result {
     println!("{:?}", out.to_host_vec(&stream)?);
     println!("{}", module.prepare_fill_for(&place, LaunchConfig2D::new((1, 1), (3, 3), 0)).unwrap_err());
     println!("{}", module.prepare_future(gpu::LaunchConfig3D::new((1, 1, 1), (1, 1, 1), 0)).unwrap_err());
-    Ok(())
+    module.together(&stream, &module.prepare_together(LaunchConfig1D::new(2, 1, 0))?)?;
+    println!("{}", module.prepare_together(LaunchConfig1D::new(1 << 20, 1024, 0)).unwrap_err());
+    Ok(stream.synchronize()?)
 }
