@@ -12,7 +12,8 @@ const COMPLETIONS: &str = "completions";
 /// The tool's flags, or `None` if the command line asked only for help, the version or completions.
 pub(crate) fn parse<Flags: Parser>(tool: &str, words: Vec<OsString>) -> Result<Option<Flags>> {
     let mut command = with_shared_flags(Flags::command(), tool);
-    let words = respell(&command, words);
+    // A tool with subcommands follows cargo's habits, not LLVM's.
+    let words = if command.has_subcommands() { words } else { respell(&command, words) };
     // Read apart from the tool's flags, since a required group of them would be missed.
     let alone = Command::new(COMPLETIONS).no_binary_name(true).arg(completions_flag());
     if let Ok(matches) = alone.try_get_matches_from(&words)

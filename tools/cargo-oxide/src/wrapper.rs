@@ -21,7 +21,7 @@ const VERSION_LINE: &str = "oxide-wrapper: 1\n";
 
 /// `words` are the compiler and its arguments.
 pub(crate) fn main(words: Vec<OsString>) -> ExitCode {
-    oxide_cli::main_with("cargo oxide", Vec::new(), |settings: Settings| {
+    oxide_cli::main_with("cargo-oxide", Vec::new(), |settings: Settings| {
         let mut words_with_wrapper =
             env::var_os(HOST_WRAPPER).into_iter().chain(words.iter().cloned());
         let mut host = Command::new(words_with_wrapper.next().unwrap_or_default());
