@@ -17,6 +17,9 @@ const PACKAGES: [&str; 6] = [
     "lib/port/cuda-host",
 ];
 
+/// A file of the driver that `oxide_host` compiles too.
+const SHARED: &str = "lib/frontend/driver/src/instance_name.rs";
+
 /// The name that each file gets, and where it is now.
 type Files = Vec<(PathBuf, PathBuf)>;
 
@@ -59,7 +62,7 @@ fn files_in(folder: &Path, name: &Path) -> io::Result<Files> {
 
 /// A workspace of just those packages, without their tests.
 fn workspace(out: &Path) -> io::Result<Files> {
-    let mut files = Vec::new();
+    let mut files = vec![(SHARED.into(), Path::new(ROOT).join(SHARED))];
     for (number, package) in [""].into_iter().chain(PACKAGES).map(Path::new).enumerate() {
         let (name, copy) = (package.join("Cargo.toml"), out.join(format!("{number}.toml")));
         let manifest = Path::new(ROOT).join(&name);

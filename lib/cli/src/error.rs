@@ -70,8 +70,8 @@ impl Error {
     }
 
     /// What goes to stderr: whole lines, or nothing.
-    #[cfg(feature = "clap")]
-    pub(crate) fn report(&self, tool: &str) -> String {
+    #[doc(hidden)]
+    pub fn report(&self, tool: &str) -> String {
         match &self.message {
             Message::Plain(text) => format!("{tool}: error: {}\n", text.trim_end()),
             Message::Verbatim(text) if text.is_empty() || text.ends_with('\n') => text.clone(),

@@ -2,6 +2,8 @@
 
 use core::cell::UnsafeCell;
 
+use crate::{narrow, vector};
+
 /// A value in constant memory, if it is a `static` that is marked `#[constant]`.
 ///
 /// ```
@@ -46,6 +48,10 @@ impl<T: ConstantMemoryValue> ConstantMemory<T> {
 ///
 /// # Safety
 /// All zeros are a value of it.
+#[diagnostic::on_unimplemented(
+    message = "constant memory cannot hold `{Self}`",
+    note = "if all zeros are a value of it, add `unsafe impl ConstantMemoryValue for {Self} {{}}`"
+)]
 pub unsafe trait ConstantMemoryValue: Copy {}
 
 macro_rules! values {
@@ -58,6 +64,8 @@ macro_rules! values {
 values! {
     [] (), [] bool, [] char, [] f32, [] f64,
     [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize,
+    [] narrow::f16, [] narrow::bf16, [] narrow::f16x2, [] narrow::bf16x2, [] narrow::tf32, [] narrow::e4m3, [] narrow::e5m2,
+    [] vector::F32x2, [] vector::F32x4, [] vector::F64x2, [] vector::U16x4, [] vector::U16x8, [] vector::U32x2, [] vector::U32x4,
     [T] *const T, [T] *mut T, [T: ConstantMemoryValue, const N: usize] [T; N],
     [A: ConstantMemoryValue, B: ConstantMemoryValue] (A, B),
     [A: ConstantMemoryValue, B: ConstantMemoryValue, C: ConstantMemoryValue] (A, B, C),

@@ -112,10 +112,10 @@ impl<T, IndexSpace: HasRowWidth> DisjointSlice<'_, T, IndexSpace> {
     /// As for [`Self::from_raw_parts`], and all threads must give the same width.
     #[inline(always)]
     pub unsafe fn from_raw_parts_with_space(ptr: *mut T, len: usize, row_width: u32) -> Self {
-        // SAFETY: the index space is a `u32`.
         Self {
             ptr,
             len,
+            // SAFETY: the index space is a `u32`.
             space: unsafe { core::mem::transmute_copy(&row_width) },
             borrow: PhantomData,
         }

@@ -123,6 +123,7 @@ fn turn<T: Copy + Default>(mut values: DisjointSlice<T>) {
     static mut SECOND: SharedArray<T, 3> = SharedArray::UNINIT;
     let (t, (slot, _)) = (threadIdx_x() as usize, values.get_mut_indexed().unwrap());
     let second = SharedArray::as_raw_mut_ptr(&raw mut SECOND);
+    assert!(core::ptr::addr_of!(SECOND).cast() == second.cast_const() && unsafe { &raw mut SECOND[0] } == second);
     unsafe {
         FIRST[t] = *slot;
         second.add(t).write_volatile(T::default());
@@ -130,6 +131,14 @@ fn turn<T: Copy + Default>(mut values: DisjointSlice<T>) {
         *slot = FIRST[1 - t];
     }
 }
+
+// Statics of one name stay apart.
+mod first {
+    #[oxide_device::device]
+    pub static TWIN: [u32; 1] = [10];
+}
+#[device]
+static TWIN: [u32; 1] = [20];
 
 #[constant]
 static SCALES: ConstantMemory<[u32; 2]> = ConstantMemory::new([3, 4]);
@@ -140,7 +149,7 @@ static SCALES: ConstantMemory<[u32; 2]> = ConstantMemory::new([3, 4]);
 // PTX-DAG: ld.const.b32
 #[kernel]
 fn scaled(at: usize, out: &mut u32) {
-    *out = SCALES.get_ref()[at];
+    *out = SCALES.get_ref()[at] + TWIN[at - 1] - 2 * first::TWIN[at - 1];
 }
 
 const _: () = {

@@ -1,17 +1,17 @@
 //! `build`, `run`, `test` and `bench`: cargo's own, with this program as its wrapper and its runner.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use oxide_cli::{Error, Result, write_stderr};
 use oxide_compiler::{Frontend, compile_program};
 use oxide_frontend::program::{self, Invocation};
 use serde_json::Value;
 
-use crate::flags::{BuildFlags, DEVICE, Device, Settings};
+use crate::flags::{BuildFlags, DEVICE, Device, PTX_VARIABLES, Settings};
 use crate::wrapper::HOST_WRAPPER;
 use crate::{embed, runner};
 
@@ -77,20 +77,38 @@ fn compile_library(artifact: &Value, package: &Path, settings: &Settings) -> Res
             files.iter().find_map(|file| Invocation::recorded(file).transpose()).transpose()?
         && program::may_hold_kernels(&library)?
     {
-        let options = settings.ptx_options();
-        let key =
-            (settings.frontend() as u8, settings.arch.map(|it| it.to_string()), options.contract);
-        let kept = library.side_folder().join(oxide_frontend::keyed("ptx", key));
-        if !kept.is_file() {
-            // Reports name files as rustc was given them.
-            env::set_current_dir(library.folder())?;
-            let compiled = compile_program(&library, settings.frontend(), settings.arch, &options)?;
-            write_stderr(compiled.warnings);
-            oxide_cli::write_output(&kept, compiled.ptx)?;
-        }
-        embed::leave_ptx(&oxide_cli::read_text(&kept)?.content, &name, package);
+        embed::leave_ptx(&ptx_of(&library, settings)?, &name, package);
     }
     Ok(())
+}
+
+/// A library's PTX, which is kept until cargo compiles the library again, or what else it came from changes.
+fn ptx_of(library: &Invocation, settings: &Settings) -> Result<String> {
+    let (options, arch) = (settings.ptx_options(), settings.arch.map(|it| it.to_string()));
+    let key = (settings.frontend() as u8, arch, options.contract, PTX_VARIABLES.map(env::var_os));
+    let kept = library.side_folder().join(oxide_frontend::keyed("ptx", key));
+    let time = |file: &PathBuf| file.metadata().and_then(|it| it.modified()).ok();
+    if let Ok(Ok((ptx, inputs))) =
+        fs::read(&kept).map(|it| serde_json::from_slice::<(String, Vec<PathBuf>)>(&it))
+        && inputs.iter().all(|input| time(input).is_some() && time(input) <= time(&kept))
+    {
+        return Ok(ptx);
+    }
+    // Reports name files as rustc was given them.
+    env::set_current_dir(library.folder())?;
+    let mut compiled = compile_program(library, settings.frontend(), settings.arch, &options)?;
+    write_stderr(compiled.warnings);
+    compiled.device_sources.push(env::current_exe()?);
+    oxide_cli::write_output(
+        &kept,
+        serde_json::to_string(&(&compiled.ptx, compiled.device_sources))?,
+    )?;
+    Ok(compiled.ptx)
+}
+
+/// Hands over to a command of cargo's that starts no program.
+pub(crate) fn check(subcommand: &str, flags: &BuildFlags, arguments: &[OsString]) -> Result {
+    runner::hand_over(cargo(subcommand, &flags.settings)?.args(arguments))
 }
 
 fn cargo(subcommand: &str, settings: &Settings) -> Result<Command> {

@@ -48,6 +48,8 @@ pub(crate) enum Action {
     Test(BuildFlags),
     /// Build and run the benchmarks
     Bench(BuildFlags),
+    /// Check the types of host code and kernels, without compiling either
+    Check(BuildFlags),
     /// Start a built program, as cargo's runner
     #[command(hide = true)]
     Exec(DeviceFlags),

@@ -32,6 +32,7 @@ pub fn main() -> ExitCode {
         Action::Run(flags) => cargo::start("run", &flags, &others),
         Action::Test(flags) => cargo::start("test", &flags, &others),
         Action::Bench(flags) => cargo::start("bench", &flags, &others),
+        Action::Check(flags) => cargo::check("check", &flags, &others),
         Action::Exec(flags) => runner::exec(&flags, &others),
     })
 }

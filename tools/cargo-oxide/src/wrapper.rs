@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use oxide_cli::{Result, write_stderr, write_stdout};
+use oxide_cli::{Error, Result, write_stderr, write_stdout};
 use oxide_compiler::compile_program;
 use oxide_frontend::program::{self, Invocation};
 
@@ -40,6 +40,9 @@ pub(crate) fn main(words: Vec<OsString>) -> ExitCode {
         if settings.allow_unstable && env::var_os("CARGO_CRATE_NAME").is_some() {
             host.env("RUSTC_BOOTSTRAP", invocation.crate_name());
         }
+        if invocation.has_flag("--check-cfg") {
+            host.arg("--check-cfg=cfg(oxide)");
+        }
         if invocation.is_library() {
             invocation.record()?;
         }
@@ -54,8 +57,12 @@ fn link_with_kernels(invocation: &Invocation, settings: &Settings, host: &mut Co
     let compiled =
         compile_program(invocation, settings.frontend(), settings.arch, &settings.ptx_options());
     // An error that both sides have is better shown by the host's rustc, in the form that cargo asked for.
-    let mut compiled = compiled.or_else(|error| cargo::run(host).and(Err(error)))?;
-    write_stderr(compiled.warnings);
+    let mut compiled = compiled.or_else(|error| {
+        cargo::run(host)?;
+        report(invocation, "error", &error.report("cargo-oxide"));
+        Err(Error::reported())
+    })?;
+    report(invocation, "warning", &compiled.warnings);
 
     let object = invocation.side_folder().join("kernels.o");
     fs::create_dir_all(invocation.side_folder())?;
@@ -67,4 +74,16 @@ fn link_with_kernels(invocation: &Invocation, settings: &Settings, host: &mut Co
 
     compiled.device_sources.push(env::current_exe()?);
     Ok(program::add_dependencies(invocation, &compiled.device_sources, &PTX_VARIABLES)?)
+}
+
+/// Cargo counts and replays the messages that come as JSON, and passes them on to editors.
+fn report(invocation: &Invocation, level: &str, text: &str) {
+    if text.is_empty() || !invocation.has_flag("--json") {
+        return write_stderr(text);
+    }
+    let message = serde_json::json!({
+        "$message_type": "diagnostic", "level": level, "message": text.lines().next(),
+        "code": null, "spans": [], "children": [], "rendered": text,
+    });
+    write_stderr(format!("{message}\n"));
 }

@@ -31,6 +31,13 @@ pub(crate) fn device_crate() -> TokenStream {
     fill(&format!("::{}", name_of(&DEVICE).unwrap_or(DEVICE[0])), &[])
 }
 
+/// What tells this crate from others of its name, such as a library and its program.
+pub(crate) fn crate_id() -> String {
+    let values =
+        ARGUMENTS.iter().filter_map(|it| it.trim_start_matches("-C").strip_prefix("metadata="));
+    values.collect()
+}
+
 fn name_of(libraries: &[&'static str]) -> Option<&'static str> {
     if ARGUMENTS.iter().any(|it| it.starts_with("--crate-name") || it.starts_with("--extern")) {
         return ARGUMENTS.iter().find_map(|argument| extern_name(argument, libraries));

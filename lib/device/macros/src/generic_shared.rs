@@ -7,9 +7,9 @@
 
 use crate::crates::device_crate;
 use crate::generics::Generics;
-use crate::tokens::{fill, is_punct, is_word, mentions, plain_name, stream, with_stream};
+use crate::tokens::{as_group, fill, is_punct, is_word, mentions, plain_name, stream, with_stream};
 use crate::variable::Static;
-use proc_macro::{TokenStream, TokenTree};
+use proc_macro::{Delimiter, TokenStream, TokenTree};
 
 /// The name of such an array, and the generic arguments that stand for it.
 type Array = (String, TokenStream);
@@ -50,37 +50,68 @@ fn in_block(tokens: &[TokenTree], generics: &[String], outer: &[Array]) -> Token
     }
 
     let mut rewritten = Vec::new();
-    for token in kept {
-        let is_member = match &rewritten[..] {
-            [.., first, second] if is_punct(second, '.') => !is_punct(first, '.'),
-            [.., first, second] => is_punct(first, ':') && is_punct(second, ':'),
-            _ => false,
+    for (at, token) in kept.iter().enumerate() {
+        let (before, next) = (&kept[..at], kept.get(at + 1));
+        let array = |token: &TokenTree| {
+            arrays.iter().rfind(|it| is_word(token, &it.0)).map(|it| it.1.clone())
         };
-        match (&token, arrays.iter().rfind(|(name, _)| is_word(&token, name) && !is_member)) {
-            (TokenTree::Group(group), _) => {
-                rewritten.push(with_stream(
-                    group,
-                    in_block(&Vec::from_iter(group.stream()), generics, &arrays),
-                ));
+        let path = |template: &str, arguments| fill(template, &[device_crate(), arguments]);
+        // As for a `static mut`, taking its address needs no `unsafe`.
+        let address = |is_mutable: bool, arguments| match is_mutable {
+            true => path("$0::__private::shared_address::<$1>()", arguments),
+            false => path("$0::__private::shared_address::<$1>().cast_const()", arguments),
+        };
+        let is_projected =
+            next.is_some_and(|it| is_punct(it, '.') || as_group(it, Delimiter::Bracket).is_some());
+        match (before, token) {
+            ([.., name, bang], TokenTree::Group(group))
+                if is_punct(bang, '!')
+                    && (is_word(name, "addr_of") || is_word(name, "addr_of_mut"))
+                    && let [whole] = &Vec::from_iter(group.stream())[..]
+                    && let Some(arguments) = array(whole) =>
+            {
+                rewritten.truncate(rewritten.len() - macro_path_len(before));
+                rewritten.extend(address(is_word(name, "addr_of_mut"), arguments));
             }
-            (_, Some((_, arguments))) => {
-                // As for a `static mut`, only taking its address needs no `unsafe`.
-                let is_address = matches!(&rewritten[..], [.., sign, raw, _] if is_punct(sign, '&') && is_word(raw, "raw"));
-                let template = if is_address {
-                    let mutability = rewritten.drain(rewritten.len() - 3..).next_back();
-                    let is_mutable = mutability.is_some_and(|word| is_word(&word, "mut"));
-                    if is_mutable {
-                        "$0::__private::shared_address::<$1>()"
-                    } else {
-                        "$0::__private::shared_address::<$1>().cast_const()"
-                    }
-                } else {
-                    "(*$0::__private::shared::<$1>())"
-                };
-                rewritten.extend(fill(template, &[device_crate(), arguments.clone()]));
+            (_, TokenTree::Group(group)) => {
+                let inside = in_block(&Vec::from_iter(group.stream()), generics, &arrays);
+                rewritten.push(with_stream(group, inside));
             }
-            _ => rewritten.push(token),
+            ([.., sign, raw, mutability], _)
+                if is_punct(sign, '&')
+                    && is_word(raw, "raw")
+                    && !is_projected
+                    && let Some(arguments) = array(token) =>
+            {
+                rewritten.truncate(rewritten.len() - 3);
+                rewritten.extend(address(is_word(mutability, "mut"), arguments));
+            }
+            _ if !ends_in_selector(before)
+                && let Some(arguments) = array(token) =>
+            {
+                rewritten.extend(path("(*$0::__private::shared::<$1>())", arguments));
+            }
+            _ => rewritten.push(token.clone()),
         }
     }
     stream(&rewritten)
+}
+
+/// Whether the next name is a field's, or part of a path.
+fn ends_in_selector(tokens: &[TokenTree]) -> bool {
+    match tokens {
+        [.., first, second] if is_punct(second, '.') => !is_punct(first, '.'),
+        [.., first, second] => is_punct(first, ':') && is_punct(second, ':'),
+        _ => false,
+    }
+}
+
+/// How many of the last tokens are a path and its `!`.
+fn macro_path_len(tokens: &[TokenTree]) -> usize {
+    let mut start = tokens.len() - 2;
+    while ends_in_selector(&tokens[..start]) {
+        start -= 2;
+        start -= usize::from(matches!(tokens[..start].last(), Some(TokenTree::Ident(_))));
+    }
+    tokens.len() - start
 }

@@ -1,9 +1,8 @@
 //! What every item has: attributes, a visibility and a place in the source.
 
-use crate::tokens::{as_group, fill, is_punct, is_word, stream, ungrouped};
+use crate::crates::crate_id;
+use crate::tokens::{as_group, fill, is_punct, is_word, stream, string, ungrouped};
 use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
-use std::env;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// An outer attribute of an item.
 pub(crate) struct Attribute {
@@ -75,21 +74,9 @@ pub(crate) fn launcher_visibility(item: &[TokenTree]) -> TokenStream {
     }
 }
 
-/// Tells an item from others of its name in a program, by where these tokens of it were written. It is
-/// the same for the host and for the device.
-pub(crate) fn fingerprint(tokens: &[TokenTree]) -> String {
-    let mut hasher = DefaultHasher::new();
-    for variable in ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"] {
-        env::var_os(variable).hash(&mut hasher);
-    }
-    // A macro may make several items at one place, from other tokens.
-    let mut pending = tokens.to_vec();
-    while let Some(token) = pending.pop() {
-        let span = token.span();
-        (span.local_file(), span.line(), span.column()).hash(&mut hasher);
-        if let TokenTree::Group(group) = token {
-            pending.extend(group.stream());
-        }
-    }
-    format!("{:016x}", hasher.finish())
+/// An expression for the text that tells the item of this name from all others of that name in a
+/// program. It is the same for the host and for the device.
+pub(crate) fn origin(name: &TokenTree) -> TokenStream {
+    let place = format!("{}.{}.{}.", crate_id(), name.span().line(), name.span().column());
+    fill("::core::concat!($0, ::core::module_path!())", &[string(&place)])
 }

@@ -8,7 +8,7 @@
 
 use crate::crates::{device_crate, host_crate};
 use crate::function::Function;
-use crate::item::fingerprint;
+use crate::item::origin;
 use crate::launch_shape::LaunchShape;
 use crate::launcher::Launcher;
 use crate::symbol::{INSTANCES_VARIABLE, WHOLE_PROGRAM_VARIABLE, instance_symbol};
@@ -128,9 +128,10 @@ impl Kernel<'_> {
 
     /// The static that holds an instance's descriptor.
     fn marker(&self, symbol: &str, arguments: TokenStream) -> TokenStream {
-        let mut exported = format!("__oxide.kernel.{symbol}");
+        let mut exported = string(&format!("__oxide.kernel.{symbol}"));
         if env::var_os(WHOLE_PROGRAM_VARIABLE).is_some() {
-            exported += &format!(".{}", fingerprint(self.function.item));
+            exported =
+                fill("::core::concat!($0, \".\", $1)", &[exported, origin(self.function.name)]);
         }
         // Another `const _` would renumber the user's, and so change the ids of types in them.
         let template = format!(
@@ -141,7 +142,7 @@ impl Kernel<'_> {
                 static __OXIDE_KERNEL: __OxideKernel = __oxide_describe::<$2>();
             }};"
         );
-        fill(&template, &[self.descriptor_items(), string(&exported), arguments])
+        fill(&template, &[self.descriptor_items(), exported, arguments])
     }
 
     /// Declares `__oxide_describe`, which has the kernel's generics and returns its descriptor.

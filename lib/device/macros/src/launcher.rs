@@ -7,9 +7,8 @@
 use crate::argument::Argument;
 use crate::contract::Contract;
 use crate::function::Function;
-use crate::item::{Attribute, fingerprint, launcher_visibility};
+use crate::item::{Attribute, launcher_visibility, origin};
 use crate::kernel::Kernel;
-use crate::ptx_name::kernel_symbol;
 use crate::tokens::{Result, commas, fill, ident, plain_name, string};
 use proc_macro::{Span, TokenStream, TokenTree};
 
@@ -146,7 +145,7 @@ impl<'a> Launcher<'a> {
 
                 $8 $9 {safety} {ALLOW} #[inline]
                 $1 {keyword} fn $10<$2>(&self, $11: &$0::CudaStream, $12: &{prepared}, $5)
-                    -> $0::Checked $3 $6 $16
+                    -> $0::Checked $3 $6 $16 $17
                 {{
                     let $12 = $0::Launch::new(&self.module, $11, $0::PreparedLaunch::config($12));
                     unsafe {{ __oxide_checked_{name}::<$4>($12, $13) }}
@@ -170,6 +169,10 @@ impl<'a> Launcher<'a> {
             function.generics.type_arguments(),
             closure.unwrap_or_default(),
             shape.contract.as_ref().map(|it| self.domain_predicates(it)).unwrap_or_default(),
+            // A closure that borrows would take the host's addresses to the GPU.
+            commas(
+                function.generics.type_names().map(|it| fill("$0: 'static", &[it.clone().into()])),
+            ),
         ];
         self.fill(&template, parts)
     }
@@ -200,18 +203,17 @@ impl<'a> Launcher<'a> {
     fn identity(&self, is_for_device: bool) -> TokenStream {
         let (name, generics) = (self.kernel.function.plain_name(), &self.kernel.function.generics);
         if !generics.has_instances() {
-            let unique = format!("{name}_{}", fingerprint(self.kernel.function.item));
-            let names = [name, unique].map(|name| string(&kernel_symbol(&name)));
-            return self.fill("&const { $0::Kernel::named($8, $9) }", names);
+            let parts = [string(&name), origin(self.kernel.function.name)];
+            return self.fill("&const { $0::Kernel::named($8, $9) }", parts);
         }
         let prefix = format!("{name}_TID_");
-        let (prefix, descriptor) = match is_for_device {
+        let descriptor = match is_for_device {
             true => {
                 let template =
                     "{ $8 ::core::ptr::from_ref(&const { __oxide_describe::<$4>() }).cast() }";
-                (prefix, self.fill(template, [self.kernel.descriptor_items()]))
+                self.fill(template, [self.kernel.descriptor_items()])
             }
-            false => (kernel_symbol(&prefix), fill("::core::ptr::null()", &[])),
+            false => fill("::core::ptr::null()", &[]),
         };
         let template = "
             struct __OxideInstance $8

@@ -18,8 +18,6 @@ mod launcher;
 mod module;
 mod printf;
 mod ptx_asm;
-#[allow(unreachable_pub, reason = "`oxide-passes` exports from the same file")]
-mod ptx_name;
 mod symbol;
 mod tokens;
 mod unroll;

@@ -1,11 +1,10 @@
 //! `#[constant]` and `#[device]` on a static, which the host can then set and read.
 //!
-//! For the device, its symbol becomes `__oxide.constant.NAME` or `__oxide.global.NAME`. The pass
-//! `expose-variables` makes that `NAME` in PTX.
+//! For the device, its symbol becomes `__oxide.constant.NAME.ORIGIN`, or the same with `global`. The pass
+//! `expose-variables` makes that `NAME` in PTX, unless another symbol has that name.
 
-use crate::item::{Attribute, fingerprint, launcher_visibility, split_visibility};
-use crate::ptx_name::kernel_symbol;
-use crate::symbol::{INSTANCES_VARIABLE, WHOLE_PROGRAM_VARIABLE};
+use crate::item::{Attribute, launcher_visibility, origin, split_visibility};
+use crate::symbol::INSTANCES_VARIABLE;
 use crate::tokens::{
     Error, List, Result, angle_depths, fill, is_punct, is_word, plain_name, stream, string,
     ungrouped,
@@ -35,23 +34,24 @@ impl<'a> Static<'a> {
         })
     }
 
-    /// Its name in a whole program, where another crate may have a static of the same.
-    fn unique_name(&self) -> String {
-        format!("{}_{}", plain_name(self.name), fingerprint(std::slice::from_ref(self.name)))
-    }
-
     /// The methods of `LoadedModule` that set it and read it.
     pub(crate) fn methods(&self, host: &TokenStream) -> TokenStream {
         let (written, name) = (plain_name(self.name), plain_name(self.name).to_lowercase());
         let value = if self.is_mutable { "$3" } else { "<$3 as $0::Cell>::Value" };
+        // Another type of static is an error only where a method is called.
+        let bound = if self.is_mutable {
+            "for<'any> $3: ::core::marker::Copy,"
+        } else {
+            "for<'any> $3: $0::Cell,"
+        };
         let template = format!(
             "$2 #[doc = \"Sets `{written}` after the stream's work so far, and waits for that.\"]
-            $1 fn set_{name}(&self, stream: &$0::CudaStream, value: &{value}) -> $0::Result {{
-                unsafe {{ $0::Variable::find(&self.module, $4)?.write(stream, value) }}
+            $1 fn set_{name}(&self, stream: &$0::CudaStream, value: &{value}) -> $0::Result where {bound} {{
+                unsafe {{ $0::Variable::find(&self.module, $4, $5)?.write(stream, value) }}
             }}
 
             $2 #[doc = \"Sets `{written}` after the work of all streams.\"]
-            $1 fn set_{name}_blocking(&self, value: &{value}) -> $0::Result {{
+            $1 fn set_{name}_blocking(&self, value: &{value}) -> $0::Result where {bound} {{
                 self.module.context().synchronize()?;
                 self.set_{name}(&self.module.context().default_stream(), value)
             }}
@@ -59,17 +59,22 @@ impl<'a> Static<'a> {
             $2 #[doc = \"Reads `{written}` after the stream's work so far.\"]
             $1 fn get_{name}(&self, stream: &$0::CudaStream) -> $0::Result<{value}>
             where
+                {bound}
                 for<'any> {value}: $0::DeviceCopy,
             {{
-                unsafe {{ $0::Variable::find(&self.module, $4)?.read(stream) }}
+                unsafe {{ $0::Variable::find(&self.module, $4, $5)?.read(stream) }}
             }}"
         );
         let attributes = fill("$0 #[allow(warnings)]", &[Attribute::copy(self.item, &["cfg"])]);
-        let symbol = string(&kernel_symbol(&self.unique_name()));
-        fill(
-            &template,
-            &[host.clone(), launcher_visibility(self.item), attributes, stream(self.ty), symbol],
-        )
+        let parts = [
+            host.clone(),
+            launcher_visibility(self.item),
+            attributes,
+            stream(self.ty),
+            string(&written),
+            origin(self.name),
+        ];
+        fill(&template, &parts)
     }
 }
 
@@ -99,7 +104,9 @@ fn expose(space: &str, variable: &Static, item: TokenStream) -> TokenStream {
     if env::var_os(INSTANCES_VARIABLE).is_none() {
         return fill("#[allow(dead_code)] $0", &[item]);
     }
-    let is_whole = env::var_os(WHOLE_PROGRAM_VARIABLE).is_some();
-    let name = if is_whole { variable.unique_name() } else { plain_name(variable.name) };
-    fill("#[unsafe(export_name = $1)] $0", &[item, string(&format!("__oxide.{space}.{name}"))])
+    let name = string(&format!("__oxide.{space}.{}.", plain_name(variable.name)));
+    fill(
+        "#[unsafe(export_name = ::core::concat!($1, $2))] $0",
+        &[item, name, origin(variable.name)],
+    )
 }

@@ -106,8 +106,8 @@ impl<T> DisjointSlice<'_, T> {
     #[inline(always)]
     pub fn element_thread32(&mut self, thread: ThreadIndex32<'_>) -> Option<InBoundsMut32<'_, T>> {
         let index = thread.get() as usize;
-        // SAFETY: the index is in bounds, and is this thread's alone.
         if index < self.len() {
+            // SAFETY: the index is in bounds, and is this thread's alone.
             Some(InBoundsMut32(unsafe { self.get_unchecked_mut(index) }))
         } else {
             None

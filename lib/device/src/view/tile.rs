@@ -82,8 +82,8 @@ impl<T, const ROWS: usize, const COLS: usize, const ROW_STRIDE: usize>
         thread: ThreadCoord2D32<'_>,
     ) -> Option<StaticTileMut32<'_, T, ROWS, COLS, ROW_STRIDE>> {
         let start = corner::<ROWS, COLS>(thread, const { extent(ROW_STRIDE) }, self.len())?;
-        // SAFETY: the corner is in bounds.
         Some(StaticTileMut32 {
+            // SAFETY: the corner is in bounds.
             corner: unsafe { self.as_mut_ptr().add(start) },
             borrow: PhantomData,
         })
@@ -101,8 +101,8 @@ impl<T, const ROWS: usize, const COLS: usize>
     ) -> Option<RuntimeTileMut32<'_, T, ROWS, COLS>> {
         let stride = self.row_width();
         let start = corner::<ROWS, COLS>(thread, stride as usize, self.len())?;
-        // SAFETY: the corner is in bounds.
         Some(RuntimeTileMut32 {
+            // SAFETY: the corner is in bounds.
             corner: unsafe { self.as_mut_ptr().add(start) },
             stride,
             borrow: PhantomData,

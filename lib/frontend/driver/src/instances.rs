@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::{env, fs};
 
+use rustc_const_eval::util::type_name;
 use rustc_middle::mono::MonoItem;
 use rustc_middle::ty::print::{with_no_trimmed_paths, with_no_visible_paths};
 use rustc_middle::ty::{
@@ -18,14 +19,16 @@ use rustc_public::mir::{MirVisitor, visit::Location};
 use rustc_public::rustc_internal::stable;
 use rustc_public::ty::{Allocation, ConstantKind, MirConst};
 
-use crate::markers::{INSTANCE_FUNCTION, instance_name};
+use crate::instance_name::instance_name;
+use crate::markers::INSTANCE_FUNCTION;
 
-/// A line for each instance, with its `TypeId` and its key.
+/// A line for each instance, with the end of its name and its key.
 pub fn list(tcx: TyCtxt<'_>) -> String {
     let mut lines = String::new();
     for (key, instance) in requests(tcx) {
-        let type_id = tcx.type_id_hash(instance.args.type_at(0)).as_u128();
-        writeln!(lines, "{type_id:x} {key}").unwrap();
+        let ty = instance.args.type_at(0);
+        let id = instance_name("", tcx.type_id_hash(ty).as_u128(), &type_name(tcx, ty));
+        writeln!(lines, "{id} {key}").unwrap();
     }
     lines
 }
@@ -36,7 +39,7 @@ pub fn find(tcx: TyCtxt<'_>) -> Vec<(String, Allocation)> {
     let Some(list) = list.filter(|list| !list.is_empty()) else { return Vec::new() };
     let requests = requests(tcx);
     let read = |line: &str| {
-        let (type_id, key) = line.split_once(' ')?;
+        let (id, key) = line.split_once(' ')?;
         let mut constants = Constants(Vec::new());
         constants.visit_body(&stable(*requests.get(key)?).body()?);
         // The constant is a reference, which may be behind another.
@@ -44,9 +47,8 @@ pub fn find(tcx: TyCtxt<'_>) -> Vec<(String, Allocation)> {
         while kernel.bytes.len() == 8 {
             kernel = pointee(&kernel, 0)?;
         }
-        let prefix = String::from_utf8(pointee(&kernel, 24)?.raw_bytes().ok()?).ok()?;
-        let name = instance_name(&prefix, u128::from_str_radix(type_id, 16).ok()?);
-        Some((name, pointee(&kernel, 0)?))
+        let prefix = String::from_utf8(pointee(&kernel, 32)?.raw_bytes().ok()?).ok()?;
+        Some((prefix + id, pointee(&kernel, 0)?))
     };
     BTreeSet::from_iter(list.lines()).into_iter().filter_map(read).collect()
 }
@@ -71,7 +73,7 @@ fn requests(tcx: TyCtxt<'_>) -> BTreeMap<String, Instance<'_>> {
 /// The type's text, and the identity of each definition in it: text alone confuses closures, types
 /// in different blocks, and versions of a crate.
 fn key<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> String {
-    let mut key = Key { tcx, text: String::new() };
+    let mut key = Key { tcx, text: type_name(tcx, ty) };
     ty.visit_with(&mut key);
     key.text.replace('\n', " ")
 }

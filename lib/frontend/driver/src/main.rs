@@ -11,6 +11,7 @@
 #![feature(rustc_private)]
 
 extern crate rustc_abi;
+extern crate rustc_const_eval;
 extern crate rustc_driver;
 extern crate rustc_hir;
 extern crate rustc_interface;
@@ -23,6 +24,7 @@ mod errors;
 mod foreign;
 mod globals;
 mod host_rules;
+mod instance_name;
 mod instances;
 #[allow(dead_code, reason = "`oxide-dialects` has the same file, and uses all of it")]
 mod kernel_params;

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 /// Starts the symbol of a static that holds a kernel's descriptor. Then comes the kernel's name, and
-/// in a whole program a dot and its fingerprint.
+/// in a whole program a dot and its origin.
 pub(crate) const STATIC_PREFIX: &str = "__oxide.kernel.";
 
 /// Whether the symbol is that of a static which the host sets and reads, and so must be kept.
@@ -15,14 +15,14 @@ pub(crate) fn is_host_variable(symbol: &str) -> bool {
 
 /// The crate and the name of the generic function that is instantiated for each instance of a kernel
 /// that host code asks for. It returns a constant that starts with the address of a descriptor, a
-/// `TypeId`, and the `&str` that goes ahead of that id in the kernel's name.
+/// `TypeId`, the function that gives that type's name, and the `&str` that the kernel's name starts with.
 pub(crate) const INSTANCE_FUNCTION: [&str; 2] = ["oxide_host", "__oxide_instance"];
 
 /// The numbers of a descriptor that say how the kernel must be launched.
 pub(crate) type Shape = [u32; 8];
 
 /// The name of each kernel, given what follows [`STATIC_PREFIX`]. Only those that would be the same
-/// keep their fingerprints.
+/// keep their origins.
 pub(crate) fn kernel_names(markers: &[String]) -> Vec<String> {
     fn plain(marker: &str) -> &str {
         marker.split_once('.').map_or(marker, |(name, _)| name)
@@ -31,14 +31,9 @@ pub(crate) fn kernel_names(markers: &[String]) -> Vec<String> {
     markers.iter().for_each(|marker| *counts.entry(plain(marker)).or_default() += 1);
     let name = |marker: &String| match counts[plain(marker)] {
         1 => plain(marker).to_owned(),
-        _ => marker.replace('.', "_"),
+        _ => marker.clone(),
     };
     markers.iter().map(name).collect()
-}
-
-/// The name that `oxide_host` looks an instance up by.
-pub(crate) fn instance_name(prefix: &str, type_id: u128) -> String {
-    format!("{prefix}{type_id:032x}")
 }
 
 /// The kernel's attributes, and their numbers.

@@ -45,13 +45,16 @@ pub(super) fn sources(dep_info: &Path) -> Vec<PathBuf> {
     files.map(|file| file.replace("\\ ", " ").into()).collect()
 }
 
-/// The variables that were read and were set, such as those from a build script.
-pub(super) fn variables(dep_info: &Path) -> Vec<(String, String)> {
+/// The variables that were read, such as those from a build script, and the values of those that were set.
+pub(super) fn variables(dep_info: &Path) -> Vec<(String, Option<String>)> {
     let unescape = |value: &str| {
         let parts = value.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
         Vec::from_iter(parts).join("\\")
     };
     let text = fs::read_to_string(dep_info).unwrap_or_default();
-    let entries = text.lines().filter_map(|line| line.strip_prefix(VARIABLE)?.split_once('='));
-    entries.map(|(name, value)| (name.to_owned(), unescape(value))).collect()
+    let entry = |line: &str| match line.split_once('=') {
+        Some((name, value)) => (name.to_owned(), Some(unescape(value))),
+        None => (line.to_owned(), None),
+    };
+    text.lines().filter_map(|line| line.strip_prefix(VARIABLE)).map(entry).collect()
 }

@@ -28,6 +28,7 @@ pub struct Invocation {
     flags: Vec<(String, String)>,
     /// Only cargo's own variables, since others may be secrets.
     environment: Vec<(String, String)>,
+    is_recorded: bool,
 }
 
 impl Invocation {
@@ -60,11 +61,6 @@ impl Invocation {
             let value = value.map(String::from).or_else(|| words.next()).unwrap_or_default();
             flags.push((flag.replace("--codegen", "-C"), value));
         }
-        let is_cargos = |name: &str| {
-            ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_CRATE_NAME", "OUT_DIR"]
-                .iter()
-                .any(|it| name.starts_with(it))
-        };
         let variables = env::vars_os().filter_map(|(name, value)| {
             Some((
                 name.into_string().ok().filter(|name| is_cargos(name))?,
@@ -72,7 +68,13 @@ impl Invocation {
             ))
         });
         let folder = env::current_dir().at(Path::new("."))?;
-        Ok(Self { rustc: rustc.to_owned(), folder, flags, environment: variables.collect() })
+        Ok(Self {
+            rustc: rustc.to_owned(),
+            folder,
+            flags,
+            environment: variables.collect(),
+            is_recorded: false,
+        })
     }
 
     /// What was recorded when this `.rlib` or `.rmeta` was built, if it is a library's.
@@ -84,7 +86,7 @@ impl Invocation {
         let damaged = |_| Error::Other(format!("{} is damaged: run `cargo clean`", file.display()));
         let (rustc, folder, flags, environment) =
             serde_json::from_slice(&record).map_err(damaged)?;
-        Ok(Some(Self { rustc, folder, flags, environment }))
+        Ok(Some(Self { rustc, folder, flags, environment, is_recorded: true }))
     }
 
     /// Keeps this for the programs that will use the library, and drops what was made of its old source.
@@ -95,6 +97,11 @@ impl Invocation {
             record.map_err(|error| Error::Other(format!("{}: {error}", self.folder.display())))?;
         home::remove(&self.side_folder())?;
         home::write(&self.side_folder().join(RECORD), record)
+    }
+
+    /// Whether it has this flag at all.
+    pub fn has_flag(&self, flag: &'static str) -> bool {
+        self.last(flag).is_some()
     }
 
     /// Where rustc runs.
@@ -122,9 +129,9 @@ impl Invocation {
 
     /// Neither `cargo check` nor a build script's trial of the compiler builds anything.
     fn builds(&self, kinds: &[&str]) -> bool {
-        let is_cargos = self.variable("CARGO_CRATE_NAME") == Some(self.crate_name());
+        let is_from_cargo = self.variable("CARGO_CRATE_NAME") == Some(self.crate_name());
         let links = self.values("--emit").any(|it| it.split(',').any(|output| output == "link"));
-        is_cargos && links && self.crate_types().any(|kind| kinds.contains(&kind))
+        is_from_cargo && links && self.crate_types().any(|kind| kinds.contains(&kind))
     }
 
     /// Cargo gives a test no type if it has no harness.
@@ -182,8 +189,19 @@ impl Invocation {
 
     /// Gives `compiler` all that makes this the same crate, but for its dependencies.
     pub(super) fn replay(&self, compiler: &mut Command, out: &Path) {
+        // This process has the variables of the program, which a library must not see.
+        for (name, _) in env::vars_os().filter(|(name, _)| is_cargos(&name.to_string_lossy())) {
+            compiler.env_remove(name);
+        }
         compiler.current_dir(&self.folder).envs(self.environment.iter().cloned());
-        compiler.envs(super::dep_info::variables(&self.dep_info()));
+        // For the crate that is being compiled now, the list would be that of its last build.
+        let read = self.is_recorded.then(|| super::dep_info::variables(&self.dep_info()));
+        for (name, value) in read.into_iter().flatten() {
+            match value {
+                Some(value) => compiler.env(name, value),
+                None => compiler.env_remove(name),
+            };
+        }
         // The job server is cargo's, and `-Z` flags keep barriers from being copied.
         compiler.env_remove("CARGO_MAKEFLAGS").env("RUSTC_BOOTSTRAP", "1");
         for (flag, value) in self.flags.iter().filter(|(flag, _)| ESSENTIAL.contains(&&**flag)) {
@@ -212,9 +230,9 @@ impl Invocation {
         compiler.args(["--cap-lints=allow", "--out-dir"]).arg(out);
     }
 
-    /// Where the crates are that its dependencies depend on.
+    /// Where the crates are that its dependencies depend on, and its native libraries.
     pub(super) fn search_paths(&self) -> impl Iterator<Item = String> {
-        self.values("-L").filter(|it| it.starts_with("dependency=")).map(|it| format!("-L{it}"))
+        self.values("-L").map(|it| format!("-L{it}"))
     }
 
     /// [`Self::replay`], with the host's own libraries.
@@ -243,4 +261,10 @@ impl Invocation {
             self.values("-C").map(|option| option.split_once('=').unwrap_or((option, "yes")));
         options.filter(|(key, _)| key.replace('_', "-") == name).map(|(_, value)| value).last()
     }
+}
+
+/// Whether cargo sets this variable to describe the crate.
+fn is_cargos(name: &str) -> bool {
+    let starts = ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_CRATE_NAME", "CARGO_BIN_", "OUT_DIR"];
+    starts.iter().any(|start| name.starts_with(start))
 }

@@ -3,15 +3,21 @@
 //! The front ends read [`__oxide_instance`] and the start of [`Kernel`], also in crates from earlier
 //! releases, so neither may change.
 
-use std::any::TypeId;
+use std::any::{self, TypeId};
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{mem, ptr};
 
 use super::Result;
+use super::instance_name::instance_name;
+use super::ptx_name::kernel_symbol;
 use crate::CudaModule;
 use crate::function::FunctionHandle;
+
+const OTHER_BUILD: &str = "help: the module must be compiled from this program, by the same build";
+const DIFFERENT_SIDES: &str = "help: the module must be compiled from this program, by the same build, and \
+    `cfg(oxide)` must not add or remove an `impl` or a closure ahead of a closure that a kernel takes";
 
 /// A module's kernels that have been launched, by the address of their [`Kernel`].
 pub(crate) type Functions = Mutex<BTreeMap<usize, FunctionHandle>>;
@@ -20,10 +26,12 @@ pub(crate) type Functions = Mutex<BTreeMap<usize, FunctionHandle>>;
 pub struct Kernel {
     descriptor: *const (),
     id: TypeId,
-    /// An instance's name is this and then its id.
+    /// An instance's type, as text.
+    type_name: fn() -> &'static str,
+    /// An instance's name starts with this.
     name: &'static str,
-    /// The name that a kernel has if another in the program has the same. An instance has none.
-    unique_name: &'static str,
+    /// What follows a kernel's name if another in the program has the same. An instance has none.
+    origin: &'static str,
 }
 
 /// A type that stands for an instance of a generic kernel.
@@ -34,8 +42,8 @@ pub trait Instance {
 }
 
 impl Kernel {
-    pub const fn named(name: &'static str, unique_name: &'static str) -> Self {
-        Self { descriptor: ptr::null(), id: TypeId::of::<()>(), name, unique_name }
+    pub const fn named(name: &'static str, origin: &'static str) -> Self {
+        Self { descriptor: ptr::null(), id: TypeId::of::<()>(), type_name: || "", name, origin }
     }
 
     /// A closure may borrow, but only a `'static` type has an id. Lifetimes make no other instance.
@@ -71,7 +79,7 @@ impl Kernel {
         symbols.entry(self.id).or_insert_with(|| {
             // SAFETY: at run time a `TypeId` is only its hash.
             let id = unsafe { mem::transmute::<TypeId, u128>(self.id) };
-            format!("{}{id:032x}", self.name).leak()
+            kernel_symbol(&instance_name(self.name, id, (self.type_name)())).leak()
         })
     }
 
@@ -81,17 +89,19 @@ impl Kernel {
         if let Some(known) = functions.get(&key) {
             return Ok(known.clone());
         }
-        let found = match self.unique_name {
-            "" => module.load_function(self.symbol()),
-            // The error should name the kernel as its source does, so that name is tried last too.
-            unique => (module.load_function(self.name))
-                .or_else(|_| module.load_function(unique))
-                .or_else(|_| module.load_function(self.name)),
+        let found = match self.origin {
+            "" => module.load_function(self.symbol()).map_err(|error| error.note(DIFFERENT_SIDES)),
+            origin => find(self.name, origin, |symbol| module.load_function(symbol)),
         };
-        let help = "help: the module must be compiled from this program, by the same build";
-        let function = found.map_err(|error| error.note(help))?.handle;
+        let function = found?.handle;
         Ok(functions.entry(key).or_insert(function).clone())
     }
+}
+
+/// Looks up a kernel or a static, which has its origin in its name only if others share that name.
+pub(super) fn find<T>(name: &str, origin: &str, look_up: impl Fn(&str) -> Result<T>) -> Result<T> {
+    let found = look_up(&kernel_symbol(&format!("{name}.{origin}")));
+    found.or_else(|_| look_up(&kernel_symbol(name))).map_err(|error| error.note(OTHER_BUILD))
 }
 
 /// Each instance of this function in a program makes the front ends compile one of a kernel.
@@ -101,8 +111,9 @@ fn __oxide_instance<I: Instance + 'static>() -> &'static Kernel {
         &Kernel {
             descriptor: I::DESCRIPTOR,
             id: TypeId::of::<I>(),
+            type_name: any::type_name::<I>,
             name: I::PREFIX,
-            unique_name: "",
+            origin: "",
         }
     }
 }

@@ -1,7 +1,11 @@
 //! What the launchers that `#[kernel]` and `#[cuda_module]` declare are made of. Not for use by hand.
 
 mod arguments;
+#[path = "../../../frontend/driver/src/instance_name.rs"]
+mod instance_name;
 mod kernel;
+#[allow(unreachable_pub, reason = "`oxide-passes` exports from the same file")]
+mod ptx_name;
 mod size;
 mod variable;
 

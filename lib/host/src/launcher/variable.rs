@@ -54,8 +54,9 @@ unsafe impl<T: Copy> DeviceCopy for Bytes<T> {}
 impl<T: Copy> Variable<T> {
     /// # Safety
     /// The result does not outlive the module.
-    pub unsafe fn find(module: &Arc<CudaModule>, name: &str) -> Result<Self> {
-        let (address, bytes) = module.get_global(name)?;
+    pub unsafe fn find(module: &Arc<CudaModule>, name: &str, origin: &str) -> Result<Self> {
+        let (address, bytes) =
+            super::kernel::find(name, origin, |symbol| module.get_global(symbol))?;
         if bytes != size_of::<T>().max(1) {
             let text = format!(
                 "`{name}` has {bytes} bytes on the GPU, and {} on the host",

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::markers::{INSTANCE_FUNCTION, instance_name};
+use super::instance_name::instance_name;
+use super::markers::INSTANCE_FUNCTION;
 use super::path_of;
 use crate::edit::{Kind, Value};
 use crate::{Error, Module, Result};
@@ -25,10 +26,10 @@ pub(super) fn find(module: &Module) -> Result<BTreeMap<String, Value>> {
         let returned = request.instructions().last().and_then(|it| it.operands().pop());
         let fields = returned.filter(|it| it.is(Kind::Variable)).ok_or_else(unreadable)?;
         // A crate that is only a dependency of the kernels has no descriptors.
-        if let [descriptor, low, high, prefix, ..] = fields.initialiser().operands()[..]
+        if let [descriptor, low, high, type_name, prefix, ..] = fields.initialiser().operands()[..]
             && descriptor.is(Kind::Variable)
         {
-            let name = name(prefix, [low, high]).ok_or_else(unreadable)?;
+            let name = name(prefix, [low, high], type_name).ok_or_else(unreadable)?;
             instances.insert(name, descriptor);
         }
     }
@@ -36,9 +37,18 @@ pub(super) fn find(module: &Module) -> Result<BTreeMap<String, Value>> {
 }
 
 /// Each half of a `TypeId` is an integer that is cast to a pointer.
-fn name(prefix: Value, type_id: [Value; 2]) -> Option<String> {
+fn name(prefix: Value, type_id: [Value; 2], type_name: Value) -> Option<String> {
     let [low, high] = type_id.map(|half| half.operands().pop().filter(|it| it.is(Kind::Integer)));
     let type_id = u128::from(high?.integer()) << 64 | u128::from(low?.integer());
-    let prefix = Some(prefix).filter(|it| it.is(Kind::Variable))?.initialiser().bytes()?;
-    Some(instance_name(str::from_utf8(&prefix).ok()?, type_id))
+    // The function returns a constant, which is a pointer and a length.
+    let returned = Some(type_name)
+        .filter(|it| it.is(Kind::Function))?
+        .instructions()
+        .pop()?
+        .operands()
+        .pop()?;
+    let text = |it: Value| {
+        String::from_utf8(Some(it).filter(|it| it.is(Kind::Variable))?.initialiser().bytes()?).ok()
+    };
+    Some(instance_name(&text(prefix)?, type_id, &text(*returned.operands().first()?)?))
 }

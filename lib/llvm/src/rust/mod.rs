@@ -9,6 +9,8 @@ mod debug_types;
 mod host_only;
 #[path = "../../../frontend/driver/src/host_rules.rs"]
 mod host_rules;
+#[path = "../../../frontend/driver/src/instance_name.rs"]
+mod instance_name;
 mod instances;
 mod kernels;
 mod libraries;

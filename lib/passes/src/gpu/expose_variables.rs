@@ -1,11 +1,12 @@
 //! `expose-variables`: gives the statics that the host sets and reads their names and spaces in PTX.
 //!
 //! ```text
-//! llvm.mlir.global internal @__oxide.constant.SCALE()
+//! llvm.mlir.global internal @__oxide.constant.SCALE.ORIGIN()
 //!     ──▶    llvm.mlir.global external externally_initialized @SCALE() {addr_space = 4}
 //! ```
 //!
-//! `#[constant]` leaves such a name, and `#[device]` one with `global`. Later passes keep an
+//! `#[constant]` leaves such a name, and `#[device]` one with `global`. The origin stays only where
+//! another symbol has the name. Later passes keep an
 //! `externally_initialized` variable, and assume nothing of its value.
 
 use super::kernel_symbol;
@@ -13,6 +14,7 @@ use crate::llvm_ir::{Emit, Symbols, globals_of, is_declaration, name_of, set_lin
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
 use oxide_ir::{Attr, Builder, Ir, Op, Type};
+use rustc_hash::FxHashMap;
 
 pub(super) static PASS: Pass = Pass::module(
     "expose-variables",
@@ -42,8 +44,12 @@ fn run(ir: &mut Ir, module: Op, _: &mut Context) -> PassResult {
         return Ok(Preserved::All);
     }
     let mut symbols = Symbols::new(ir, module);
+    let plain = |name: &'static str| name.split('.').next().unwrap_or(name);
+    let mut counts = FxHashMap::<&str, usize>::default();
+    marked.iter().for_each(|&(_, name, _)| *counts.entry(plain(name)).or_default() += 1);
     for (global, name, space) in marked {
-        let symbol = kernel_symbol(name);
+        let is_free = counts[plain(name)] == 1 && symbols.get(plain(name)).is_none();
+        let symbol = kernel_symbol(if is_free { plain(name) } else { name });
         if symbols.get(&symbol).is_some() {
             let message = format!("the static `{name}` has the name of another symbol: rename it");
             return Err(symbols.error(ir, global, message));

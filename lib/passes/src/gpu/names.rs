@@ -15,7 +15,7 @@ use oxide_ir::{Attr, Ir, Op};
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
-#[path = "../../../device/macros/src/ptx_name.rs"]
+#[path = "../../../host/src/launcher/ptx_name.rs"]
 mod ptx_name;
 
 pub(super) use ptx_name::SYSTEM_CALLS;

@@ -3,7 +3,10 @@
 #[oxide_device::cuda_module]
 pub mod kernels {
     pub fn load() -> u32 {
-        77
+        #[cfg(oxide)]
+        return include!("number.rs");
+        #[cfg(not(oxide))]
+        0
     }
 
     #[oxide_device::kernel]

@@ -29,6 +29,25 @@ pub mod kernels {
     }
 }
 
+/// Its kernels and statics have one name and one place in the source.
+#[macro_export]
+macro_rules! copier {
+    ($module:ident, $type:ty) => {
+        #[oxide_device::cuda_module]
+        mod $module {
+            type Value = $type;
+
+            #[oxide_device::constant]
+            static VALUE: oxide_device::ConstantMemory<Value> = oxide_device::ConstantMemory::UNINIT;
+
+            #[oxide_device::kernel]
+            pub fn copy(out: &mut u32) {
+                *out = VALUE.get() as u32;
+            }
+        }
+    };
+}
+
 /// Only this crate asks for this instance.
 #[inline(never)]
 pub fn negate(values: &[i16]) -> Result<Vec<i16>> {

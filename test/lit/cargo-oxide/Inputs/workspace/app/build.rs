@@ -1,0 +1,3 @@
+fn main() {
+    println!("cargo::rustc-env=ONLY_FOR_APP=1");
+}
