@@ -46,6 +46,7 @@ pub(crate) enum Finding<'a> {
 pub(crate) struct Prefixes<'a> {
     pub(crate) checks: Vec<&'a str>,
     comments: Vec<&'a str>,
+    allows_missing_colon: bool,
 }
 
 impl<'a> Prefixes<'a> {
@@ -69,7 +70,7 @@ impl<'a> Prefixes<'a> {
                 )));
             }
         }
-        Ok(Self { checks, comments })
+        Ok(Self { checks, comments, allows_missing_colon: options.allow_missing_colon })
     }
 
     /// The first directive on each line.
@@ -166,8 +167,8 @@ impl<'a> Prefixes<'a> {
             })));
         }
         match without_colon {
-            Some((Intent::Directive, fault)) => Err(fault),
-            Some((Intent::Unsure, fault)) => Ok(Some(Finding::Doubt(fault))),
+            Some((Intent::Directive, fault)) if !self.allows_missing_colon => Err(fault),
+            Some((_, fault)) => Ok(Some(Finding::Doubt(fault))),
             None => Ok(None),
         }
     }

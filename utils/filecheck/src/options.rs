@@ -34,6 +34,9 @@ pub struct Options {
     /// Forget the variables whose names do not start with `$` at each CHECK-LABEL
     #[arg(long)]
     pub enable_var_scope: bool,
+    /// Only warn of a directive that lacks its colon; OXIDE_FILECHECK_ALLOW_MISSING_COLON=1 does the same
+    #[arg(long)]
+    pub allow_missing_colon: bool,
     /// Allow an empty input
     #[arg(long)]
     pub allow_empty: bool,

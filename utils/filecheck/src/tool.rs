@@ -30,6 +30,8 @@ struct Flags {
 pub fn main() -> ExitCode {
     oxide_cli::main(|Flags { check_file, input_file, mut options }| {
         options.color |= oxide_cli::stderr_has_color();
+        options.allow_missing_colon |= std::env::var_os("OXIDE_FILECHECK_ALLOW_MISSING_COLON")
+            .is_some_and(|value| !value.is_empty() && value != "0");
         let (checks, input) = (read(&check_file)?, read(&input_file)?);
         let report = crate::check(
             File::new(&checks.name, &checks.content),
