@@ -11,6 +11,9 @@ pub struct Diagnostic {
     pub message: String,
     /// Related places and advice; a note's location may be unknown.
     pub notes: Vec<(Loc, String)>,
+    /// Whether code that cannot unwind into Oxide, such as LLVM or a plugin, crashed.
+    #[doc(hidden)]
+    pub is_crash: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,11 +26,16 @@ pub enum Severity {
 
 impl Diagnostic {
     pub fn new(severity: Severity, loc: Loc, message: impl Into<String>) -> Self {
-        Self { severity, loc, message: message.into(), notes: Vec::new() }
+        Self { severity, loc, message: message.into(), notes: Vec::new(), is_crash: false }
     }
 
     pub fn error(loc: Loc, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, loc, message)
+    }
+
+    #[doc(hidden)]
+    pub fn crash(message: impl Into<String>) -> Self {
+        Self { is_crash: true, ..Self::error(Loc::UNKNOWN, message) }
     }
 
     #[must_use]

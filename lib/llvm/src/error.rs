@@ -33,6 +33,9 @@ pub enum Error {
     /// LLVM's linker, optimiser or code generator failed.
     #[error("LLVM: {0}")]
     Llvm(String),
+    /// LLVM crashed with this signal.
+    #[error("LLVM: crashed with signal {0} on this program")]
+    Crashed(i32),
 }
 
 impl From<Diagnostic> for Error {
@@ -54,6 +57,7 @@ impl From<Error> for Diagnostic {
             Error::Unsupported { location: Some(at), message } => {
                 Self::error(Loc::file(&at.file, at.line, at.column), message)
             }
+            Error::Crashed(_) => Self::crash(error.to_string()),
             other => Self::error(Loc::UNKNOWN, other.to_string()),
         }
     }

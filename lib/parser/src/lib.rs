@@ -19,6 +19,10 @@ mod source;
 #[doc(hidden)]
 pub use print::print_op_line;
 pub use print::{PrintOptions, print};
+#[doc(hidden)]
+pub use read::{Lexeme, lexemes, parse_for_editor, reproducer_footer, reproducer_pipeline};
 pub use read::{ParseOptions, parse};
 pub use render::render;
+#[doc(hidden)]
+pub use short_names::expand as expand_short_name;
 pub use source::Source;

@@ -6,7 +6,7 @@ use oxide_ir::{Ir, Op};
 
 /// The op that a bare `word` stands for. Without results, `constant` is a word of a global's header.
 #[inline]
-pub(crate) fn expand(word: &str, has_results: bool) -> Option<&'static str> {
+pub fn expand(word: &str, has_results: bool) -> Option<&'static str> {
     Some(match word {
         "module" => "builtin.module",
         "unrealized_conversion_cast" => "builtin.unrealized_conversion_cast",

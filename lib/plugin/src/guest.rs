@@ -26,7 +26,8 @@ pub unsafe fn serve(
         let request = unsafe { std::slice::from_raw_parts(request, length) };
         // A panic must not unwind into the tool.
         let answer = catch_unwind(AssertUnwindSafe(|| answer(passes, request)));
-        let answer = answer.unwrap_or_else(|_| Err(error("the plugin's pass panicked")));
+        let answer =
+            answer.unwrap_or_else(|_| Err(Diagnostic::crash("the plugin's pass panicked")));
         let text =
             answer.unwrap_or_else(|error| json!({"error": write_diagnostic(&error)})).to_string();
         // SAFETY: the caller gave `reply` for this `state`, and `text` outlives the call.

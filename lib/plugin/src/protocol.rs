@@ -15,6 +15,7 @@
 //!
 //! A report is `{"line"}`, `{"count", "amount"}` or a diagnostic, which is
 //! `{"severity", "message", "at": [file, line, column] or null, "notes": [{"message", "at"}]}`.
+//! An error with `"crash": true` makes the tool write a reproducer.
 
 use oxide_ir::{Diagnostic, Loc, Module, Registry, Severity, intern, verify};
 use oxide_parser::{ParseOptions, PrintOptions, Source, parse, print};
@@ -62,6 +63,7 @@ pub(crate) fn write_diagnostic(diagnostic: &Diagnostic) -> Json {
     let mut json = located(diagnostic.loc, &diagnostic.message);
     json["severity"] = diagnostic.severity.to_string().into();
     json["notes"] = diagnostic.notes.iter().map(|(loc, note)| located(*loc, note)).collect();
+    json["crash"] = diagnostic.is_crash.into();
     json
 }
 
@@ -79,5 +81,6 @@ pub(crate) fn read_diagnostic(json: &Json) -> Option<Diagnostic> {
     let (loc, message) = located(json)?;
     let mut diagnostic = Diagnostic::new(severity, loc, message);
     diagnostic.notes.extend(json["notes"].as_array().into_iter().flatten().filter_map(located));
+    diagnostic.is_crash = json["crash"] == true;
     Some(diagnostic)
 }

@@ -51,6 +51,14 @@ pub fn run_child<T>(
     result
 }
 
+/// Ends a child that has not been waited for, with its process group if it leads one.
+pub fn kill(child: u32) {
+    for target in [-(child as libc::pid_t), child as libc::pid_t] {
+        // SAFETY: this takes no memory.
+        unsafe { libc::kill(target, libc::SIGKILL) };
+    }
+}
+
 /// A folder among the system's temporary files, which is removed when this is dropped.
 #[derive(Debug)]
 pub struct Folder(PathBuf);
@@ -127,8 +135,7 @@ fn is_ignored(signal: c_int) -> bool {
 /// Ends the process as the signal would have, so that a shell stops its script too.
 fn die(pending: &Pending, signal: c_int) -> ! {
     for &child in &pending.children {
-        // SAFETY: this takes no memory.
-        unsafe { libc::kill(child as libc::pid_t, libc::SIGKILL) };
+        kill(child);
     }
     pending.folders.iter().for_each(|folder| remove(folder));
     _ = signal_hook::low_level::emulate_default_handler(signal);

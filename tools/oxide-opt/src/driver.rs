@@ -5,7 +5,7 @@ use crate::watch::Watcher;
 use crate::{Opt, expected, graphviz, reference};
 use oxide_cli::{Error, Result, stderr_has_color, write_output, write_stderr};
 use oxide_ir::{Diagnostic, Module, Registry, verify};
-use oxide_parser::{ParseOptions, PrintOptions, Source, parse, print, render};
+use oxide_parser::{ParseOptions, PrintOptions, Source, parse, print, render, reproducer_pipeline};
 use oxide_passes::{Pipeline, Runner};
 use std::path::Path;
 
@@ -19,15 +19,21 @@ pub(crate) fn run(mut opt: Opt, flags: &Flags) -> Result {
     if flags.print_op_reference {
         return write_output(&flags.output, reference::ops(&opt.registry));
     }
-    let pipeline = pipeline(&opt, flags)?;
+    let mut pipeline = read_pipeline(&opt, flags, None)?;
     let input = oxide_cli::read_ir(&flags.input)?;
+    if flags.run_reproducer {
+        let missing = || Error::input(format!("{} records no pipeline to run", input.name));
+        let recorded = reproducer_pipeline(&input.content).ok_or_else(missing)?;
+        pipeline = read_pipeline(&opt, flags, Some(recorded))?;
+    }
     let whole = Source::new(input.name, input.content);
     let parts = flags.text.split_input_file.then(|| whole.split());
     let parts = parts.as_deref().unwrap_or(std::slice::from_ref(&whole));
 
     let print = PrintOptions::default().generic(flags.text.print_op_generic);
-    let watcher = Watcher::new(&flags.watch)
+    let mut watcher = Watcher::new(&flags.watch)
         .checking(&flags.check, print.locations(flags.text.print_locations));
+    watcher.reproducer.replay_with(flags);
     let mut job = Job { registry: &opt.registry, flags, pipeline, watcher };
     let (mut outputs, mut failed) = (Vec::new(), false);
     for part in parts {
@@ -52,8 +58,9 @@ pub(crate) fn run(mut opt: Opt, flags: &Flags) -> Result {
     if failed { Err(Error::reported()) } else { Ok(()) }
 }
 
-fn pipeline(opt: &Opt, flags: &Flags) -> Result<Pipeline> {
-    let pipeline = flags.watch.pipeline(&flags.passes, &opt.passes)?;
+fn read_pipeline(opt: &Opt, flags: &Flags, recorded: Option<String>) -> Result<Pipeline> {
+    let passes: Vec<String> = recorded.into_iter().chain(flags.passes.iter().cloned()).collect();
+    let pipeline = flags.watch.pipeline(&passes, &opt.passes)?;
     // Otherwise the program would run once for each pass on each function.
     Ok(if flags.check.check_semantics { pipeline.flattened() } else { pipeline })
 }
@@ -69,7 +76,8 @@ type Outcome<T> = std::result::Result<T, Vec<Diagnostic>>;
 
 impl Job<'_> {
     fn process(&mut self, source: &Source) -> Outcome<String> {
-        let text = &self.flags.text;
+        let (text, input) = (&self.flags.text, source.clone());
+        self.watcher.start_on(move || Some(input.text().to_owned()));
         let options = ParseOptions::default().allow_unregistered(text.allow_unregistered_dialect);
         let mut module = self.watcher.timed("(read)", || parse(source, self.registry, options))?;
         let output = self.transform(&mut module).and_then(|()| self.print(&module));

@@ -26,6 +26,9 @@ pub(crate) struct Flags {
     /// The passes to run, such as 'func(mem2reg,cse),inline{threshold=50}'; --NAME runs one too
     #[arg(long, alias = "pass-pipeline", value_name = "PIPELINE")]
     pub passes: Vec<String>,
+    /// Run the pipeline that the input, a crash reproducer, records
+    #[arg(long)]
+    pub run_reproducer: bool,
     /// Add the passes in a shared library
     #[arg(long, value_name = "LIBRARY")]
     pub load_pass_plugin: Vec<PathBuf>,

@@ -20,6 +20,8 @@ mod watch;
 #[doc(hidden)]
 pub use allocator::Allocator;
 #[doc(hidden)]
+pub use reference::op as op_reference;
+#[doc(hidden)]
 pub use watch::{WatchFlags, Watcher};
 pub use {oxide_dialects as dialects, oxide_ir as ir, oxide_passes as passes};
 

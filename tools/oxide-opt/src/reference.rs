@@ -56,7 +56,8 @@ fn dialect(dialect: &Dialect) -> String {
     dialect.ops.iter().fold(text, |text, def| text + &op(def))
 }
 
-fn op(def: &OpDef) -> String {
+/// One op's entry, in Markdown.
+pub fn op(def: &OpDef) -> String {
     let facts = [
         ("Syntax", syntax(def)),
         ("Operands", list(def.operands.iter().map(slot))),

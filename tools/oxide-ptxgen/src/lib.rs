@@ -56,6 +56,7 @@ pub fn main() -> ExitCode {
         let mut watcher = Watcher::new(&flags.watch);
         let mut input =
             watcher.timed("(read)", || oxide_compiler::load(&flags.input, &flags.rust))?;
+        watcher.start_on(input.original_text(&flags.input, &flags.rust));
         write_stderr(input.notice.unwrap_or_default());
         let mut options = flags.ptx.options();
         options.arch = flags.arch;

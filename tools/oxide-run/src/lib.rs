@@ -107,6 +107,7 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
     flags.rust.drop_panic_messages = gpu.is_some() || flags.gpu_passes;
     let mut watcher = Watcher::new(&flags.watch);
     let mut input = watcher.timed("(read)", || oxide_compiler::load(&flags.input, &flags.rust))?;
+    watcher.start_on(input.original_text(&flags.input, &flags.rust));
     *notice = input.notice;
 
     // Freeing a large module takes time that the end of the process does not.

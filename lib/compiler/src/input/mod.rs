@@ -8,7 +8,7 @@ use std::path::Path;
 
 use oxide_cli::{Error, Result};
 use oxide_ir::{Diagnostic, Module, Registry};
-use oxide_parser::{ParseOptions, Source};
+use oxide_parser::{ParseOptions, PrintOptions, Source};
 
 pub use options::{Frontend, InputOptions};
 pub use ptx::ptx_kernel;
@@ -65,6 +65,23 @@ impl Input {
         oxide_ir::verify(&self.module.ir, self.module.root)
             .map_err(|errors| self.report(&errors))?;
         Ok(self)
+    }
+
+    /// A way to get the module's text as it was loaded, which costs nothing until it is called.
+    #[doc(hidden)]
+    pub fn original_text<'a>(
+        &self,
+        path: &'a Path,
+        options: &'a InputOptions,
+    ) -> impl Fn() -> Option<String> + use<'a> {
+        let source = self.source.clone().filter(|_| Language::of(path) == Language::Ir);
+        move || {
+            if let Some(source) = &source {
+                return Some(source.text().to_owned());
+            }
+            let Module { ir, root } = load(path, options).ok()?.module;
+            Some(oxide_parser::print(&ir, root, PrintOptions::default().locations(true)))
+        }
     }
 
     /// Lays diagnostics out with their source lines, for stderr.

@@ -58,9 +58,7 @@ pub(crate) unsafe fn survive_fatal_error<T>(step: impl FnOnce() -> T) -> Result<
     let thread = unsafe { thread::Builder::new().stack_size(STACK_BYTES).spawn_unchecked(run) }
         .map_err(|error| Error::Llvm(format!("cannot start a thread: {error}")))?;
     match ending.wait() {
-        Ending::Crashed(signal) => {
-            Err(Error::Llvm(format!("crashed with signal {signal} on this program")))
-        }
+        Ending::Crashed(signal) => Err(Error::Crashed(*signal)),
         Ending::Failed(message) => Err(Error::Llvm(message.clone())),
         Ending::Returned => match thread.join() {
             Ok(Moved(result)) => Ok(result),

@@ -1,6 +1,7 @@
 //! The context-free lexemes of MLIR's syntax. `lexer` refines them for the grammar.
 
 use logos::Logos;
+use std::ops::Range;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n]+")]
@@ -8,7 +9,7 @@ use logos::Logos;
 #[logos(subpattern suffix = r"[0-9]+|[a-zA-Z_$.\-][a-zA-Z0-9_$.\-]*")]
 #[logos(subpattern bare = r"[a-zA-Z_][a-zA-Z0-9_$.]*")]
 #[logos(subpattern string = r#""([^"\\\n]|\\[^\n])*""#)]
-pub(super) enum Lexeme {
+pub enum Lexeme {
     #[regex(r"(?&bare)")]
     Word,
     #[regex(r"%(?&suffix)(#[0-9]+)?")]
@@ -69,6 +70,11 @@ pub(super) enum Lexeme {
     OpenMetadata,
     #[token("#-}")]
     CloseMetadata,
+}
+
+/// The lexemes of any text, with their places. Stray characters are passed over.
+pub fn lexemes(text: &str) -> impl Iterator<Item = (Lexeme, Range<usize>)> {
+    Lexeme::lexer(text).spanned().filter_map(|(lexeme, span)| Some((lexeme.ok()?, span)))
 }
 
 /// `text` without its leading white space and comments.

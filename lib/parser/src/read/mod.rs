@@ -33,7 +33,9 @@ lalrpop_util::lalrpop_mod!(
     "/read/grammar.rs"
 );
 
+pub use lexemes::{Lexeme, lexemes};
 pub(crate) use lexer::scalar_type;
+pub use resources::{reproducer_footer, reproducer_pipeline};
 
 use crate::Source;
 use crate::format::Formats;
@@ -42,7 +44,7 @@ use items::Items;
 use lexer::Lexer;
 use numbers::Number;
 use oxide_ir::{
-    AffineExpr, Attr, Diagnostic, Ir, Loc, LocKind, Module, Op, Registry, Type, builtin,
+    AffineExpr, Attr, Diagnostic, Ir, Loc, LocKind, Module, Op, Registry, Type, Types, builtin,
 };
 use plans::Plans;
 use resources::Resources;
@@ -74,13 +76,31 @@ pub fn parse(
     registry: &Registry,
     options: ParseOptions,
 ) -> Result<Module, Vec<Diagnostic>> {
+    read(Reader::new(source, registry, options))
+}
+
+/// Where a value is named, and the type of each value that the name stands for.
+type NamedValues = Vec<(Loc, Types)>;
+
+/// As [`parse`], for an editor: each op's location is its place in `source`, whatever `loc(…)`
+/// says, and `values` gets the names that were read, even in a text with errors.
+pub fn parse_for_editor(
+    source: &Source,
+    registry: &Registry,
+    options: ParseOptions,
+    values: &mut NamedValues,
+) -> Result<Module, Vec<Diagnostic>> {
+    read(Reader { named_values: Some(values), ..Reader::new(source, registry, options) })
+}
+
+fn read(mut reader: Reader) -> Result<Module, Vec<Diagnostic>> {
+    let (source, registry) = (reader.source, reader.registry);
     if u32::try_from(source.text().len()).is_err() {
         return Err(vec![Diagnostic::error(
             Loc::file(source.name(), 1, 1),
             "text is limited to 4 GiB",
         )]);
     }
-    let mut reader = Reader::new(source, registry, options);
     let mut errors = Vec::new();
     let mut start = Some(0);
     while let Some(from) = start.filter(|_| errors.len() < MOST_ERRORS) {
@@ -122,6 +142,7 @@ struct Reader<'s> {
     /// The numbers of the `dense<…>` being read.
     elements: Vec<Number<'s>>,
     resources: Option<Resources>,
+    named_values: Option<&'s mut NamedValues>,
 }
 
 impl<'s> Reader<'s> {
@@ -145,6 +166,7 @@ impl<'s> Reader<'s> {
             plans: Plans::default(),
             elements: Vec::new(),
             resources: None,
+            named_values: None,
         }
     }
 

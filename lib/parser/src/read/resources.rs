@@ -4,10 +4,10 @@
 //! grammar when first needed.
 
 use super::lexemes::Lexeme;
-use super::strings::{hex_bytes, quoted_name};
+use super::strings::{hex_bytes, quoted_name, unescape};
 use super::{Fault, Name, Read, Reader};
 use logos::Logos;
-use oxide_ir::intern;
+use oxide_ir::{intern, write_string};
 use rustc_hash::FxHashMap;
 
 /// Each blob, by its name.
@@ -18,18 +18,38 @@ impl Reader<'_> {
         let is_unread = self.resources.is_none();
         let resources = self.resources.get_or_insert_default();
         if is_unread {
-            let mut scanner = Scanner { lexer: Lexeme::lexer(self.text), resources };
-            while scanner.lexer.any(|lexeme| lexeme == Ok(Lexeme::OpenMetadata)) {
-                scanner.entries(&[], Lexeme::CloseMetadata)?;
-            }
+            scan(self.text, resources)?;
         }
         Ok(resources)
     }
 }
 
+/// The pipeline that a crash reproducer records, in the form that MLIR's have.
+pub fn reproducer_pipeline(text: &str) -> Option<String> {
+    let pipeline = scan(text, &mut Resources::default()).ok()??;
+    String::from_utf8(unescape(pipeline).ok()?).ok()
+}
+
+/// The line that makes a file a crash reproducer.
+pub fn reproducer_footer(pipeline: &str) -> String {
+    let mut quoted = String::new();
+    write_string(&mut quoted, pipeline.as_bytes());
+    format!("{{-# external_resources: {{mlir_reproducer: {{pipeline: {quoted}}}}} #-}}\n")
+}
+
+/// Adds the blobs of `text` to `resources`, and returns any reproducer's pipeline.
+fn scan<'s>(text: &'s str, resources: &mut Resources) -> Read<Option<Name<'s>>> {
+    let mut scanner = Scanner { lexer: Lexeme::lexer(text), resources, pipeline: None };
+    while scanner.lexer.any(|lexeme| lexeme == Ok(Lexeme::OpenMetadata)) {
+        scanner.entries(&[], Lexeme::CloseMetadata)?;
+    }
+    Ok(scanner.pipeline)
+}
+
 struct Scanner<'s, 'r> {
     lexer: logos::Lexer<'s, Lexeme>,
     resources: &'r mut Resources,
+    pipeline: Option<Name<'s>>,
 }
 
 impl<'s> Scanner<'s, '_> {
@@ -78,6 +98,10 @@ impl<'s> Scanner<'s, '_> {
                 let blob = hex_bytes(text.text.trim_matches('"').as_bytes());
                 let blob = blob.ok_or_else(|| text.fault("expected hex digits after \"0x\""))?;
                 self.resources.insert(name, blob);
+                Ok(())
+            }
+            ["external_resources", "mlir_reproducer", "pipeline"] => {
+                self.pipeline = Some(self.expect(Lexeme::String, "a string")?);
                 Ok(())
             }
             // These are other tools' settings, so they are dropped.

@@ -181,6 +181,9 @@ impl<'s> Reader<'s> {
         if name.text.bytes().any(|byte| byte == b'#') {
             return Err(name.fault("a definition takes no result number"));
         }
+        if self.named_values.is_some() {
+            self.record(name, values);
+        }
         let region = self.scopes.region();
         if !region.is_isolated {
             region.names.push(name.text);
@@ -217,6 +220,12 @@ impl<'s> Reader<'s> {
             stand_in.op().expect("a stand-in is a result").replace(&mut self.ir, &[value]);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn record(&mut self, name: Name, values: &[Value]) {
+        let named = (self.loc(name.at), values.iter().map(|value| value.ty(&self.ir)).collect());
+        self.named_values.as_mut().expect("an editor asked for them").push(named);
     }
 
     /// The value that `name` stands for. Without `ty`, it must be defined already.
@@ -266,7 +275,7 @@ impl<'s> Reader<'s> {
     ) -> Read<()> {
         let block = self.current_block();
         op.move_to_end(&mut self.ir, block);
-        match loc {
+        match loc.filter(|_| self.named_values.is_none()) {
             Some(WrittenLoc::Known(loc)) => op.set_loc(&mut self.ir, loc),
             Some(WrittenLoc::Late(alias)) => self.late_locations.push((op, alias)),
             None => {}

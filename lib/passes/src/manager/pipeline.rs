@@ -189,11 +189,37 @@ pub(super) fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) 
     best.map(|(_, name)| format!("; did you mean '{name}'?")).unwrap_or_default()
 }
 
-/// As a pipeline of this one pass.
+impl Configured {
+    /// As a pipeline of this one pass, in the one form that plugins are promised.
+    pub(super) fn for_plugin(&self) -> String {
+        let anchor = self.only.as_deref().unwrap_or("module");
+        format!("{anchor}({}{{{}}})", self.pass.name, self.written)
+    }
+}
+
 impl fmt::Display for Configured {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let anchor = self.only.as_deref().unwrap_or("module");
-        write!(f, "{anchor}({}{{{}}})", self.pass.name, self.written)
+        let name = self.pass.name;
+        let pass = match self.written.as_str() {
+            "" => name.to_owned(),
+            options => format!("{name}{{{options}}}"),
+        };
+        match &self.only {
+            Some(anchor) => write!(f, "{anchor}({pass})"),
+            None => f.write_str(&pass),
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Whole(only) => only.fmt(f),
+            Self::EachFunction(group) => {
+                let passes: Vec<String> = group.iter().map(ToString::to_string).collect();
+                write!(f, "func({})", passes.join(","))
+            }
+        }
     }
 }
 

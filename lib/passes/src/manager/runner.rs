@@ -6,6 +6,7 @@ use crate::analysis::Analyses;
 use crate::{Context, Pass, Pipeline, Preserved, Report, Scope, passes};
 use oxide_ir::{Diagnostic, Ir, Loc, Module, Op, Registry, Traits};
 use rustc_hash::FxHashMap;
+use std::fmt::Display;
 
 /// Runs a pipeline of Oxide's own passes on a verified module, and returns their remarks and warnings.
 pub fn run(module: &mut Module, pipeline: &str) -> Result<Vec<Diagnostic>, Diagnostic> {
@@ -23,6 +24,14 @@ pub fn run(module: &mut Module, pipeline: &str) -> Result<Vec<Diagnostic>, Diagn
 /// Watches a pipeline run. `op` is the module, or one function for a pass inside `func(…)`.
 #[allow(unused_variables)]
 pub trait Observer {
+    /// Called ahead of each pass on the module, and of each `func(…)`. `step` is that as a pipeline.
+    #[doc(hidden)]
+    fn before_step(&mut self, step: &dyn Display, module: &Module) {}
+
+    /// Called after the same, unless it panicked.
+    #[doc(hidden)]
+    fn after_step(&mut self, error: Option<&Diagnostic>) {}
+
     fn before(&mut self, pass: &'static Pass, ir: &mut Ir, op: Op) {}
 
     /// Called unless the pass failed. An error stops the pipeline.
@@ -65,10 +74,13 @@ impl<'a> Runner<'a> {
     /// Runs the passes on a verified module. After an error the module may be invalid.
     pub fn run(mut self, pipeline: &Pipeline, module: &mut Module) -> Result<(), Diagnostic> {
         for step in &pipeline.steps {
-            match step {
-                Step::Whole(only) => self.run_on_module(only, module)?,
-                Step::EachFunction(group) => self.run_on_each_function(group, module)?,
-            }
+            self.observer.before_step(step, module);
+            let outcome = match step {
+                Step::Whole(only) => self.run_on_module(only, module),
+                Step::EachFunction(group) => self.run_on_each_function(group, module),
+            };
+            self.observer.after_step(outcome.as_ref().err());
+            outcome?;
         }
         Ok(())
     }
@@ -78,7 +90,7 @@ impl<'a> Runner<'a> {
         self.observer.before(step.pass, &mut module.ir, module.root);
         match (step.pass.run, step.pass.scope) {
             (Run::External(run), _) => {
-                let reports = run(module, &step.to_string())?;
+                let reports = run(module, &step.for_plugin())?;
                 reports.into_iter().for_each(|report| self.observer.report(step.pass, report));
                 self.keep_in_module(Preserved::Nothing);
             }

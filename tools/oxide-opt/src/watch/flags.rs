@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use oxide_cli::{Error, Result};
 use oxide_passes::{Pass, Pipeline};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Seeing what happened (on stderr)")]
@@ -27,6 +28,9 @@ pub struct WatchFlags {
     /// Report what each pass counted
     #[arg(long, alias = "mlir-pass-statistics")]
     pub(super) stats: bool,
+    /// Keep the running pass and its input in FILE, which stays unless the pass succeeds
+    #[arg(long, alias = "mlir-pass-pipeline-crash-reproducer", value_name = "FILE")]
+    pub(super) crash_reproducer: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -1,6 +1,7 @@
 //! What the flags ask to see and to check around each pass.
 
 mod flags;
+mod reproducer;
 mod semantics;
 mod summary;
 mod trace;
@@ -13,7 +14,9 @@ use oxide_cli::{diff, stderr_has_color, write_stderr};
 use oxide_ir::{Diagnostic, Ir, Loc, Module, Op, Traits, verify};
 use oxide_parser::{PrintOptions, print};
 use oxide_passes::{Observer, Pass, Report};
+use reproducer::Reproducer;
 use semantics::Semantics;
+use std::fmt::Display;
 use std::time::{Duration, Instant};
 use summary::Summary;
 
@@ -27,6 +30,7 @@ pub struct Watcher<'a> {
     pub(crate) evidence: String,
     summary: Summary,
     semantics: Option<Semantics<'a>>,
+    pub(crate) reproducer: Reproducer<'a>,
     started: Instant,
     text_before: String,
 }
@@ -43,6 +47,7 @@ impl<'a> Watcher<'a> {
             evidence,
             summary,
             semantics,
+            reproducer: Reproducer::new(flags.crash_reproducer.as_deref()),
             started,
             text_before,
         }
@@ -50,6 +55,11 @@ impl<'a> Watcher<'a> {
 
     pub(crate) fn checking(self, checks: &'a CheckFlags, print_options: PrintOptions) -> Self {
         Self { checks: Some(checks), print_options, ..self }
+    }
+
+    /// Says how to get the text of the module that the passes start on, should one crash.
+    pub fn start_on(&mut self, input: impl Fn() -> Option<String> + 'a) {
+        self.reproducer.start_on(Box::new(input));
     }
 
     /// Starts on a verified module.
@@ -117,7 +127,16 @@ impl<'a> Watcher<'a> {
 }
 
 impl Observer for Watcher<'_> {
+    fn before_step(&mut self, step: &dyn Display, module: &Module) {
+        self.reproducer.before_step(step.to_string(), module);
+    }
+
+    fn after_step(&mut self, error: Option<&Diagnostic>) {
+        self.reproducer.after_step(error);
+    }
+
     fn before(&mut self, pass: &'static Pass, ir: &mut Ir, op: Op) {
+        self.reproducer.running = Some(pass.name);
         self.dump("IR before", &self.flags.print_ir_before, pass, ir, op);
         if self.wants_changes() {
             self.text_before = self.text(ir, op);
