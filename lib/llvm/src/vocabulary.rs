@@ -37,6 +37,12 @@ pub(crate) const METADATA_FLAGS: &[(&str, &str, bool)] = &[
     ("nontemporal", "nontemporal", true),
 ];
 
+/// The module flags that describe the debug information, which is not kept as such.
+pub(crate) const DEBUG_FLAGS: &[&str] = &["Debug Info Version", "Dwarf Version"];
+
+/// The second half of `allocsize`'s number in MLIR, if one argument gives the whole size.
+pub(crate) const NO_COUNT: u64 = u32::MAX as u64;
+
 /// A symbol's comdat, as `["name", "any"]`.
 pub(crate) const COMDAT: &str = "llvm.comdat";
 /// A thread-local global's model, such as `"initialexec"`.

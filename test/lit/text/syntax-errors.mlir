@@ -157,9 +157,13 @@ func.func @block_twice() {
 
 // -----
 
+!list = !llvm.struct<"list", (i8, struct<"list">)>
+// expected-error @+1 {{a struct needs its fields, unless it is inside itself}}
+!outside = !llvm.struct<"list">
+
+// -----
+
 // What MLIR reads and Oxide does not is named.
-// expected-error @+1 {{a struct that holds itself is not supported}}
-!a = !llvm.struct<"list", (i8, struct<"list">)>
 // expected-error @+1 {{unranked tensors are not supported}}
 !b = tensor<*xf32>
 // expected-error @+1 {{a tensor's encoding is not supported}}

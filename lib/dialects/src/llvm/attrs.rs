@@ -67,6 +67,9 @@ pub(super) const DECLARED: &[&ParamDef] = &[
     &ParamDef::new("llvm.tailcallkind", "Whether a call may reuse its caller's frame.", |words| {
         one_of(words, TAIL_KINDS)
     }),
+    &super::block_address::TAG_ATTR,
+    &super::block_address::ADDRESS_ATTR,
+    &super::module_level::FLAG_ATTR,
     &ParamDef::new("llvm.fastmath", "What a float op may assume.", read_fastmath),
     &ParamDef::new("llvm.constant_range", "`<i32, 0, 8>`: the integers from 0 to 7.", |params| {
         ensure!(range_parts(params).is_some(), "expected an integer type and two integers");

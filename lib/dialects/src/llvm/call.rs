@@ -4,13 +4,16 @@ use super::attrs::{
     ARG_ATTRS, ARRAY, BUNDLE_SIZES, BUNDLE_TAGS, CONVENTION, FASTMATH, RES_ATTRS, cases, flag,
     tail_kind,
 };
-use super::types::VALUE;
+use super::types::{VALUE, is_value_type};
 use super::{FUNC, Verdict};
 use oxide_ir::{
-    Attr, Effects, Ir, Op, OpDef, Prop, PropKind, Slot, SymbolTable, Type, TypeKind, ensure,
+    Attr, Constraint, Effects, Ir, Op, OpDef, Prop, PropKind, Slot, SymbolTable, Type, TypeKind,
+    ensure,
 };
 
-const RESULT: &[Slot] = &[Slot::of("result", VALUE).optional()];
+pub(super) const CALLEE: Prop = Prop::optional("callee", PropKind::Symbol);
+pub(super) const CALLEE_TYPE: Prop = Prop::optional("var_callee_type", PropKind::Type);
+pub(super) const RESULT: &[Slot] = &[Slot::of("result", VALUE).optional()];
 pub(super) const BUNDLES: Slot = Slot::of("op_bundle_operands", VALUE).many();
 
 pub static CALL: OpDef =
@@ -18,8 +21,8 @@ pub static CALL: OpDef =
         .operands(&[Slot::of("callee_operands", VALUE).many(), BUNDLES])
         .results(RESULT)
         .props(&[
-            Prop::optional("callee", PropKind::Symbol),
-            Prop::optional("var_callee_type", PropKind::Type),
+            CALLEE,
+            CALLEE_TYPE,
             CONVENTION,
             tail_kind("TailCallKind"),
             FASTMATH,
@@ -36,7 +39,7 @@ pub static CALL: OpDef =
         .verify_symbols(verify_callee)
         .implements(&[&super::inlining::CALLS]);
 
-fn verify_call(ir: &Ir, op: Op) -> Verdict {
+pub(super) fn verify_call(ir: &Ir, op: Op) -> Verdict {
     let mut operands = op.slot(ir, "callee_operands").into_iter().map(|value| value.ty(ir));
     if op.attr(ir, "callee").is_none() {
         ensure!(
@@ -51,7 +54,7 @@ fn verify_call(ir: &Ir, op: Op) -> Verdict {
     verify_bundles(ir, op)
 }
 
-fn verify_callee(ir: &Ir, op: Op, symbols: &SymbolTable) -> Verdict {
+pub(super) fn verify_callee(ir: &Ir, op: Op, symbols: &SymbolTable) -> Verdict {
     let Some(name) = op.attr(ir, "callee").and_then(Attr::as_symbol) else { return Ok(()) };
     let callee = symbols.get(name).filter(|callee| callee.is(ir, &FUNC));
     let ty = callee.and_then(|callee| callee.attr(ir, "function_type")?.as_type());
@@ -135,9 +138,13 @@ fn intrinsic_name(ir: &Ir, op: Op) -> &'static str {
     op.attr(ir, "intrin").and_then(Attr::as_str).unwrap_or_default()
 }
 
+/// MLIR's importer gives assembly without outputs a result all the same.
+const VALUE_OR_VOID: Constraint =
+    Constraint::new("an LLVM type", |ty| is_value_type(ty) || *ty.kind() == TypeKind::Void);
+
 pub static INLINE_ASM: OpDef = OpDef::new("llvm.inline_asm", "Runs the target's assembly.")
     .operands(&[Slot::of("operands", VALUE).many()])
-    .results(RESULT)
+    .results(&[Slot::of("result", VALUE_OR_VOID).optional()])
     .props(&[
         Prop::required("asm_string", PropKind::String),
         Prop::required("constraints", PropKind::String),

@@ -1,7 +1,7 @@
 //! What `inline` is told about `llvm.func` and `llvm.call`.
 
 use super::layout::{align_of, applies_to, size_of};
-use super::{MEMCPY, METADATA, build};
+use super::{BLOCKTAG, MEMCPY, METADATA, build};
 use crate::interfaces::{Calls, Inline, Inlining};
 use oxide_ir::{Attr, Builder, Ir, Op, Traits, Type, TypeKind, Value};
 
@@ -62,7 +62,9 @@ fn policy(ir: &Ir, function: Op, call: Op) -> Inline {
 
 fn has_callers_modes(ir: &Ir, function: Op, call: Op) -> bool {
     call.ancestors(ir).find(|op| op.has(ir, Traits::FUNCTION)).is_some_and(|caller| {
+        let personality = function.attr(ir, "personality");
         MODES.iter().all(|mode| attribute(ir, caller, mode) == attribute(ir, function, mode))
+            && (personality.is_none() || personality == caller.attr(ir, "personality"))
     })
 }
 
@@ -104,11 +106,11 @@ fn adapt(ir: &mut Ir, op: Op) {
 }
 
 /// A second return would undo the caller's stores to its slots, and a tail call that is guaranteed
-/// would become one that takes stack.
+/// would become one that takes stack. A block's address names its function.
 fn needs_own_frame(ir: &Ir, op: Op) -> bool {
     let is_guaranteed = match op.case(ir, "TailCallKind") {
         Some("tail") => matches!(op.case(ir, "CConv"), Some("tailcc" | "swifttailcc")),
         kind => kind == Some("musttail"),
     };
-    is_guaranteed || attribute(ir, op, "returns_twice").is_some()
+    is_guaranteed || op.is(ir, &BLOCKTAG) || attribute(ir, op, "returns_twice").is_some()
 }

@@ -63,7 +63,7 @@ const FLOAT_OPERANDS: &[Slot] =
     &[Slot::of("a", FLOATS), Slot::same("b", "a"), Slot::same("c", "a")];
 
 /// A function of `arity` integers of one type, giving that type.
-const fn integer(name: &'static str, arity: usize, summary: &'static str) -> OpDef {
+pub(super) const fn integer(name: &'static str, arity: usize, summary: &'static str) -> OpDef {
     OpDef::new(name, summary)
         .operands(INTEGER_OPERANDS.split_at(arity).0)
         .results(const { &[Slot::same("res", "a")] })
@@ -79,7 +79,7 @@ const fn symmetric(name: &'static str, summary: &'static str) -> OpDef {
     integer(name, 2, summary).traits(Traits::COMMUTATIVE)
 }
 
-const fn float(name: &'static str, arity: usize, summary: &'static str) -> OpDef {
+pub(super) const fn float(name: &'static str, arity: usize, summary: &'static str) -> OpDef {
     integer(name, arity, summary).operands(FLOAT_OPERANDS.split_at(arity).0).props(&[FASTMATH])
 }
 

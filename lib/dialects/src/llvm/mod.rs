@@ -6,6 +6,7 @@
 mod aggregate;
 mod arithmetic;
 mod attrs;
+mod block_address;
 pub mod build;
 mod call;
 mod cast;
@@ -15,9 +16,12 @@ mod inlining;
 mod intrinsic;
 pub mod layout;
 mod memory;
+mod module_level;
+mod other_intrinsics;
 mod slots;
 mod symbol;
 mod types;
+mod unwinding;
 
 pub use aggregate::*;
 pub use arithmetic::*;
@@ -26,26 +30,33 @@ pub use attrs::{
     CALLING_CONVENTIONS, FLAGS, INBOUNDS, METADATA, METADATA_OPERANDS, NSW, NUSW, NUW, POINTER_NUW,
     constant_range,
 };
+pub use block_address::*;
 pub use call::*;
 pub use cast::*;
 pub use constant::*;
 pub use control::*;
 pub use intrinsic::*;
 pub use memory::*;
+pub use module_level::*;
+#[doc(hidden)]
+pub use other_intrinsics::{Annotation, IntrinsicCall};
 pub use symbol::*;
 pub(crate) use types::POINTER;
 pub use types::{fields, is_value_type, member};
+pub use unwinding::*;
 
 use crate::interfaces::{Jump, MakesConstants};
-use oxide_ir::Dialect;
+use oxide_ir::{Dialect, OpDef};
 
 /// A verifier's result.
 type Verdict = Result<(), String>;
 
 #[rustfmt::skip]
-pub static DIALECT: Dialect = Dialect::new("llvm", "LLVM IR, with block arguments for phis.", &[
+const MAIN_OPS: &[&OpDef] = &[
     &FUNC, &GLOBAL, &ALIAS, &ADDRESSOF, &CONSTANT, &UNDEF, &POISON, &ZERO,
     &RETURN, &BR, &COND_BR, &SWITCH, &UNREACHABLE, &CALL, &CALL_INTRINSIC, &INLINE_ASM,
+    &INVOKE, &LANDINGPAD, &RESUME, &INDIRECTBR, &BLOCKTAG, &BLOCKADDRESS,
+    &MODULE_FLAGS, &COMDAT, &COMDAT_SELECTOR, &GLOBAL_CTORS, &GLOBAL_DTORS,
     &ALLOCA, &LOAD, &STORE, &GETELEMENTPTR, &ATOMICRMW, &CMPXCHG, &FENCE, &VA_ARG,
     &EXTRACTVALUE, &INSERTVALUE, &EXTRACTELEMENT, &INSERTELEMENT, &SHUFFLEVECTOR,
     &ADD, &SUB, &MUL, &SDIV, &UDIV, &SREM, &UREM, &AND, &OR, &XOR, &SHL, &LSHR, &ASHR,
@@ -59,10 +70,20 @@ pub static DIALECT: Dialect = Dialect::new("llvm", "LLVM IR, with block argument
     &UADD_WITH_OVERFLOW, &USUB_WITH_OVERFLOW, &UMUL_WITH_OVERFLOW,
     &FABS, &COPYSIGN, &SQRT, &FMA, &FMULADD, &FLOOR, &CEIL, &FTRUNC, &ROUND, &ROUNDEVEN, &RINT,
     &MINNUM, &MAXNUM, &MINIMUM, &MAXIMUM, &EXP, &EXP2, &LOG, &LOG2, &LOG10, &SIN, &COS, &POW,
-])
-.attrs(attrs::DECLARED)
-.implements(&[
-    &MakesConstants(|value, ty| Some(CONSTANT.with([]).attr("value", value).result(ty))),
-    &Jump(&BR),
-])
-.carrying_unknown();
+];
+
+static OPS: [&OpDef; MAIN_OPS.len() + other_intrinsics::OPS.len()] = {
+    let mut all = [&FUNC; _];
+    let (main, others) = all.split_at_mut(MAIN_OPS.len());
+    main.copy_from_slice(MAIN_OPS);
+    others.copy_from_slice(other_intrinsics::OPS);
+    all
+};
+
+pub static DIALECT: Dialect = Dialect::new("llvm", "LLVM IR, with block arguments for phis.", &OPS)
+    .attrs(attrs::DECLARED)
+    .implements(&[
+        &MakesConstants(|value, ty| Some(CONSTANT.with([]).attr("value", value).result(ty))),
+        &Jump(&BR),
+    ])
+    .carrying_unknown();

@@ -117,6 +117,7 @@ pub static ALIAS: OpDef =
         ])
         .regions(Count::Exactly(1))
         .traits(Traits::ISOLATED.and(Traits::SINGLE_BLOCK))
+        .format("$linkage $visibility_ $unnamed_addr $sym_name {} : $alias_type {...}")
         .verify(|ir, op| {
             let block = op.region(ir, 0).entry(ir).ok_or("needs a block")?;
             verify_initialiser(ir, block, Type::ptr())

@@ -100,7 +100,8 @@ pub struct MemRefType {
 pub struct StructType {
     pub name: Option<&'static str>,
     pub packed: bool,
-    /// `None` for an opaque named struct.
+    /// `None` for an opaque named struct. If that is also `packed`, it is `struct<"name">`: the
+    /// struct of this name that it is inside.
     pub fields: Option<Vec<Type>>,
 }
 

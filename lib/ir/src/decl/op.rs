@@ -1,7 +1,7 @@
 //! The declaration of an op.
 
 use super::flags;
-use crate::{Arity, Effects, Ir, Op, Prop, Shape, Slot, SymbolTable};
+use crate::{Arity, CASE_SEGMENTS, Effects, Ir, Op, Prop, Shape, Slot, SymbolTable};
 use std::any::Any;
 
 /// A verifier's verdict. The message completes "'dialect.name' op …".
@@ -39,6 +39,7 @@ pub struct OpDef {
     /// Builds what the custom form leaves out, once the op has been read.
     pub complete: Option<fn(&mut Ir, Op) -> Verdict>,
     has_segments: bool,
+    pub(crate) slots_after_edges: usize,
     pub(crate) effects: Effects,
     pub(crate) effects_by: Option<fn(&Ir, Op) -> Effects>,
     pub(crate) verify: Option<fn(&Ir, Op) -> Verdict>,
@@ -107,6 +108,7 @@ impl OpDef {
             implicit_terminator: None,
             complete: None,
             has_segments: false,
+            slots_after_edges: 0,
             effects: Effects::UNKNOWN,
             effects_by: None,
             verify: None,
@@ -122,6 +124,9 @@ impl OpDef {
         props(props: &'static [Prop]) => props = props;
         regions(count: Count) => regions = count;
         successors(count: Count) => successors = count;
+        /// For a branch: how many operand slots follow those of its edges.
+        #[doc(hidden)]
+        slots_after_edges(count: usize) => slots_after_edges = count;
         shape(shape: Shape) => shape = shape;
         /// Short for [`Shape::Format`].
         format(format: &'static str) => shape = Shape::Format(format);
@@ -201,6 +206,13 @@ impl OpDef {
     #[doc(hidden)]
     pub fn is_result_slot(&self, position: usize) -> bool {
         (self.operands.len()..self.operands.len() + self.results.len()).contains(&position)
+    }
+
+    /// The property that splits the last slot among a varying number of successors.
+    #[doc(hidden)]
+    pub fn edge_segments(&self) -> &'static str {
+        let declared = self.props.iter().find(|prop| prop.name.ends_with("_operand_segments"));
+        declared.map_or(CASE_SEGMENTS, |prop| prop.name)
     }
 
     /// Whether the op carries `operandSegmentSizes`.

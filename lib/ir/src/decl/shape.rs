@@ -29,6 +29,8 @@
 /// | `bundles(%args)` | `["tag"(%a : i32)]`, with `op_bundle_tags` and `op_bundle_sizes`, if there are any |
 /// | `^(%args)` | the next successor, `^bb1(%a : i32)`, with that slot's operands; plain `^` has none |
 /// | `cases(%args)` | the other successors, `1: ^bb1(%a : i32), 2: ^bb2`, with `case_values` and `case_operand_segments` |
+/// | `successors(%args)` | the other successors, `^bb1(%a : i32), ^bb2`, with the op's `…_operand_segments` |
+/// | `clauses(%args)` | `(catch %a : !llvm.ptr) (filter %b : !llvm.array<1 x ptr>)` |
 /// | `mixed(%sizes, $static_sizes)` | `[4, %n]`, where the property's least integer marks an operand |
 /// | `affine(%operands, $map)` | `(%dims)[%symbols]`, printed as that map splits them and read however they are split |
 /// | `exact_affine(%operands, $map)` | the same, but no other split is read |

@@ -22,10 +22,11 @@ impl Op {
     pub fn edge_ranges(self, ir: &Ir) -> Option<SmallVec<[Range<usize>; 4]>> {
         let def = self.def(ir);
         let slots = self.operand_ranges(ir).filter(|_| def.has(Traits::BRANCH))?;
-        let mut edges: Ranges = slots.get(self.first_edge_slot(ir)?..)?.into();
+        let mut edges: Ranges =
+            slots.get(self.first_edge_slot(ir)?..slots.len() - def.slots_after_edges)?.into();
         if let Count::AtLeast(_) = def.successors {
             let all = edges.pop()?;
-            let cases = ranges_of(self.attr(ir, CASE_SEGMENTS)?.as_ints()?)?;
+            let cases = ranges_of(self.attr(ir, def.edge_segments())?.as_ints()?)?;
             if cases.last().map_or(0, |case| case.end) != all.len() {
                 return None;
             }
@@ -36,10 +37,13 @@ impl Op {
 
     fn first_edge_slot(self, ir: &Ir) -> Option<usize> {
         let def = self.def(ir);
-        def.operands.len().checked_sub(match def.successors {
-            Count::Exactly(count) => count,
-            Count::AtLeast(count) => count + 1,
-        })
+        def.operands.len().checked_sub(
+            def.slots_after_edges
+                + match def.successors {
+                    Count::Exactly(count) => count,
+                    Count::AtLeast(count) => count + 1,
+                },
+        )
     }
 
     /// The edges of a branch, and none for any other op.
@@ -64,8 +68,9 @@ impl Op {
         if let Count::AtLeast(_) = self.def(ir).successors {
             slots.push(&case_operands);
             let sizes = cases.iter().map(|edge| edge.operands.len());
-            self.set_attr(ir, CASE_SEGMENTS, segment_sizes(sizes));
+            self.set_attr(ir, self.def(ir).edge_segments(), segment_sizes(sizes));
         }
+        slots.extend(ranges[slots.len()..].iter().map(|range| &operands[range.clone()]));
         self.set_slots(ir, &slots);
         for (index, edge) in edges.iter().enumerate() {
             if self.successor(ir, index) != edge.block {

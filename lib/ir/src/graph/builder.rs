@@ -4,8 +4,8 @@ use super::carrier::{CarrierOp, OpData};
 use super::op::split;
 use super::{Event, Ir, gather};
 use crate::{
-    Arity, Attr, Block, CASE_SEGMENTS, Count, Dict, Edge, Known, Loc, Op, OpDef, SEGMENTS, Type,
-    Types, Value, Values,
+    Arity, Attr, Block, Count, Dict, Edge, Known, Loc, Op, OpDef, SEGMENTS, Type, Types, Value,
+    Values,
 };
 use pliron::op::Op as _;
 use pliron::operation::Operation;
@@ -122,7 +122,7 @@ impl OpDef {
         let new = if let Count::AtLeast(_) = self.successors {
             slots.push(&case_operands);
             let sizes = cases.iter().map(|edge| edge.operands.len());
-            self.with_slots(&slots).attr(CASE_SEGMENTS, segment_sizes(sizes))
+            self.with_slots(&slots).attr(self.edge_segments(), segment_sizes(sizes))
         } else {
             self.with_slots(&slots)
         };

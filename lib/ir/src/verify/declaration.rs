@@ -1,8 +1,8 @@
 //! What an op's declaration says of it: counts, properties, types and traits.
 
 use crate::{
-    Arity, Attr, CASE_SEGMENTS, Count, Dict, Ir, Known, Op, OpDef, Rule, SEGMENTS, Slot, Traits,
-    Type, TypeKind, Types, ensure,
+    Arity, Attr, Count, Dict, Ir, Known, Op, OpDef, Rule, SEGMENTS, Slot, Traits, Type, TypeKind,
+    Types, ensure,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -194,7 +194,8 @@ fn terminator(ir: &Ir, op: Op, def: &OpDef) -> Verdict {
 
 fn edges(ir: &Ir, op: Op) -> Verdict {
     let ranges = op.edge_ranges(ir);
-    let ranges = ranges.ok_or_else(|| format!("needs a '{CASE_SEGMENTS}' that fits its cases"))?;
+    let ranges = ranges
+        .ok_or_else(|| format!("needs a '{}' that fits its cases", op.def(ir).edge_segments()))?;
     let types = op.operand_types(ir);
     for (index, range) in ranges.into_iter().enumerate() {
         let (passed, wanted) = (&types[range], op.successor(ir, index).argument_types(ir));

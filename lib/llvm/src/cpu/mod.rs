@@ -80,7 +80,9 @@ fn generate(
 ) -> Fallible<Code> {
     let is_kernel = nvvm::is_kernel(&module.ir, signature::definition(module, name)?);
     let yields = if is_kernel { ",cpu-yield-in-polls" } else { "" };
-    let passes = format!("internalize{{keep={}}},{lowering},{OPTIMISE}{yields}", quoted(name));
+    let invokes = if is_kernel { "lower-invoke," } else { "" };
+    let passes =
+        format!("{invokes}internalize{{keep={}}},{lowering},{OPTIMISE}{yields}", quoted(name));
     run_passes(module, &passes, observer)?;
     let (ir, root) = (&module.ir, module.root);
     jit::check_resolved(ir, root)?;

@@ -2,7 +2,8 @@
 
 use super::{Exporter, Fallible, items, put, quoted};
 use crate::vocabulary::{
-    FUNCTION_FLAGS, FUNCTION_KEYWORDS, MEMORY_PLACES, PARAMETER_KEYWORDS, PARAMETER_PASSTHROUGH,
+    FUNCTION_FLAGS, FUNCTION_KEYWORDS, MEMORY_PLACES, NO_COUNT, PARAMETER_KEYWORDS,
+    PARAMETER_PASSTHROUGH,
 };
 use oxide_dialects::{llvm, nvvm};
 use oxide_ir::{Attr, AttrKind, Ir, Op};
@@ -55,6 +56,11 @@ pub(super) fn write_function_attrs(out: &mut String, ir: &Ir, op: Op) -> Fallibl
         match name {
             "passthrough" => write_passthrough(out, value, FUNCTION_KEYWORDS)?,
             "memory_effects" => write_memory(out, value),
+            "target_features" => {
+                let list = value.to_string();
+                let features: Vec<&str> = list.split('"').skip(1).step_by(2).collect();
+                put!(out, " \"target-features\"={}", quoted(features.join(",")));
+            }
             "target_cpu" | "tune_cpu" => {
                 let cpu = quoted(value.as_bytes().unwrap_or_default());
                 put!(out, " {}={cpu}", quoted(name.replace('_', "-")));
@@ -92,6 +98,7 @@ fn write_passthrough(out: &mut String, list: Attr, keywords: &[&str]) -> Fallibl
         let name = name.as_str().ok_or_else(misfit)?;
         match (keywords.contains(&name), value) {
             (true, None) => put!(out, " {name}"),
+            (true, Some(value)) if let Some(text) = unpacked(name, value) => out.push_str(&text),
             (true, Some(value)) => put!(out, " {name}({})", arguments(value)?),
             (false, None) => put!(out, " {}", quoted(name)),
             (false, Some(value)) => {
@@ -100,6 +107,24 @@ fn write_passthrough(out: &mut String, list: Attr, keywords: &[&str]) -> Fallibl
         }
     }
     Ok(())
+}
+
+/// An attribute whose arguments MLIR gives as the one number that LLVM packs them in.
+fn unpacked(name: &str, value: Attr) -> Option<String> {
+    const KINDS: [&str; 6] = ["alloc", "realloc", "free", "uninitialized", "zeroed", "aligned"];
+    let number: u64 = value.as_str()?.parse().ok()?;
+    Some(match (name, number >> 32, number & NO_COUNT) {
+        ("allocsize", size, NO_COUNT) => format!(" allocsize({size})"),
+        // Stored text has a lone position here, and MLIR a count's. The hint is not needed.
+        ("allocsize", 0, 1..) => String::new(),
+        ("allocsize", size @ 1.., count) => format!(" allocsize({size}, {count})"),
+        ("allockind", ..) => {
+            let kinds = (0..KINDS.len()).filter(|bit| number >> bit & 1 == 1).map(|bit| KINDS[bit]);
+            format!(" allockind(\"{}\")", kinds.collect::<Vec<_>>().join(","))
+        }
+        ("uwtable", ..) => " uwtable".into(),
+        _ => return None,
+    })
 }
 
 /// The text between an attribute's parentheses, which must not be able to leave them.

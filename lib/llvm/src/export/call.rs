@@ -11,7 +11,17 @@ use oxide_ir::{Attr, Ir, Op, Value};
 impl Body<'_, '_> {
     pub(super) fn call(&mut self, out: &mut String, op: Op) -> Fallible {
         let (ir, def) = (self.ir, op.def(self.ir));
-        let operands = op.operands(ir);
+        if let Some(call) = def.interface() {
+            return self.listed_intrinsic(out, op, call);
+        }
+        let is_invoke = def == &llvm::INVOKE;
+        let operands = match is_invoke {
+            true => ["callee_operands", "op_bundle_operands"]
+                .into_iter()
+                .flat_map(|it| op.slot(ir, it))
+                .collect(),
+            false => op.operands(ir),
+        };
         let bundle_sizes =
             op.attr(ir, "op_bundle_sizes").and_then(Attr::as_ints).unwrap_or_default();
         let bundled = bundle_sizes.iter().map(|&size| size as usize).fold(0, usize::saturating_add);
@@ -26,7 +36,7 @@ impl Body<'_, '_> {
         if let Some(tail) = tail.filter(|&tail| tail != "none") {
             put!(out, "{tail} ");
         }
-        out.push_str("call");
+        out.push_str(if is_invoke { "invoke" } else { "call" });
         write_flags(out, ir, op);
         write_convention(out, ir, op);
         self.exporter.parameter_attrs(out, op, "res_attrs", 0)?;
@@ -42,7 +52,51 @@ impl Body<'_, '_> {
             self.arguments(op, arguments)?
         );
         write_function_attrs(out, ir, op)?;
-        self.bundles(out, op, bundle_sizes, bundled)
+        self.bundles(out, op, bundle_sizes, bundled)?;
+        if is_invoke {
+            put!(out, " to label {} unwind label {}", self.target(op, 0), self.target(op, 1));
+        }
+        Ok(())
+    }
+
+    fn listed_intrinsic(
+        &mut self,
+        out: &mut String,
+        op: Op,
+        call: &llvm::IntrinsicCall,
+    ) -> Fallible {
+        let (ir, def) = (self.ir, op.def(self.ir));
+        let (mut types, mut texts) = (Vec::new(), Vec::new());
+        for mark in call.arguments.bytes() {
+            let (ty, text) = if mark.is_ascii_digit() {
+                let operand = op.operand(ir, usize::from(mark - b'0'));
+                (operand.ty(ir), self.name(operand)?.to_string())
+            } else {
+                let value = op.attr(ir, def.props[usize::from(mark - b'a')].name);
+                let (value, ty) = value.zip(value.and_then(Attr::ty)).ok_or("it lacks a number")?;
+                (ty, self.exporter.constant(value, ty)?)
+            };
+            texts.push(format!("{} {text}", self.exporter.types.text(ty)?));
+            types.push(ty);
+        }
+        let results = op.result_types(ir);
+        let overloads = call.overloads.bytes().flat_map(|mark| match mark {
+            b'r' => &results[..],
+            b'f' => llvm::fields(results[0]).unwrap_or_default(),
+            digit => std::slice::from_ref(&types[usize::from(digit - b'0')]),
+        });
+        let name = if call.name.is_empty() { &def.name["llvm.intr.".len()..] } else { call.name };
+        let name = overloads.fold(format!("llvm.{name}"), |name, &ty| name + "." + &suffix(ty));
+        out.push_str("call");
+        write_flags(out, ir, op);
+        put!(
+            out,
+            " {} {}({})",
+            self.exporter.types.result(&results)?,
+            identifier('@', &name),
+            texts.join(", ")
+        );
+        Ok(())
     }
 
     fn arguments(&mut self, op: Op, values: &[Value]) -> Fallible<String> {
@@ -97,7 +151,7 @@ impl Body<'_, '_> {
 fn callee(ir: &Ir, op: Op) -> Fallible<Option<String>> {
     let def = op.def(ir);
     let text = |name| op.attr(ir, name).and_then(Attr::as_bytes).unwrap_or_default();
-    let name = if def == &llvm::CALL {
+    let name = if def == &llvm::CALL || def == &llvm::INVOKE {
         return Ok(op
             .attr(ir, "callee")
             .and_then(Attr::as_symbol)

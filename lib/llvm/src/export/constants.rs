@@ -1,11 +1,12 @@
 //! Constants: those of constant ops, and those that a global's region computes.
 
+use super::body::{Name, tags};
 use super::instruction::write_flags;
 use super::{Exporter, Fallible, NOT_LOWERED, identifier, put, quoted, refusal};
 use oxide_dialects::interfaces::{Folded, constant_of, fold};
 use oxide_dialects::llvm::{self, Index};
 use oxide_ir::{Attr, AttrKind, Block, Diagnostic, FloatKind, Op, Type, TypeKind, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// The most members, or bytes of text, that one constant is spelt out to.
@@ -37,8 +38,23 @@ impl Exporter<'_> {
                 let name = op.attr(ir, "global_name").and_then(Attr::as_symbol);
                 identifier('@', name.unwrap_or_default())
             }
+            def if def == &llvm::BLOCKADDRESS => {
+                self.block_address(op).ok_or("it names no function")?
+            }
             _ => return Ok(None),
         }))
+    }
+
+    /// As in LLVM, a block that is gone leaves an address that is only not null.
+    fn block_address(&mut self, op: Op) -> Option<String> {
+        let (ir, (name, tag)) = (self.ir, llvm::addressed_block(self.ir, op)?);
+        let function = self.symbols.get(name)?;
+        Some(match self.tags.entry(function).or_insert_with(|| tags(ir, function)).get(&tag) {
+            Some(&label) => {
+                format!("blockaddress({}, {})", identifier('@', name), Name::Tag(label))
+            }
+            None => "inttoptr (i32 1 to ptr)".into(),
+        })
     }
 
     pub(super) fn constant(&mut self, value: Attr, ty: Type) -> Fallible<String> {
@@ -95,6 +111,25 @@ impl Exporter<'_> {
             }
         }
         Ok(text + close)
+    }
+
+    /// The text of a value in a function, if constant ops compute it.
+    pub(super) fn computed(&mut self, value: Value) -> Fallible<String> {
+        let (mut region, mut pending) = (Region::default(), vec![value]);
+        let mut entered = FxHashSet::default();
+        while let Some(&next) = pending.last() {
+            let op = next.op().ok_or("it uses a value that is not a constant")?;
+            if entered.insert(op) {
+                pending.extend(op.operands(self.ir));
+                continue;
+            }
+            pending.pop();
+            if !region.constants.contains_key(&next) {
+                let constant = self.evaluate(&mut region, op)?;
+                region.constants.insert(next, constant);
+            }
+        }
+        self.operand_text(&region, value)
     }
 
     /// The value that the block of a global or alias returns.

@@ -12,8 +12,10 @@ impl Body<'_, '_> {
     pub(super) fn instruction(&mut self, out: &mut String, op: Op) -> Fallible {
         let ir = self.ir;
         let word = match op.name(ir).strip_prefix("llvm.") {
-            Some("br" | "cond_br" | "switch") => return self.branch(out, op),
-            None | Some("call" | "call_intrinsic" | "inline_asm") => return self.call(out, op),
+            Some("br" | "cond_br" | "switch" | "indirectbr") => return self.branch(out, op),
+            None | Some("call" | "invoke" | "call_intrinsic" | "inline_asm") => {
+                return self.call(out, op);
+            }
             Some(word) if word.contains('.') => return self.call(out, op),
             Some("return") => "ret",
             Some(word) => word,
@@ -39,7 +41,7 @@ impl Body<'_, '_> {
                 put!(out, " {} to {}", self.typed(operands[0])?, self.ty(result())?);
             }
             "ret" if operands.is_empty() => out.push_str(" void"),
-            "ret" | "unreachable" | "fneg" | "freeze" | "select" | "extractelement"
+            "ret" | "resume" | "unreachable" | "fneg" | "freeze" | "select" | "extractelement"
             | "insertelement" => self.operands(out, &operands)?,
             "extractvalue" | "insertvalue" => {
                 if numbers("position").is_empty() {
@@ -86,6 +88,19 @@ impl Body<'_, '_> {
                 self.operands(out, &operands)?;
                 write_orderings(out, ir, op);
                 write_alignment(out, ir, op, operands[usize::from(word != "store")].ty(ir))?;
+            }
+            "landingpad" => {
+                put!(out, " {}", self.ty(result())?);
+                out.push_str(if op.attr(ir, "cleanup").is_some() { " cleanup" } else { "" });
+                for clause in operands {
+                    let word = if clause.ty(ir).is_pointer() { "catch" } else { "filter" };
+                    put!(
+                        out,
+                        " {word} {} {}",
+                        self.ty(clause.ty(ir))?,
+                        self.exporter.computed(clause)?
+                    );
+                }
             }
             "fence" => write_orderings(out, ir, op),
             "va_arg" => put!(out, " {}, {}", self.typed(operands[0])?, self.ty(result())?),

@@ -184,12 +184,19 @@ impl Exporter<'_> {
         let named = root.attr(self.ir, llvm::METADATA).and_then(Attr::as_dict);
         let mut named = named.unwrap_or_default();
         let mut text = String::from("\n");
+        let mut flags =
+            [items(named.get("llvm.module.flags")), &super::module_level::flags(self.ir, root)]
+                .concat();
         if let Some(unit) = self.metadata.unit {
-            let version = [Attr::i32(2), Attr::string("Debug Info Version"), Attr::i32(3)];
-            let flags = items(named.get("llvm.module.flags")).iter().copied();
-            named =
-                named.with("llvm.module.flags", Attr::array(flags.chain([Attr::array(version)])));
+            flags.push(Attr::array([
+                Attr::i32(2),
+                Attr::string("Debug Info Version"),
+                Attr::i32(3),
+            ]));
             put!(text, "!llvm.dbg.cu = !{{!{unit}}}\n");
+        }
+        if !flags.is_empty() {
+            named = named.with("llvm.module.flags", Attr::array(flags));
         }
         for (name, nodes) in named.iter() {
             let nodes = items(Some(nodes)).iter().map(|&node| self.node(node));

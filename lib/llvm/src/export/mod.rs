@@ -6,6 +6,7 @@ mod call;
 mod constants;
 mod instruction;
 mod metadata;
+mod module_level;
 mod symbols;
 mod types;
 
@@ -52,6 +53,8 @@ pub fn export(module: &Module, options: &ExportOptions) -> Result<String, Diagno
         types: types::Types::default(),
         metadata: metadata::Metadata::new(options.line_tables),
         comdats: BTreeMap::new(),
+        selectors: Default::default(),
+        tags: Default::default(),
         calls_vprintf: false,
     };
     let mut symbols = String::new();
@@ -61,6 +64,10 @@ pub fn export(module: &Module, options: &ExportOptions) -> Result<String, Diagno
             def if def == &llvm::GLOBAL || def == &llvm::ALIAS => {
                 exporter.global(&mut symbols, op)?;
             }
+            def if def == &llvm::GLOBAL_CTORS || def == &llvm::GLOBAL_DTORS => {
+                exporter.structors(&mut symbols, op).map_err(|why| refusal(ir, op, &why))?;
+            }
+            def if def == &llvm::MODULE_FLAGS || def == &llvm::COMDAT => {}
             _ => return Err(refusal(ir, op, NOT_LOWERED)),
         }
     }
@@ -83,6 +90,9 @@ struct Exporter<'a> {
     types: types::Types,
     metadata: metadata::Metadata,
     comdats: BTreeMap<&'static str, &'static str>,
+    selectors: module_level::Selectors,
+    /// For each function whose blocks have been asked for: [`body::tags`].
+    tags: rustc_hash::FxHashMap<Op, body::Tags>,
     calls_vprintf: bool,
 }
 

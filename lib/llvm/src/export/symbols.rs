@@ -7,7 +7,6 @@ use crate::vocabulary::{COMDAT, TLS_MODEL};
 use oxide_dialects::llvm;
 use oxide_ir::{Attr, Diagnostic, Ir, Op, TypeKind};
 
-const COMDAT_KINDS: &[&str] = &["any", "exactmatch", "largest", "nodeduplicate", "samesize"];
 const TLS_MODELS: &[&str] = &["localdynamic", "initialexec", "localexec"];
 
 impl Exporter<'_> {
@@ -127,9 +126,14 @@ impl Exporter<'_> {
         if let Some(section) = op.attr(ir, "section").and_then(Attr::as_bytes) {
             put!(out, "{separator} section {}", quoted(section));
         }
-        if let [name, kind] = items(op.attr(ir, COMDAT)) {
-            let kind = kind.as_str().filter(|kind| COMDAT_KINDS.contains(kind));
-            let (name, kind) = name.as_str().zip(kind).ok_or("LLVM has no such comdat")?;
+        let comdat = match items(op.attr(ir, COMDAT)) {
+            [name, kind] => Some(
+                name.as_str().zip(kind.as_str().filter(|kind| llvm::COMDAT_KINDS.contains(kind))),
+            ),
+            _ => op.attr(ir, "comdat").map(|reference| self.selected_comdat(reference)),
+        };
+        if let Some(comdat) = comdat {
+            let (name, kind) = comdat.ok_or("LLVM has no such comdat")?;
             self.comdats.insert(name, kind);
             put!(out, "{separator} comdat({})", identifier('$', name));
         }

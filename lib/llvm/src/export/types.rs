@@ -31,7 +31,8 @@ impl Types {
 
     /// The text of a function's or call's result.
     pub(super) fn result(&mut self, results: &[Type]) -> Fallible<Rc<str>> {
-        results.first().map_or_else(|| Ok("void".into()), |&ty| self.text(ty))
+        let result = results.first().filter(|ty| *ty.kind() != TypeKind::Void);
+        result.map_or_else(|| Ok("void".into()), |&ty| self.text(ty))
     }
 
     fn spell(&mut self, ty: Type) -> Fallible<String> {
@@ -67,6 +68,7 @@ impl Types {
 
     fn structure(&mut self, body: &StructType) -> Fallible<String> {
         let text = match &body.fields {
+            None if body.packed => return Err("LLVM has no struct that holds itself".into()),
             None => "opaque".to_owned(),
             Some(fields) if body.packed => format!("<{{ {} }}>", self.list(fields, None)?),
             Some(fields) => format!("{{ {} }}", self.list(fields, None)?),

@@ -3,7 +3,8 @@
 use super::cursor::{Cursor, text_of};
 use super::{Attrs, Fallible, Importer};
 use crate::vocabulary::{
-    FUNCTION_FLAGS, FUNCTION_KEYWORDS, MEMORY_PLACES, PARAMETER_KEYWORDS, PARAMETER_PASSTHROUGH,
+    FUNCTION_FLAGS, FUNCTION_KEYWORDS, MEMORY_PLACES, NO_COUNT, PARAMETER_KEYWORDS,
+    PARAMETER_PASSTHROUGH,
 };
 use oxide_dialects::llvm::{self, build};
 use oxide_dialects::nvvm;
@@ -90,6 +91,13 @@ fn group(cursor: &mut Cursor) -> Fallible<Attrs> {
         match (FUNCTION_FLAGS.iter().find(|flag| flag.1 == word), effects) {
             (Some((name, _)), _) => attrs.push((name, Attr::unit())),
             (_, Some(effects)) => attrs.push(("memory_effects", effects)),
+            // MLIR packs the two positions in one number, for which a lone position would be taken.
+            _ if word == "allocsize"
+                && let Some(size @ 1..) = value.and_then(|it| it.parse::<u64>().ok()) =>
+            {
+                others
+                    .push(passthrough(word, Some((size << 32 | NO_COUNT).to_string().as_bytes())));
+            }
             _ => others.push(passthrough(word, value.map(str::as_bytes))),
         }
     }

@@ -5,12 +5,13 @@ use super::cursor::Cursor;
 use super::instruction::read_flags;
 use super::{Fallible, Importer, refusal};
 use oxide_dialects::llvm;
-use oxide_ir::{Block, Builder, Diagnostic, Ir, Loc, Op, Type, Value, Values};
+use oxide_ir::{Block, Builder, Diagnostic, Edge, Ir, Loc, Op, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 /// A function whose body is still to be read.
 pub(super) struct Function<'t> {
     pub op: Op,
+    pub name: &'t str,
     pub parameters: Vec<&'t str>,
 }
 
@@ -65,6 +66,9 @@ pub(super) fn read<'t>(
     for line in lines() {
         if let Some(name) = label(line) {
             body.builder.set_at_end(body.blocks[name]);
+            if let Some(&id) = body.importer.block_tags.get(&(function.name, name)) {
+                llvm::BLOCKTAG.with([]).attr("tag", llvm::block_tag(id)).build(&mut body.builder);
+            }
             continue;
         }
         let loc = body.importer.location_of(line);
@@ -133,6 +137,14 @@ impl<'t> Body<'_, 't> {
                 edge.operands = passed.get(&(from, edge.block)).cloned().unwrap_or_default();
             }
             if edges.iter().any(|edge| !edge.operands.is_empty()) {
+                // An `invoke` cannot pass its own result, so a block on the edge does.
+                if edges[0].operands.iter().any(|value| value.op() == Some(end)) {
+                    let between = Block::new(ir, &[]);
+                    between.move_after(ir, from);
+                    let onward = llvm::build::br(edges[0].block, &edges[0].operands);
+                    onward.build(&mut Builder::at_end(ir, between, end.loc(ir)));
+                    edges[0] = Edge { block: between, operands: Values::new() };
+                }
                 end.set_edges(ir, &edges);
             }
         }

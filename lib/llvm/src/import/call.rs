@@ -7,7 +7,7 @@ use super::instruction::{op_named, read_case, read_flags};
 use super::{Attrs, Fallible};
 use oxide_dialects::llvm::{self, build};
 use oxide_dialects::nvvm;
-use oxide_ir::{Attr, Dict, NewOp, OpDef, Type, TypeKind, Value, Values};
+use oxide_ir::{Attr, Block, Dict, NewOp, OpDef, Type, TypeKind, Value, Values};
 
 /// All of a call but its callee.
 #[derive(Default)]
@@ -19,6 +19,8 @@ struct Call {
     argument_attrs: Vec<Dict>,
     result_attrs: Dict,
     bundled: Values,
+    /// Where an `invoke` goes when its callee returns, and when it unwinds.
+    destinations: Option<[Block; 2]>,
 }
 
 enum Callee {
@@ -30,7 +32,7 @@ impl<'t> Body<'_, 't> {
     pub(super) fn call(&mut self, cursor: &mut Cursor<'t>, attrs: &mut Attrs) -> Fallible<NewOp> {
         let mut tail = Attrs::new();
         read_case(cursor, &llvm::CALL, "TailCallKind", &mut tail);
-        cursor.eat_word("call");
+        let is_invoke = cursor.word() == "invoke";
         read_flags(cursor, &llvm::CALL, attrs);
         let convention = convention(cursor).map(Attr::keyword);
         attrs.extend(convention.map(|name| ("CConv", Attr::dialect("llvm.cconv", [name]))));
@@ -50,8 +52,10 @@ impl<'t> Body<'_, 't> {
             self.bundles(cursor, &mut call, attrs)?;
         }
         attrs.extend(call.variadic.map(|ty| ("var_callee_type", ty.into())));
+        call.destinations = is_invoke.then(|| self.destinations(cursor)).transpose()?;
 
         let new = match callee {
+            Callee::Assembly if is_invoke => return Err("inline assembly cannot unwind".into()),
             Callee::Assembly => {
                 attrs.extend(tail.pop().map(|(_, kind)| ("tail_call_kind", kind)));
                 self.assembly(&mut call, attrs)?
@@ -59,6 +63,7 @@ impl<'t> Body<'_, 't> {
             Callee::Address(callee) => {
                 let name = callee.constant().and_then(|callee| callee.symbol()?.as_symbol());
                 match name.filter(|name| name.starts_with("llvm.")) {
+                    Some(_) if is_invoke => return Err("an intrinsic cannot be invoked".into()),
                     Some(name) => self.intrinsic(name, &mut call, attrs),
                     None => {
                         attrs.append(&mut tail);
@@ -138,15 +143,17 @@ impl<'t> Body<'_, 't> {
         let mut arguments = self.argument_values(call);
         let types: Vec<Type> = arguments.iter().map(|value| value.ty(self.builder.ir)).collect();
         let ty = call.variadic.unwrap_or_else(|| build::function_type(types, call.result));
-        match name.filter(|name| self.importer.functions.get(name) == Some(&ty)) {
-            Some(name) => llvm::CALL
-                .with_slots(&[&arguments, &call.bundled])
-                .attr("callee", Attr::symbol(name)),
-            None => {
-                arguments.insert(0, self.value_of(callee));
-                llvm::CALL.with_slots(&[&arguments, &call.bundled])
-            }
+        let name = name.filter(|name| self.importer.functions.get(name) == Some(&ty));
+        if name.is_none() {
+            arguments.insert(0, self.value_of(callee));
         }
+        let new = match call.destinations {
+            Some(blocks) => {
+                llvm::INVOKE.with_slots(&[&arguments, &[], &[], &call.bundled]).successors(blocks)
+            }
+            None => llvm::CALL.with_slots(&[&arguments, &call.bundled]),
+        };
+        name.into_iter().fold(new, |new, name| new.attr("callee", Attr::symbol(name)))
     }
 
     fn intrinsic(&mut self, name: &'static str, call: &mut Call, attrs: &mut Attrs) -> NewOp {

@@ -77,6 +77,12 @@ impl<'t> Importer<'t> {
             "undef" => fill(&llvm::UNDEF),
             "poison" => fill(&llvm::POISON),
             "null" | "zeroinitializer" => fill(&llvm::ZERO),
+            "blockaddress" => {
+                let block = cursor.block_address()?;
+                let tag = self.block_tags.get(&block).ok_or("its block is not in the module")?;
+                let address = llvm::block_address(symbol_of(block.0)?, *tag);
+                Constant::leaf(ty, &llvm::BLOCKADDRESS, Some(("block_addr", address)))
+            }
             "c" => Constant::of(ty, Attr::string(cursor.string()?)),
             "splat" if cursor.eat('(') => {
                 let lane = self.typed_constant(cursor)?;
@@ -117,6 +123,10 @@ impl<'t> Importer<'t> {
     ) -> Fallible<Constant> {
         let mut attrs = Attrs::new();
         read_flags(cursor, def, &mut attrs);
+        // It only promises which part of a table of virtual functions is read.
+        if cursor.eat_word("inrange") {
+            cursor.parenthesised();
+        }
         cursor.expect('(')?;
         let element = (def == &llvm::GETELEMENTPTR).then(|| self.ty(cursor)).transpose()?;
         cursor.eat(',');

@@ -120,6 +120,13 @@ impl<'t> Cursor<'t> {
         Ok(self.token())
     }
 
+    /// The function and the label in `(@f, %label)`.
+    pub(super) fn block_address(&mut self) -> Fallible<(&'t str, &'t str)> {
+        let function = self.expect('(').and_then(|()| self.name('@'))?;
+        let label = self.expect(',').and_then(|()| self.name('%'))?;
+        self.expect(')').map(|()| (function, label))
+    }
+
     pub(super) fn string(&mut self) -> Fallible<Vec<u8>> {
         if self.at('"') { Ok(unescape(self.token())) } else { self.unexpected() }
     }

@@ -17,7 +17,11 @@ const FASTMATH_WORDS: &[&str] =
 /// The op called `llvm.` and then `name`.
 pub(super) fn op_named(name: &str) -> Option<&'static OpDef> {
     static OPS: LazyLock<FxHashMap<&str, &OpDef>> = LazyLock::new(|| {
-        llvm::DIALECT.ops.iter().map(|&def| (&def.name["llvm.".len()..], def)).collect()
+        let ops = llvm::DIALECT.ops.iter().filter(|def| {
+            def.interface::<llvm::IntrinsicCall>().is_none()
+                && def.interface::<llvm::Annotation>().is_none()
+        });
+        ops.map(|&def| (&def.name["llvm.".len()..], def)).collect()
     });
     // Where a pointer is nothing but its address, the two casts differ only in a promise.
     OPS.get(if name == "ptrtoaddr" { "ptrtoint" } else { name }).copied()
@@ -27,8 +31,9 @@ impl<'t> Body<'_, 't> {
     pub(super) fn instruction(&mut self, cursor: &mut Cursor<'t>) -> Fallible<Op> {
         let mut attrs = Attrs::new();
         let new = match cursor.peek() {
-            "call" | "tail" | "musttail" | "notail" => self.call(cursor, &mut attrs)?,
-            "ret" | "br" | "switch" => self.terminator(cursor)?,
+            "call" | "tail" | "musttail" | "notail" | "invoke" => self.call(cursor, &mut attrs)?,
+            "landingpad" => self.landing_pad(cursor, &mut attrs)?,
+            "ret" | "br" | "switch" | "indirectbr" => self.terminator(cursor)?,
             _ => match cursor.eat_known(op_named) {
                 Some(def) => self.plain(cursor, def, &mut attrs)?,
                 None => return cursor.unexpected(),
@@ -60,6 +65,12 @@ impl<'t> Body<'_, 't> {
             return Ok(build::br(self.block(cursor)?, &[]));
         }
         let selector = self.typed_value(cursor)?;
+        if word == "indirectbr" {
+            ",[".chars().try_for_each(|mark| cursor.expect(mark))?;
+            let edge = |block| Edge { block, operands: Values::new() };
+            let edges = cursor.list(']', |cursor| self.block(cursor).map(edge))?;
+            return Ok(llvm::INDIRECTBR.with_edges(&[selector], &edges));
+        }
         let first = self.successor(cursor)?;
         if word == "br" {
             return Ok(build::cond_br(selector, first.block, self.successor(cursor)?.block));

@@ -2,11 +2,9 @@
 
 use super::cursor::{Cursor, text_of};
 use super::{Attrs, Fallible, Importer};
+use crate::vocabulary::DEBUG_FLAGS;
 use oxide_dialects::llvm;
 use oxide_ir::{Attr, Dict, Loc, LocKind, MAX_NESTING};
-
-/// The module flags that describe the debug information, which is not kept as such.
-const DEBUG_FLAGS: &[&str] = &["Debug Info Version", "Dwarf Version"];
 
 /// Adds [`llvm::METADATA`] with these entries, if there are any.
 pub(super) fn attach(attrs: &mut Attrs, entries: Attrs) {

@@ -14,6 +14,7 @@ mod instruction;
 mod metadata;
 mod symbols;
 mod types;
+mod unwinding;
 
 use cursor::Cursor;
 use oxide_ir::{Attr, Builder, Diagnostic, Dict, Loc, Module, Type, verify};
@@ -27,7 +28,7 @@ type Attrs = Vec<(&'static str, Attr)>;
 /// Translates a verified module of LLVM's.
 ///
 /// Of debug information, the source lines are kept. Anything else that the dialects cannot hold,
-/// such as `invoke`, is an error.
+/// such as `callbr`, is an error.
 pub fn import(module: &crate::Module) -> Result<Module, Diagnostic> {
     let text = module.to_text();
     let mut importer = Importer::default();
@@ -69,6 +70,8 @@ struct Importer<'t> {
     locations: FxHashMap<&'t str, Loc>,
     files: FxHashMap<&'t str, Option<Attr>>,
     functions: FxHashMap<&'static str, Type>,
+    /// The number of each block whose address is taken, by its function and its label.
+    block_tags: FxHashMap<(&'t str, &'t str), u64>,
     target: Attrs,
     assembly: Vec<Attr>,
     named_metadata: Attrs,
@@ -77,6 +80,12 @@ struct Importer<'t> {
 impl<'t> Importer<'t> {
     /// Records the definitions that others refer to, and gives the other lines.
     fn index(&mut self, text: &'t str) -> Result<Vec<Item<'t>>, Diagnostic> {
+        for (at, word) in text.match_indices(" blockaddress") {
+            if let Ok(block) = Cursor::new(&text[at + word.len()..]).block_address() {
+                let next = self.block_tags.len() as u64;
+                self.block_tags.entry(block).or_insert(next);
+            }
+        }
         let mut items = Vec::new();
         let mut rest = text;
         while let Some(line) = next_line(&mut rest) {
@@ -145,10 +154,13 @@ impl<'t> Importer<'t> {
     }
 }
 
-/// Takes a line, or all the lines of a `switch`.
+/// Takes a line, or all the lines of a `switch`, an `invoke` or a `landingpad`.
 fn next_line<'t>(rest: &mut &'t str) -> Option<&'t str> {
     let last_line = if rest.starts_with("  switch ") { rest.find("\n  ]")? + 1 } else { 0 };
-    let end = last_line + rest[last_line..].find('\n')?;
+    let mut end = last_line + rest[last_line..].find('\n')?;
+    while rest[end + 1..].starts_with("          ") {
+        end += 1 + rest[end + 1..].find('\n')?;
+    }
     let line = &rest[..end];
     *rest = &rest[end + 1..];
     Some(line)

@@ -62,7 +62,7 @@ impl<'t> Importer<'t> {
         let (name, ty) = (symbol_of(token)?, function_type(&inputs, result));
         self.functions.insert(name, ty);
         let op = llvm::build::function(name, ty).attrs(attrs.into_iter().collect()).build(builder);
-        Ok(Some(Function { op, parameters }))
+        Ok(Some(Function { op, name: token, parameters }))
     }
 
     /// Reads a global or an alias.

@@ -46,6 +46,7 @@ impl Stages {
     /// Leaves small, clean IR that means the same on a CPU, with checks that cost little.
     pub fn simplify(&self) -> String {
         [
+            "lower-invoke",
             "panics-to-traps",
             "expose-variables",
             &format!("internalize{{keep={}}}", self.kernel),

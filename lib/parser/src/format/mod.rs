@@ -50,6 +50,8 @@ pub(crate) enum Piece {
     Bundles(SlotIndex),
     Successor(Option<SlotIndex>),
     Cases(SlotIndex),
+    Successors(SlotIndex),
+    Clauses(SlotIndex),
     Mixed(SlotIndex, &'static Prop),
     Affine {
         slot: SlotIndex,
@@ -353,7 +355,7 @@ impl Compiler {
     }
 
     fn word_or_directive(&mut self) -> Result<Piece, String> {
-        const DIRECTIVES: &str = "type one_type arrow_types mask types signature call_signature callee bundles cases mixed \
+        const DIRECTIVES: &str = "type one_type arrow_types mask types signature call_signature callee bundles cases successors clauses mixed \
              affine exact_affine affine_bound paren_types with_types is_present prop_dict assignments";
         let word = self.name();
         if !DIRECTIVES.split(' ').any(|directive| directive == word) || !self.eat("(") {
@@ -366,6 +368,7 @@ impl Compiler {
             "cases" => &["case_values", oxide_ir::CASE_SEGMENTS],
             _ => &[],
         });
+        self.format.spelt.extend((word == "successors").then(|| self.def.edge_segments()));
         self.closed(|own| {
             Ok(match word {
                 "type" => own.types()?,
@@ -403,6 +406,8 @@ impl Compiler {
                 "signature" => Piece::Signature(Some(own.operand_slot()?)),
                 "call_signature" => Piece::CallSignature(own.operand_slot()?),
                 "callee" => Piece::Callee(own.operand_slot()?),
+                "successors" => Piece::Successors(own.operand_slot()?),
+                "clauses" => Piece::Clauses(own.operand_slot()?),
                 "cases" => Piece::Cases(own.operand_slot()?),
                 "mixed" => own.slot_and_prop().map(|(slot, prop)| Piece::Mixed(slot, prop))?,
                 _ => {

@@ -258,6 +258,14 @@ impl Printer<'_> {
                 self.successor(subject, &operands)?;
             }
             Piece::Cases(_) => self.cases(subject)?,
+            Piece::Successors(_) => {
+                let (edges, first) = (subject.op.edges(self.ir), subject.next_successor);
+                for (position, edge) in edges.iter().skip(first).enumerate() {
+                    self.text(if position > 0 { ", " } else { "" });
+                    self.successor(subject, &edge.operands)?;
+                }
+            }
+            Piece::Clauses(slot) => subject.slot(slot).iter().for_each(|&it| self.clause(it)),
             Piece::Mixed(slot, prop) => {
                 self.mixed(
                     subject.attrs.get(prop.name)?.as_ints()?,
@@ -361,6 +369,10 @@ impl Printer<'_> {
                 self.speller.attr(&mut self.out, tagged);
             }
             PropKind::Bits { cases, keyword } => self.bits(cases, keyword, value.as_i64()?),
+            // Its type would be taken for the op's. Only bits in hex need one.
+            _ if value.ty() == Some(Type::f64()) => {
+                self.text(value.to_string().strip_suffix(" : f64").filter(|it| !it.contains('x'))?)
+            }
             _ => self.speller.element(&mut self.out, as_written(kind, value)),
         }
         Some(())
@@ -463,6 +475,15 @@ impl Printer<'_> {
             self.text("]");
         }
         operands.is_empty().then_some(())
+    }
+
+    fn clause(&mut self, value: Value) {
+        let is_filter = matches!(value.ty(self.ir).kind(), oxide_ir::TypeKind::Array { .. });
+        self.text(if is_filter { "(filter " } else { "(catch " });
+        self.value(value);
+        self.text(" : ");
+        self.ty(value.ty(self.ir));
+        self.text(") ");
     }
 
     fn cases(&mut self, subject: &mut Subject) -> Option<()> {

@@ -333,7 +333,7 @@ impl<'s> Cursor<'s, '_> {
 
     fn attr(&mut self) -> Option<Attr> {
         match self.peek()? {
-            Item::Punctuation(b'[') => self.list(["[", "]"], Self::attr).map(Attr::array),
+            Item::Punctuation(b'[') => self.list(["[", "]"], Self::element).map(Attr::array),
             _ => self.take(|at, item| match item {
                 Item::Attr(attr) => Some(attr),
                 Item::Type(ty) => Some(ty.into()),
@@ -345,8 +345,29 @@ impl<'s> Cursor<'s, '_> {
         }
     }
 
+    /// In a list, a number may have its type.
+    fn element(&mut self) -> Option<Attr> {
+        let Some((at, number)) = self.take_number() else { return self.attr() };
+        let ty = if self.eat(":") { Some(self.plain_type()?) } else { None };
+        number.typed(at, ty).ok()
+    }
+
+    /// `<key = value, other = <…>>`
+    fn named_params(&mut self) -> Option<Vec<Attr>> {
+        self.list(["<", ">"], |own| {
+            let key = own.word(|key| Some(oxide_ir::intern(key)))?;
+            own.expect("=")?;
+            let value = match own.peek()? {
+                Item::Punctuation(b'<') => Attr::new(AttrKind::Tagged("", own.named_params()?)),
+                _ => own.attr()?,
+            };
+            Some(Attr::named(key, value))
+        })
+    }
+
     fn dialect_flags(&mut self, name: &'static str, keyword: &str) -> Option<Attr> {
-        let mut params = self.tagged(keyword)?.to_vec();
+        let mut params =
+            if keyword.is_empty() { self.named_params()? } else { self.tagged(keyword)?.to_vec() };
         let def = self.registry.dialect(name)?.attrs.iter().find(|def| def.name == name)?;
         match (def.read)(&mut params) {
             Ok(()) => Some(Attr::dialect(name, params)),

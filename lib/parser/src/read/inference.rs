@@ -4,9 +4,7 @@ use super::matcher::Matcher;
 use super::plans::{Extent, Plan};
 use super::{Fault, Read};
 use crate::format::{Format, counted_arguments};
-use oxide_ir::{
-    Arity, Attr, CASE_SEGMENTS, Count, Dense, Dict, Known, Rule, SEGMENTS, Type, Types,
-};
+use oxide_ir::{Arity, Attr, Count, Dense, Dict, Known, Rule, SEGMENTS, Type, Types};
 use smallvec::SmallVec;
 
 impl Matcher<'_, '_> {
@@ -18,7 +16,7 @@ impl Matcher<'_, '_> {
             self.attrs.push((SEGMENTS, Attr::int_array(Type::i32(), sizes)));
         }
         if matches!(def.successors, Count::AtLeast(_)) {
-            self.attrs.insert(0, (CASE_SEGMENTS, Attr::int_array(Type::i32(), [])));
+            self.attrs.insert(0, (def.edge_segments(), Attr::int_array(Type::i32(), [])));
         }
         for (slot, name) in counted_arguments(def).filter(|_| self.format.names_arguments) {
             self.attrs.push((name, Attr::i64(self.count(slot) as i64)));

@@ -151,6 +151,8 @@ impl<'s> Matcher<'s, '_> {
             }
             Piece::Successor(slot) => _ = self.successor(slot)?,
             Piece::Cases(slot) => self.cases(slot)?,
+            Piece::Successors(slot) => self.other_successors(slot)?,
+            Piece::Clauses(slot) => self.clauses(slot)?,
             Piece::Mixed(slot, prop) => self.mixed(slot, prop)?,
             Piece::Affine { slot, map, is_exact } => self.affine(slot, map, is_exact)?,
             Piece::AffineBound { word, slot, map } => self.affine_bound(word, slot, map)?,
@@ -345,6 +347,29 @@ impl<'s> Matcher<'s, '_> {
         if !tags.is_empty() {
             self.attrs.push(("op_bundle_tags", Attr::array(tags)));
             self.attrs.push(("op_bundle_sizes", Attr::int_array(Type::i32(), sizes)));
+        }
+        Some(())
+    }
+
+    fn other_successors(&mut self, slot: SlotIndex) -> Option<()> {
+        let (mut sizes, mut has_more) = (Vec::new(), self.cursor.peek() == Some(Item::Successor));
+        while has_more {
+            sizes.push(self.successor(Some(slot))? as i64);
+            has_more = self.cursor.eat(",");
+        }
+        self.attrs.push((self.def.edge_segments(), Attr::int_array(Type::i32(), sizes)));
+        Some(())
+    }
+
+    fn clauses(&mut self, slot: SlotIndex) -> Option<()> {
+        while self.cursor.eat("(") {
+            if !self.cursor.eat("filter") {
+                self.cursor.expect("catch")?;
+            }
+            self.values(slot, Arity::One)?;
+            self.cursor.expect(":")?;
+            self.operand_types(Some(slot), self.operands.len() - 1)?;
+            self.cursor.expect(")")?;
         }
         Some(())
     }

@@ -48,7 +48,7 @@ use oxide_ir::{
 };
 use plans::Plans;
 use resources::Resources;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scopes::Scopes;
 use shortcuts::Shortcuts;
 use std::cell::RefCell;
@@ -135,6 +135,7 @@ struct Reader<'s> {
     /// Ops whose location is an alias that the file defines later, as MLIR prints them.
     late_locations: Vec<(Op, Name<'s>)>,
     named_structs: FxHashMap<&'static str, Type>,
+    recursive_structs: FxHashSet<&'static str>,
     shortcuts: Rc<RefCell<Shortcuts<'s>>>,
     affine_names: FxHashMap<&'s str, AffineExpr>,
     items: Items<'s>,
@@ -160,6 +161,7 @@ impl<'s> Reader<'s> {
             has_failed: false,
             late_locations: Vec::new(),
             named_structs: FxHashMap::default(),
+            recursive_structs: FxHashSet::default(),
             shortcuts: Rc::default(),
             affine_names: FxHashMap::default(),
             items: Items::default(),

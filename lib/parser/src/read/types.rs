@@ -1,7 +1,7 @@
 //! Checks each type as it is read.
 
 use super::fault::code_len;
-use super::lexemes::skip_trivia;
+use super::lexemes::{body_len, skip_trivia};
 use super::{Fault, Name, Read, Reader, within_nesting_limit};
 use oxide_ir::{Attr, AttrKind, DYNAMIC, MemRefType, ParamDef, StructType, Type, TypeKind, intern};
 
@@ -86,12 +86,25 @@ impl<'s> Reader<'s> {
         }
         let packed = word.is_some() && fields.is_some();
         let ty = self.ty(at, TypeKind::Struct(StructType { name, packed, fields }))?;
-        match name {
+        // A struct that holds itself is spelt another way inside each struct of its cycle.
+        match name.filter(|name| !self.recursive_structs.contains(name)) {
             Some(name) if *self.named_structs.entry(name).or_insert(ty) != ty => {
                 Err(Fault::new(at, "identified type already used with a different body"))
             }
             _ => Ok(ty),
         }
+    }
+
+    /// `struct<"name">`, which stands for a struct that it is inside.
+    pub(super) fn enclosing_struct(&mut self, at: usize, name: Attr) -> Read<Type> {
+        let start = self.text[..at].rfind(&format!("<{name},"));
+        let is_open = |&start: &usize| body_len(&self.text[start..at]).is_none();
+        let (Some(start), Some(name)) = (start.filter(is_open), name.as_str()) else {
+            return Err(Fault::new(at, "a struct needs its fields, unless it is inside itself"));
+        };
+        let quoted = self.text[start..at].split('"').skip(1).step_by(2);
+        self.recursive_structs.extend(quoted.map(intern));
+        self.ty(at, TypeKind::Struct(StructType { name: Some(name), packed: true, fields: None }))
     }
 
     /// An input of `None` is `...`.

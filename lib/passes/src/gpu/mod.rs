@@ -15,6 +15,7 @@ mod internalize;
 mod legalize_arithmetic;
 mod legalize_indices;
 mod legalize_null_pointers;
+mod lower_invoke;
 mod lower_math;
 mod mark_convergent;
 mod names;
@@ -52,6 +53,7 @@ pub(crate) static PASSES: &[&Pass] = &[
     &legalize_arithmetic::PASS,
     &legalize_indices::PASS,
     &legalize_null_pointers::PASS,
+    &lower_invoke::PASS,
     &lower_math::PASS,
     &mark_convergent::PASS,
     &names::KERNELS,

@@ -15,7 +15,10 @@ pub struct Symbols {
 /// The attribute with which an op names a symbol, and that symbol.
 pub fn reference(ir: &Ir, op: Op) -> Option<(&'static str, &'static str)> {
     let key = match op.def(ir) {
-        def if def == &llvm::CALL => "callee",
+        def if def == &llvm::CALL || def == &llvm::INVOKE => "callee",
+        def if def == &llvm::BLOCKADDRESS => {
+            return Some(("block_addr", llvm::addressed_block(ir, op)?.0));
+        }
         def if def == &llvm::ADDRESSOF => "global_name",
         def if def == &llvm::FUNC => "personality",
         _ => return None,
@@ -62,12 +65,19 @@ pub fn space_of(ir: &Ir, symbol: Op) -> u32 {
 
 /// The symbols that a function or an initialiser names, in order and with repeats.
 pub fn names_in(ir: &Ir, symbol: Op) -> Vec<&'static str> {
+    if symbol.is(ir, &llvm::GLOBAL_CTORS) || symbol.is(ir, &llvm::GLOBAL_DTORS) {
+        return llvm::structor_lists(ir, symbol)
+            .concat()
+            .into_iter()
+            .filter_map(Attr::as_symbol)
+            .collect();
+    }
     let ops = std::iter::once(symbol).chain(symbol.descendants(ir));
     ops.filter_map(|op| Some(reference(ir, op)?.1)).collect()
 }
 
 pub fn set_linkage(ir: &mut Ir, symbol: Op, linkage: &str) {
-    let attrs = symbol.attrs(ir).without("visibility_").without("llvm.comdat");
+    let attrs = symbol.attrs(ir).without("visibility_").without("llvm.comdat").without("comdat");
     symbol.set_attrs(
         ir,
         attrs.with("linkage", Attr::dialect("llvm.linkage", [Attr::keyword(linkage)])),
@@ -181,6 +191,7 @@ impl Symbols {
 
 fn point_at(ir: &mut Ir, op: Op, symbol: &str) {
     if let Some((key, _)) = op.is_live(ir).then(|| reference(ir, op)).flatten() {
-        op.set_attr(ir, key, Attr::symbol(symbol));
+        let block = llvm::addressed_block(ir, op).map(|(_, tag)| llvm::block_address(symbol, tag));
+        op.set_attr(ir, key, block.unwrap_or_else(|| Attr::symbol(symbol)));
     }
 }

@@ -110,6 +110,7 @@ impl Marks {
         };
         let unpassed = operands.len() - self.passed.get(&op).unwrap_or(&0);
         self.pending.extend(&operands[..ranges.first().map_or(unpassed, |first| first.start)]);
+        self.pending.extend(ranges.last().map_or(&[][..], |last| &operands[last.end..]));
         for (target, range) in op.successors(ir).into_iter().zip(ranges) {
             if !self.incoming.knows(target) {
                 self.pending.extend(&operands[range]);

@@ -104,7 +104,9 @@ fn simplify_branches(
         let before = count;
         for edge in &mut edges {
             // Two edges to one block with different operands would need a block between them again.
+            // Nor can a call that ends a block pass its own result.
             if let Some(direct) = shortcut(ir, edge)
+                && direct.operands.iter().all(|value| value.op() != Some(branch))
                 && *targets.entry(direct.block).or_insert_with(|| direct.clone()) == direct
             {
                 *edge = direct;

@@ -107,6 +107,9 @@ impl Speller {
         out.push_str("!llvm.struct<");
         if let Some(name) = body.name {
             write_string(out, name.as_bytes());
+            if body.packed && body.fields.is_none() {
+                return out.push('>');
+            }
             out.push_str(", ");
         }
         let Some(fields) = &body.fields else { return out.push_str("opaque>") };

@@ -170,6 +170,10 @@ impl<'s> Lexer<'s> {
     }
 
     fn is_label(&self) -> bool {
+        // The last successor of `llvm.invoke` has a colon too, and then a type.
+        if matches!(self.previous, Some(Token::Word("unwind"))) {
+            return false;
+        }
         let mut depth = 0usize;
         for lexeme in self.lexer.clone() {
             match lexeme {

@@ -125,7 +125,10 @@ impl<'s> Lexer<'s> {
     pub(super) fn sigil_name(&mut self, text: &'s str, is_type: bool) -> Result<Token<'s>, String> {
         let name = &text[1..];
         if !name.contains('.') && !self.lexer.remainder().starts_with('<') {
-            let defines = self.ahead().starts_with('=') && !self.follows(&[Lexeme::Colon]);
+            // In `llvm.intr.dbg.value #variable = %value`, it is a use.
+            let value = self.ahead().strip_prefix('=').map(str::trim_ascii_start);
+            let defines =
+                value.is_some_and(|it| !it.starts_with('%')) && !self.follows(&[Lexeme::Colon]);
             return Ok(match (is_type, defines) {
                 (true, true) => Token::DefineType(text),
                 (true, false) => Token::TypeAlias(text),
