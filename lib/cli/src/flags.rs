@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Arg, Command, Parser};
+use clap::{Arg, ArgAction, Command, Parser};
 use clap_complete::Shell;
 
 use crate::{Error, Result, write_stdout};
@@ -62,7 +62,7 @@ fn with_shared_flags(command: Command, tool: &str) -> Command {
 }
 
 /// Rewrites LLVM's spellings as clap's: `-passes=x` gains a dash, and a value that looks like a flag,
-/// such as `-1`, is joined to its flag.
+/// such as `-1`, is joined to its flag. A switch may be given `=true`, `=1`, `=false` or `=0`.
 fn respell(command: &Command, words: Vec<OsString>) -> Vec<OsString> {
     let mut respelled = Vec::new();
     let mut words = words.into_iter().peekable();
@@ -82,6 +82,13 @@ fn respell(command: &Command, words: Vec<OsString>) -> Vec<OsString> {
             continue;
         };
         let mut word = flag.respell(word);
+        if flag.declared.is_some_and(|arg| matches!(arg.get_action(), ArgAction::SetTrue)) {
+            match word.to_str().and_then(|word| word.split_once('=')) {
+                Some((switch, "true" | "1")) => word = switch.into(),
+                Some((_, "false" | "0")) => continue,
+                _ => {}
+            }
+        }
         let is_value = |next: &OsString| {
             next != "--" && Spelling::of(command, next).is_some_and(|next| next.declared.is_none())
         };

@@ -10,6 +10,13 @@ static PASSES: &[&Pass] = &[
     &crate::lower::scf::PASS,
     &crate::lower::strided::PASS,
     &crate::lower::PASS,
+    &crate::lower::partial::ARITH,
+    &crate::lower::partial::CF,
+    &crate::lower::partial::FUNC,
+    &crate::lower::partial::MATH,
+    &crate::lower::partial::MEMREF,
+    &crate::lower::partial::ALL,
+    &crate::lower::partial::RECONCILE,
     &crate::checks::fold_selects::PASS,
     &crate::checks::count_loops::PASS,
     &crate::checks::version_loops::PASS,
@@ -25,11 +32,13 @@ static PASSES: &[&Pass] = &[
     &crate::transforms::count_and_dce::PASS,
     &crate::transforms::cse::PASS,
     &crate::transforms::dce::PASS,
+    &crate::transforms::fold_memref_aliases::PASS,
     &crate::transforms::inline::PASS,
     &crate::transforms::mem2reg::PASS,
     &crate::transforms::sccp::PASS,
     &crate::transforms::simplify_cfg::PASS,
     &crate::transforms::sroa::PASS,
+    &crate::transforms::symbol_dce::PASS,
 ];
 
 /// Oxide's own passes.

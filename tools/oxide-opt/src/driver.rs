@@ -3,7 +3,7 @@
 use crate::flags::Flags;
 use crate::watch::Watcher;
 use crate::{Opt, expected, graphviz, reference};
-use oxide_cli::{Error, Result, stderr_has_color, write_output, write_stderr};
+use oxide_cli::{Error, Result, diff, stderr_has_color, write_output, write_stderr};
 use oxide_ir::{Diagnostic, Module, Registry, verify};
 use oxide_parser::{ParseOptions, PrintOptions, Source, parse, print, render, reproducer_pipeline};
 use oxide_passes::{Pipeline, Runner};
@@ -31,6 +31,7 @@ pub(crate) fn run(mut opt: Opt, flags: &Flags) -> Result {
     let parts = parts.as_deref().unwrap_or(std::slice::from_ref(&whole));
 
     let print = PrintOptions::default().generic(flags.text.print_op_generic);
+    let print = print.local_scope(flags.text.print_local_scope);
     let mut watcher = Watcher::new(&flags.watch)
         .checking(&flags.check, print.locations(flags.text.print_locations));
     watcher.reproducer.replay_with(flags);
@@ -78,7 +79,7 @@ impl Job<'_> {
     fn process(&mut self, source: &Source) -> Outcome<String> {
         let (text, input) = (&self.flags.text, source.clone());
         self.watcher.start_on(move || Some(input.text().to_owned()));
-        let options = ParseOptions::default().allow_unregistered(text.allow_unregistered_dialect);
+        let options = self.parse_options();
         let mut module = self.watcher.timed("(read)", || parse(source, self.registry, options))?;
         let output = self.transform(&mut module).and_then(|()| self.print(&module));
         if !text.split_input_file {
@@ -88,8 +89,36 @@ impl Job<'_> {
         output
     }
 
+    fn parse_options(&self) -> ParseOptions {
+        ParseOptions::default().allow_unregistered(self.flags.text.allow_unregistered_dialect)
+    }
+
+    fn verify_roundtrip(&self, Module { ir, root }: &Module) -> Outcome<()> {
+        if !self.flags.text.verify_roundtrip {
+            return Ok(());
+        }
+        let whole = PrintOptions::default().generic(true).locations(true);
+        let wanted = print(ir, *root, whole);
+        for (form, generic) in [("custom", false), ("generic", true)] {
+            let text =
+                Source::new(format!("<{form} form>"), print(ir, *root, whole.generic(generic)));
+            let found = match parse(&text, self.registry, self.parse_options()) {
+                Ok(module) if print(&module.ir, module.root, whole) == wanted => continue,
+                Ok(module) => diff(&wanted, &print(&module.ir, module.root, whole), false),
+                Err(errors) => render(&errors, &[&text], false),
+            };
+            let error = Diagnostic::error(
+                root.loc(ir),
+                format!("the IR does not read back from its {form} form"),
+            );
+            return Err(vec![error.with_note(oxide_ir::Loc::UNKNOWN, found)]);
+        }
+        Ok(())
+    }
+
     fn transform(&mut self, module: &mut Module) -> Outcome<()> {
         self.watcher.timed("(verify)", || verify(&module.ir, module.root))?;
+        self.verify_roundtrip(module)?;
         self.watcher.begin(module).map_err(|error| vec![error])?;
         if self.pipeline.is_empty() {
             return Ok(());
@@ -100,7 +129,8 @@ impl Job<'_> {
         let advice = "the passes made this invalid IR; --verify-each names the first that did";
         let blame = |error: Diagnostic| error.with_note(oxide_ir::Loc::UNKNOWN, advice);
         let verdict = self.watcher.timed("(verify)", || verify(&module.ir, module.root));
-        verdict.map_err(|errors| errors.into_iter().map(blame).collect())
+        verdict.map_err(|errors| errors.into_iter().map(blame).collect::<Vec<_>>())?;
+        self.verify_roundtrip(module)
     }
 
     fn print(&mut self, module: &Module) -> Outcome<String> {

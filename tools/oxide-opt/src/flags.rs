@@ -15,7 +15,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Reads IR, runs passes on it and prints the result.
 #[derive(clap::Parser)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, args_override_self = true)]
 pub(crate) struct Flags {
     /// IR in MLIR's syntax, or - for stdin
     #[arg(value_name = "FILE", default_value = "-")]
@@ -29,6 +29,9 @@ pub(crate) struct Flags {
     /// Run the pipeline that the input, a crash reproducer, records
     #[arg(long)]
     pub run_reproducer: bool,
+    /// Changes nothing: the passes always run on one thread
+    #[arg(long)]
+    pub mlir_disable_threading: bool,
     /// Add the passes in a shared library
     #[arg(long, value_name = "LIBRARY")]
     pub load_pass_plugin: Vec<PathBuf>,
@@ -63,6 +66,12 @@ pub(crate) struct TextFlags {
     /// Print each op's source location
     #[arg(long, alias = "mlir-print-debuginfo")]
     pub print_locations: bool,
+    /// Print affine maps and long types in place, not as aliases
+    #[arg(long, alias = "mlir-print-local-scope")]
+    pub print_local_scope: bool,
+    /// Make sure that the IR reads back as itself from both printed forms
+    #[arg(long)]
+    pub verify_roundtrip: bool,
     /// Print the control-flow graph of one function, or of all, for Graphviz, in place of the IR
     #[arg(long, value_name = "FUNCTION", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     pub print_cfg: Option<String>,

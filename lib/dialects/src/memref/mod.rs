@@ -1,12 +1,14 @@
 //! The `memref` dialect: buffers with a shape, and strided views of them.
 
 mod fold;
+mod join;
 mod layout;
 mod reshape;
 mod slice;
 mod slots;
 mod verify;
 
+pub use join::join_subviews;
 pub use layout::{Layout, contiguous};
 pub(crate) use reshape::dims_of;
 pub use reshape::{groups, permutation, transpose};

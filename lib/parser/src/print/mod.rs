@@ -17,6 +17,7 @@ use oxide_ir::{
 pub struct PrintOptions {
     generic: bool,
     locations: bool,
+    local_scope: bool,
 }
 
 impl PrintOptions {
@@ -31,11 +32,19 @@ impl PrintOptions {
     pub fn locations(self, locations: bool) -> Self {
         Self { locations, ..self }
     }
+
+    /// Prints affine maps and long types in place, not as aliases.
+    #[must_use]
+    pub fn local_scope(self, local_scope: bool) -> Self {
+        Self { local_scope, ..self }
+    }
 }
 
 /// The text of `op` and all that it holds, between the aliases and the resources that it uses.
 pub fn print(ir: &Ir, op: Op, options: PrintOptions) -> String {
-    let mut printer = Printer::new(ir, options, Speller::with_aliases());
+    let speller =
+        if options.local_scope { Speller::with_few_aliases() } else { Speller::with_aliases() };
+    let mut printer = Printer::new(ir, options, speller);
     printer.names.number_root(ir, op);
     printer.op(op);
     printer.out.push('\n');

@@ -6,7 +6,7 @@ use super::symbols::Symbols;
 use super::{BUILT_IN, Lowering, Pattern, TypeLowerer, order, sweep};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_ir::{Attr, Block, Diagnostic, Ir, Op, OpDef, Traits, Type, TypeKind, builtin};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::iter::once;
 
 pub(crate) static PASS: Pass =
@@ -15,10 +15,10 @@ pub(crate) static PASS: Pass =
 /// Patterns that have made ops for patterns this many times over are taken to be in a cycle.
 const MAX_STEPS: usize = 64;
 
-struct Driver {
-    patterns: FxHashMap<&'static OpDef, Pattern>,
-    shared: Shared,
-    lowered: usize,
+pub(super) struct Driver {
+    pub patterns: FxHashMap<&'static OpDef, Pattern>,
+    pub shared: Shared,
+    pub lowered: usize,
 }
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
@@ -93,7 +93,7 @@ fn retype(ir: &mut Ir, op: Op, convert: &mut Convert) -> Result<bool, String> {
 }
 
 impl Driver {
-    fn new(lowerings: &[(&'static str, &Lowering)], targets_llvm: bool) -> Self {
+    pub(super) fn new(lowerings: &[(&'static str, &Lowering)], targets_llvm: bool) -> Self {
         let patterns = lowerings.iter().flat_map(|(_, lowering)| lowering.ops).copied().collect();
         let types = lowerings.iter().filter_map(|(name, lowering)| Some((*name, lowering.types?)));
         let shared = Shared::new(TypeLowerer::new(types.collect()), targets_llvm);
@@ -104,21 +104,34 @@ impl Driver {
         let (nested, own): (Vec<Op>, Vec<Op>) =
             module.children(ir).into_iter().partition(|op| op.is(ir, &builtin::MODULE));
         nested.iter().try_for_each(|&nested| self.module(ir, nested))?;
+        self.symbols(ir, module, own)
+    }
+
+    /// Lowers `own`, which are functions and globals whose symbol table is `module`.
+    pub(super) fn symbols(
+        &mut self,
+        ir: &mut Ir,
+        module: Op,
+        own: Vec<Op>,
+    ) -> Result<(), Diagnostic> {
+        let written: FxHashSet<Op> = module.children(ir).into_iter().collect();
         self.shared.symbols = Symbols::new(ir, module);
         self.shared.callees_may_keep_descriptors =
             own.iter().any(|&op| may_keep_a_descriptor(ir, op));
         for &op in &own {
-            if op.symbol_name(ir).is_none() && self.patterns.contains_key(op.def(ir)) {
+            if op.symbol_name(ir).is_none()
+                && !self.shared.keeps(op)
+                && self.patterns.contains_key(op.def(ir))
+            {
                 return Err(cannot_lower(ir, op, "it is not in a function"));
             }
             self.body(ir, op)?;
         }
         self.shared.enter(None);
-        self.apply(ir, own)?;
-        for op in module.children(ir) {
-            if !op.is(ir, &builtin::MODULE) {
-                sweep::run(ir, op, &mut self.shared)?;
-            }
+        self.apply(ir, own.clone())?;
+        let made = module.children(ir).into_iter().filter(|op| !written.contains(op));
+        for op in own.into_iter().filter(|op| op.is_live(ir)).chain(made).collect::<Vec<Op>>() {
+            sweep::run(ir, op, &mut self.shared)?;
         }
         std::mem::take(&mut self.shared.symbols).finish(ir, module)
     }
@@ -148,6 +161,9 @@ impl Driver {
             let (Some(pattern), Some(block)) = (self.patterns.get(def), op.block(ir)) else {
                 continue;
             };
+            if self.shared.kept.is_some() && (self.shared.keeps(op) || lacks_room(ir, op)) {
+                continue;
+            }
             let (previous, next, loc) = (op.previous(ir), op.next(ir), op.loc(ir));
             let verdict = match steps {
                 MAX_STEPS => Err("the patterns for it undo each other".to_owned()),
@@ -172,6 +188,13 @@ impl Driver {
         }
         Ok(())
     }
+}
+
+/// Whether `op` is a loop or a conditional that a pattern has made inside an op that stays, and
+/// that has one block. A partial conversion gives it LLVM's types and no more.
+fn lacks_room(ir: &Ir, op: Op) -> bool {
+    op.def(ir).dialect() == "scf"
+        && op.parent(ir).is_some_and(|it| it.has(ir, Traits::SINGLE_BLOCK))
 }
 
 /// The block where a function's constants go.

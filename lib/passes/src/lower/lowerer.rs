@@ -2,6 +2,7 @@
 
 use super::TypeLowerer;
 use super::memref::ADDRESS;
+use super::partial::Kept;
 use super::sweep::FORWARD;
 use super::symbols::{PANIC, Symbols};
 use oxide_dialects::affine::Index;
@@ -29,6 +30,8 @@ pub(super) struct Shared {
     pub targets_llvm: bool,
     /// Whether some function of the module may hold on to an unranked argument's descriptor.
     pub callees_may_keep_descriptors: bool,
+    /// For a partial conversion.
+    pub kept: Option<Kept>,
     entry: Option<Block>,
     constants: FxHashMap<Attr, Value>,
 }
@@ -41,9 +44,15 @@ impl Shared {
             symbols,
             targets_llvm,
             callees_may_keep_descriptors: false,
+            kept: None,
             entry: None,
             constants,
         }
+    }
+
+    /// Whether a partial conversion passes `op` over.
+    pub(crate) fn keeps(&self, op: Op) -> bool {
+        self.kept.as_ref().is_some_and(|kept| kept.ops.contains(&op))
     }
 
     /// Starts on a function, whose constants are shared at the start of `entry`.

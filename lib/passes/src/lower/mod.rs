@@ -41,6 +41,7 @@ mod lowerer;
 mod memref;
 mod mir;
 mod order;
+pub(crate) mod partial;
 pub(crate) mod scf;
 pub(crate) mod strided;
 mod sweep;

@@ -10,7 +10,7 @@ use super::memref::{self, Descriptor, Descriptors};
 use super::{Lowerer, Lowering, order};
 use oxide_dialects::llvm;
 use oxide_ir::builtin::UNREALIZED_CONVERSION_CAST as CAST;
-use oxide_ir::{Block, Diagnostic, Ir, Op, OpDef, Slot, Traits, Value, Values, ensure};
+use oxide_ir::{Block, Diagnostic, Dict, Ir, Op, OpDef, Slot, Traits, Value, Values, ensure};
 
 pub(super) static CASTS: Lowering = Lowering::new(&[(&CAST, cancel_cast)]);
 
@@ -19,23 +19,36 @@ pub(super) static FORWARD: OpDef = OpDef::new("builtin.forward", "Gives its oper
     .operands(&[Slot::any("value")])
     .results(&[Slot::any("result")]);
 
+/// A partial conversion's cast from a value that keeps its type to the ops that are lowered.
+pub(super) static ENTER: OpDef = OpDef::new("builtin.enter", "Gives its operand an LLVM type.")
+    .operands(&[Slot::any("value")])
+    .results(&[Slot::any("result")]);
+
+/// The cast in the other direction.
+pub(super) static EXIT: OpDef = OpDef::new("builtin.exit", "Gives its operand its old type.")
+    .operands(&[Slot::any("value")])
+    .results(&[Slot::any("result")]);
+
 /// Erases a cast that is unused, or that leads back to the types that a chain of casts began with.
 fn cancel_cast(lower: &mut Lowerer, op: Op) -> Result<(), String> {
-    const MAX_CHAIN: usize = 16;
     if !op.is_used(lower.ir) {
         op.erase(lower.ir);
         return Ok(());
     }
-    let ir = &*lower.ir;
+    cast_source(lower.ir, op).map_or(Ok(()), |first| lower.replace(op, &first))
+}
+
+/// The values of a cast's own result types that a chain of casts up to it began with.
+pub(super) fn cast_source(ir: &Ir, op: Op) -> Option<Values> {
+    const MAX_CHAIN: usize = 16;
     let feeder = |cast: &Op| {
         let operands = cast.operands(ir);
         operands.first()?.op().filter(|from| from.is(ir, &CAST) && from.results(ir) == operands)
     };
     let mut chain = std::iter::successors(Some(op), feeder).take(MAX_CHAIN);
-    match chain.find(|first| first.operand_types(ir) == op.result_types(ir)) {
-        Some(first) => lower.replace(op, &first.operands(lower.ir)),
-        None => Ok(()),
-    }
+    chain
+        .find(|first| first.operand_types(ir) == op.result_types(ir))
+        .map(|first| first.operands(ir))
 }
 
 struct Sweep<'a> {
@@ -79,10 +92,15 @@ impl Sweep<'_> {
             Block::erase_all(ir, &unreachable);
             for block in blocks {
                 let mut next = block.first(ir);
-                self.arguments(ir, block).map_err(|why| cannot_lower(ir, op, &why))?;
+                if !self.shared.kept.as_ref().is_some_and(|kept| kept.blocks.contains(&block)) {
+                    self.arguments(ir, block).map_err(|why| cannot_lower(ir, op, &why))?;
+                }
                 while let Some(inner) = next {
                     next = inner.next(ir);
-                    self.op(ir, inner)?;
+                    // A partial conversion comes to such an op apart, with constants of its own.
+                    if self.shared.kept.is_none() || !inner.has(ir, Traits::ISOLATED) {
+                        self.op(ir, inner)?;
+                    }
                 }
             }
         }
@@ -110,6 +128,10 @@ impl Sweep<'_> {
     }
 
     fn lower(&mut self, ir: &mut Ir, op: Op) -> Result<(), String> {
+        if self.shared.keeps(op) {
+            return Ok(());
+        }
+        let is_partial = self.shared.kept.is_some();
         let lower = &mut Lowerer::before(ir, op, self.shared);
         let def = op.def(lower.ir);
         if def == &CAST || def == &FORWARD {
@@ -123,6 +145,12 @@ impl Sweep<'_> {
                     return Ok(());
                 }
             }
+            _ if def == &ENTER => lower.morph(op, &CAST, Dict::default())?,
+            _ if def == &EXIT => {
+                pass_memrefs(lower, &self.descriptors, op)?;
+                return lower.morph(op, &CAST, Dict::default());
+            }
+            "scf" if is_partial => {}
             _ => return Err("there is no pattern for it".into()),
         }
         if !self.descriptors.is_empty() {

@@ -2,7 +2,7 @@
 
 use crate::Options;
 use crate::analysis::Analyses;
-use oxide_ir::{Diagnostic, Registry};
+use oxide_ir::{Diagnostic, Ir, Op, Registry};
 
 /// A pass's options and analyses, and where it reports.
 pub struct Context<'a> {
@@ -11,6 +11,8 @@ pub struct Context<'a> {
     pub registry: &'a Registry,
     pub(crate) options: &'a Options,
     pub(crate) reports: Vec<Report>,
+    /// The anchor, for a module pass inside `func(…)`.
+    pub(crate) within: Option<&'a str>,
 }
 
 /// Something that a pass has to say. The tool decides whether to show it.
@@ -29,7 +31,18 @@ impl Context<'_> {
     }
 
     pub fn number(&self, name: &str) -> usize {
-        self.text(name).parse().expect("the option is a number")
+        match self.text(name) {
+            "-1" => usize::MAX,
+            digits => digits.parse().expect("the option is a number"),
+        }
+    }
+
+    /// What a module pass is to change: the module, or inside `func(…)` those functions.
+    pub(crate) fn chosen(&self, ir: &Ir, module: Op) -> Vec<Op> {
+        let Some(anchor) = self.within else { return vec![module] };
+        let mut functions = super::runner::functions(ir, module);
+        functions.retain(|function| !anchor.contains('.') || function.name(ir) == anchor);
+        functions
     }
 
     pub fn flag(&self, name: &str) -> bool {

@@ -42,11 +42,23 @@ impl Options {
             let (option, value) = (pass.options[index], setting.split_once('=').map(|it| it.1));
             let (value, wanted) = match option.kind {
                 OptionKind::Number => {
-                    (value.filter(|v| v.parse::<usize>().is_ok()), "a whole number")
+                    (value.filter(|v| v.parse::<usize>().is_ok()), "a whole number".into())
                 }
-                OptionKind::Text => (value, "a value"),
+                OptionKind::Limit => (
+                    value.filter(|&v| v == "-1" || v.parse::<usize>().is_ok()),
+                    "a whole number, or -1".into(),
+                ),
+                OptionKind::Text => (value, "a value".into()),
+                OptionKind::Choice(words) => {
+                    (value.filter(|v| words.contains(v)), words.join(" or "))
+                }
                 OptionKind::Flag => {
-                    (value.or(Some("true")).filter(|v| v.parse::<bool>().is_ok()), "true or false")
+                    let flag = match value {
+                        None | Some("true" | "1") => Some("true"),
+                        Some("false" | "0") => Some("false"),
+                        Some(_) => None,
+                    };
+                    (flag, "true or false".into())
                 }
             };
             let unfit =

@@ -41,6 +41,7 @@ pub struct Pass {
     pub options: &'static [PassOption],
     pub(crate) run: Run,
     pub(crate) is_idempotent: bool,
+    pub(crate) fits_in_functions: bool,
 }
 
 /// What a pass is given.
@@ -77,20 +78,28 @@ pub struct PassOption {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum OptionKind {
     Number,
+    /// A number, or -1 for none.
+    Limit,
     Flag,
     Text,
+    Choice(&'static [&'static str]),
 }
 
 impl Pass {
-    pub const fn function(name: &'static str, summary: &'static str, run: InPlace) -> Self {
+    const fn new(name: &'static str, summary: &'static str, scope: Scope, run: Run) -> Self {
         Self {
             name,
             summary,
-            scope: Scope::Function,
+            scope,
             options: &[],
-            run: Run::InPlace(run),
+            run,
             is_idempotent: false,
+            fits_in_functions: false,
         }
+    }
+
+    pub const fn function(name: &'static str, summary: &'static str, run: InPlace) -> Self {
+        Self::new(name, summary, Scope::Function, Run::InPlace(run))
     }
 
     pub const fn module(name: &'static str, summary: &'static str, run: InPlace) -> Self {
@@ -105,21 +114,19 @@ impl Pass {
         scope: Scope,
         run: External,
     ) -> Self {
-        Self { name, summary, scope, options: &[], run: Run::External(run), is_idempotent: false }
+        Self::new(name, summary, scope, Run::External(run))
     }
 
     /// A module pass that may put another module in the place of its own.
     #[doc(hidden)]
     pub const fn replacing(name: &'static str, summary: &'static str, run: Replacing) -> Self {
-        let run = Run::Replacing(run);
-        Self { name, summary, scope: Scope::Module, options: &[], run, is_idempotent: false }
+        Self::new(name, summary, Scope::Module, Run::Replacing(run))
     }
 
     /// A name for a list of passes, which `expand` writes from the options.
     #[doc(hidden)]
     pub const fn pipeline(name: &'static str, summary: &'static str, expand: Expansion) -> Self {
-        let run = Run::Expansion(expand);
-        Self { name, summary, scope: Scope::Module, options: &[], run, is_idempotent: false }
+        Self::new(name, summary, Scope::Module, Run::Expansion(expand))
     }
 
     /// The passes that a [`Self::pipeline`] stands for, with its default options.
@@ -132,6 +139,11 @@ impl Pass {
     #[must_use]
     pub const fn options(self, options: &'static [PassOption]) -> Self {
         Self { options, ..self }
+    }
+
+    /// Lets a module pass go inside `func(…)`. It must then keep to [`Context::chosen`].
+    pub(crate) const fn within_functions(self) -> Self {
+        Self { fits_in_functions: true, ..self }
     }
 
     /// Says that a second run changes nothing, so the pass is skipped until another makes a change.
@@ -149,6 +161,29 @@ impl PassOption {
     /// Off unless it is named, and read with [`Context::flag`].
     pub const fn flag(name: &'static str, summary: &'static str) -> Self {
         Self { name, summary, default: "false", kind: OptionKind::Flag }
+    }
+
+    /// A number, or -1 for the greatest, read with [`Context::number`].
+    pub(crate) const fn limit(
+        name: &'static str,
+        default: &'static str,
+        summary: &'static str,
+    ) -> Self {
+        Self { name, summary, default, kind: OptionKind::Limit }
+    }
+
+    /// For a flag that holds unless it is set to false.
+    pub(crate) const fn on_by_default(self) -> Self {
+        Self { default: "true", ..self }
+    }
+
+    /// One of `words`, by default the first, read with [`Context::text`].
+    pub(crate) const fn choice(
+        name: &'static str,
+        words: &'static [&'static str],
+        summary: &'static str,
+    ) -> Self {
+        Self { name, summary, default: words[0], kind: OptionKind::Choice(words) }
     }
 
     /// A word, read with [`Context::text`].

@@ -33,8 +33,10 @@ pub(super) struct Configured {
     pub options: Options,
     /// The options as written, without their braces.
     written: String,
-    /// The one kind of function to run on, as in `llvm.func(…)`.
+    /// The one kind of function to run on, as in `llvm.func(…)`. For a module pass, also `func`.
     pub only: Option<String>,
+    /// The kind of module to run on in place of the outermost, as in `gpu.module(…)`.
+    pub inside: Option<String>,
 }
 
 /// Why a pipeline's text could not be read.
@@ -62,6 +64,13 @@ impl Pipeline {
 }
 
 impl Step {
+    fn passes_mut(&mut self) -> &mut [Configured] {
+        match self {
+            Self::Whole(only) => std::slice::from_mut(only),
+            Self::EachFunction(passes) => passes,
+        }
+    }
+
     fn into_passes(self) -> Vec<Configured> {
         match self {
             Self::Whole(only) => vec![only],
@@ -128,7 +137,7 @@ impl<'a> Reader<'a> {
             let hint = suggestion(name, names.chain(PRESETS.iter().map(|preset| preset.0)));
             return Err(format!("unknown pass '{name}'{hint}"));
         };
-        if let (Some(anchor), Scope::Module) = (within, pass.scope) {
+        if let (Some(anchor), Scope::Module, false) = (within, pass.scope, pass.fits_in_functions) {
             return Err(format!("'{name}' is a module pass, so it cannot go inside '{anchor}(…)'"));
         }
         let mut written = "";
@@ -137,7 +146,9 @@ impl<'a> Reader<'a> {
             let end = closing_brace(self.rest).ok_or_else(unclosed)?;
             (written, self.rest) = (&self.rest[..end], &self.rest[end + 1..]);
         }
-        let only = within.filter(|anchor| anchor.contains('.')).map(str::to_owned);
+        let only = within
+            .filter(|anchor| anchor.contains('.') || pass.scope == Scope::Module)
+            .map(str::to_owned);
         let options = match pass.run {
             Run::External(_) => Options::default(),
             _ => Options::read(pass, written)?,
@@ -146,11 +157,15 @@ impl<'a> Reader<'a> {
             let text = expand(&options).map_err(|why| format!("'{name}': {why}"))?;
             return Reader { rest: &text, known: self.known, depth: self.depth }.whole(None);
         }
-        Ok(vec![Step::Whole(Configured { pass, options, written: written.to_owned(), only })])
+        let (written, inside) = (written.to_owned(), None);
+        Ok(vec![Step::Whole(Configured { pass, options, written, only, inside })])
     }
 
     fn nested(&mut self, anchor: &'a str, within: Within) -> Result<Vec<Step>, String> {
-        let is_module = matches!(anchor, "module" | "builtin.module");
+        // `any` stands for whatever the passes inside it run on.
+        let anchor = if anchor == "any" { within.unwrap_or("module") } else { anchor };
+        let is_outermost = matches!(anchor, "module" | "builtin.module");
+        let is_module = is_outermost || anchor.ends_with(".module");
         if !is_module && !matches!(anchor, "func" | "function") && !anchor.ends_with(".func") {
             return Err(format!("cannot nest passes in '{anchor}': use 'func(…)' or 'module(…)'"));
         }
@@ -162,19 +177,29 @@ impl<'a> Reader<'a> {
             return Err(format!("the pipeline is nested more than {MAX_DEPTH} deep"));
         }
         let narrowest = within.filter(|outer| outer.contains('.')).unwrap_or(anchor);
-        let steps = self.list((!is_module).then_some(narrowest))?;
+        let mut steps = self.list((!is_module).then_some(narrowest))?;
         self.depth -= 1;
         if !self.take(')') {
             return Err(self.expected("',' or ')'"));
         }
         if is_module {
+            for step in steps.iter_mut().flat_map(Step::passes_mut).filter(|_| !is_outermost) {
+                if !matches!(step.pass.run, Run::InPlace(_)) {
+                    let name = step.pass.name;
+                    return Err(format!(
+                        "'{name}' takes the whole module, so it cannot go inside '{anchor}(…)'"
+                    ));
+                }
+                step.inside.get_or_insert_with(|| anchor.to_owned());
+            }
             return Ok(steps);
         }
-        // An external pass takes the whole module at once, so it ends a group.
+        // An external pass or a module pass takes the whole module at once, so it ends a group.
         let mut groups = Vec::new();
         for next in steps.into_iter().flat_map(Step::into_passes) {
             match (next.pass.run, groups.last_mut()) {
                 (Run::External(_), _) => groups.push(Step::Whole(next)),
+                _ if next.pass.scope == Scope::Module => groups.push(Step::Whole(next)),
                 (_, Some(Step::EachFunction(group))) => group.push(next),
                 _ => groups.push(Step::EachFunction(vec![next])),
             }
@@ -213,12 +238,16 @@ impl fmt::Display for Configured {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Whole(only) => only.fmt(f),
+        let (text, inside) = match self {
+            Self::Whole(only) => (only.to_string(), &only.inside),
             Self::EachFunction(group) => {
                 let passes: Vec<String> = group.iter().map(ToString::to_string).collect();
-                write!(f, "func({})", passes.join(","))
+                (format!("func({})", passes.join(",")), &group[0].inside)
             }
+        };
+        match inside {
+            Some(anchor) => write!(f, "{anchor}({text})"),
+            None => f.write_str(&text),
         }
     }
 }

@@ -98,7 +98,11 @@ impl<'a> Runner<'a> {
                 run(module, &step.options)?;
                 self.of_functions.clear();
             }
-            (_, Scope::Module) => self.run_on(step, &mut module.ir, module.root)?,
+            (_, Scope::Module) => {
+                for root in step.roots(module) {
+                    self.run_on(step, &mut module.ir, root)?;
+                }
+            }
             (_, Scope::Function) => {
                 for function in functions(&module.ir, module.root) {
                     if step.applies_to(&module.ir, function) {
@@ -143,8 +147,8 @@ impl<'a> Runner<'a> {
         if self.verifies_analyses {
             analyses.fill(ir, op);
         }
-        let mut context =
-            Context { analyses, registry, options: &step.options, reports: Vec::new() };
+        let (options, within) = (&step.options, step.only.as_deref());
+        let mut context = Context { analyses, registry, options, reports: Vec::new(), within };
         let result = run(ir, op, &mut context);
         let computed = std::mem::take(&mut context.analyses.computed);
         context.count("dominator trees computed", computed);
@@ -176,12 +180,23 @@ impl<'a> Runner<'a> {
 
 impl Configured {
     fn applies_to(&self, ir: &Ir, function: Op) -> bool {
+        let is_inside = |name: &String| function.ancestors(ir).any(|outer| outer.name(ir) == name);
         self.only.as_ref().is_none_or(|name| name == function.name(ir))
+            && self.inside.as_ref().is_none_or(is_inside)
+    }
+
+    /// The modules that a module pass runs on.
+    fn roots(&self, Module { ir, root }: &Module) -> Vec<Op> {
+        let Some(name) = &self.inside else { return vec![*root] };
+        let is_chosen = |op: &Op| op.name(ir) == name;
+        let is_outermost =
+            |op: &Op| is_chosen(op) && !op.ancestors(ir).any(|outer| is_chosen(&outer));
+        root.descendants(ir).into_iter().filter(is_outermost).collect()
     }
 }
 
 /// The functions with bodies in `module` and in the modules inside it.
-fn functions(ir: &Ir, module: Op) -> Vec<Op> {
+pub(super) fn functions(ir: &Ir, module: Op) -> Vec<Op> {
     let within = |op: Op| match op.has(ir, Traits::FUNCTION) {
         true => Vec::from_iter(op.region(ir, 0).entry(ir).map(|_| op)),
         false if op.has(ir, Traits::SYMBOL_TABLE) => functions(ir, op),

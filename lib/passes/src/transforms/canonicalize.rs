@@ -3,7 +3,7 @@
 //! The greedy driver gets each op's own rewrite, and those that the registry's dialects add to it. When it
 //! stops, `simplify-cfg` and `dce` tidy up, which may call for another round.
 
-use super::greedy::{has_forward_use, rewrite_all, try_patterns};
+use super::greedy::{Walk, has_forward_use, rewrite_all, try_patterns};
 use super::simplify_cfg::fold_branch;
 use super::support::blocks::erase_unreachable;
 use super::{dce, sccp, simplify_cfg};
@@ -16,7 +16,22 @@ pub(crate) static PASS: Pass = Pass::function(
     "Folds and rewrites ops until none changes, and tidies what that leaves.",
     &run,
 )
-.options(&[PassOption::number("max-iterations", "10", "The most rounds on one function.")]);
+.options(&[
+    PassOption::limit(
+        "max-iterations",
+        "10",
+        "The most rounds on one function, or -1 for any number.",
+    ),
+    PassOption::limit("max-num-rewrites", "-1", "The most rewrites in one round."),
+    PassOption::choice(
+        "region-simplify",
+        &["normal", "aggressive", "disabled"],
+        "Unless disabled, simplify-cfg and dce end each round.",
+    ),
+    PassOption::flag("test-convergence", "Fail if the last round still left work to do."),
+    PassOption::flag("top-down", "Start from a function's first op, and if false from its last.")
+        .on_by_default(),
+]);
 
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let mut changed = erase_unreachable(ir, function, context.analyses) > 0;
@@ -32,18 +47,31 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
             || own.is_some_and(|own| own.0(&mut Builder::before(ir, op), op))
             || try_patterns(ir, op, &added)
     };
+    let tidies = context.text("region-simplify") != "disabled";
+    let (top_down, most_rewrites) = (context.flag("top-down"), context.number("max-num-rewrites"));
+    let (walk, mut is_settled) = (Walk { rules: "'canonicalize'", top_down, most_rewrites }, false);
     for round in 0..context.number("max-iterations") {
         // A chain of branches that decide each other would otherwise take a round for each.
-        if round == 2 {
+        if round == 2 && tidies {
             sccp::run(ir, function, context)?;
         }
-        let rewrites = rewrite_all(ir, function, context, "'canonicalize'", rewrite)?;
-        let tidied = [simplify_cfg::run(ir, function, context)?, dce::run(ir, function, context)?];
-        let is_settled = tidied == [Preserved::All; 2];
+        let rewrites = rewrite_all(ir, function, context, walk, rewrite)?;
+        let is_tidy = match tidies {
+            true => {
+                [simplify_cfg::run(ir, function, context)?, dce::run(ir, function, context)?]
+                    == [Preserved::All; 2]
+            }
+            // Folds and rewrites count on there being no unreachable block.
+            false => erase_unreachable(ir, function, context.analyses) == 0,
+        };
+        is_settled = is_tidy && (rewrites == 0 || rewrites < most_rewrites);
         changed |= rewrites > 0 || !is_settled;
         if is_settled {
             break;
         }
+    }
+    if !is_settled && context.flag("test-convergence") {
+        return Err(function.error(ir, "did not converge under 'canonicalize'"));
     }
     Ok(Preserved::Nothing.if_changed(changed))
 }

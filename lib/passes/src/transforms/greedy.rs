@@ -48,9 +48,9 @@ pub fn apply_patterns(
 ) -> PassResult {
     let mut changes = erase_unreachable(ir, function, context.analyses);
     if !has_forward_use(ir, function) {
-        changes += rewrite_all(ir, function, context, "these patterns", |ir, op| {
-            try_patterns(ir, op, patterns)
-        })?;
+        let walk = Walk { rules: "these patterns", top_down: true, most_rewrites: usize::MAX };
+        changes +=
+            rewrite_all(ir, function, context, walk, |ir, op| try_patterns(ir, op, patterns))?;
     }
     Ok(Preserved::Nothing.if_changed(changes > 0))
 }
@@ -78,13 +78,20 @@ pub(super) fn has_forward_use(ir: &Ir, function: Op) -> bool {
     found
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Walk {
+    /// What an error calls the rewrites.
+    pub rules: &'static str,
+    pub top_down: bool,
+    pub most_rewrites: usize,
+}
+
 /// Returns the number of ops rewritten. `function` must have no unreachable block or forward use.
-/// An error calls the rewrites `rules`.
 pub(super) fn rewrite_all(
     ir: &mut Ir,
     function: Op,
     context: &mut Context,
-    rules: &str,
+    Walk { rules, top_down, most_rewrites }: Walk,
     rewrite: impl Fn(&mut Ir, Op) -> bool,
 ) -> Result<usize, Diagnostic> {
     let (sender, touched) = mpsc::channel();
@@ -97,12 +104,16 @@ pub(super) fn rewrite_all(
         }
         ops.into_iter().for_each(|op| sender.send(op).unwrap_or_default());
     });
-    let ops = function.descendants(ir);
+    let mut ops = function.descendants(ir);
+    if !top_down {
+        ops.reverse();
+    }
     let limit = MAX_REWRITES_PER_OP * ops.len();
     let (mut worklist, mut constants, mut rewrites) =
         (Worklist::default(), Constants::new(context.registry), 0);
     worklist.extend(ops);
-    while let Some(op) = worklist.pop(ir).filter(|_| rewrites <= limit) {
+    while let Some(op) = worklist.pop(ir).filter(|_| rewrites <= limit && rewrites < most_rewrites)
+    {
         if op == function || op.block(ir).is_none() {
             continue;
         }

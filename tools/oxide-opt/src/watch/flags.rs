@@ -16,6 +16,9 @@ pub struct WatchFlags {
     #[arg(long, aliases = ["print-ir-after-all", "mlir-print-ir-after", "mlir-print-ir-after-all"])]
     #[arg(value_name = "PASS", num_args = 0..=1, require_equals = true, value_delimiter = ',', default_missing_value = "all")]
     pub(super) print_ir_after: Vec<String>,
+    /// Of the passes in --print-ir-after, print after only those that changed the IR
+    #[arg(long, alias = "mlir-print-ir-after-change")]
+    pub(super) print_ir_after_change: bool,
     /// Show what each pass changed
     #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "ir")]
     pub(super) print_changed: Option<Changes>,

@@ -93,7 +93,9 @@ impl<'a> Watcher<'a> {
     }
 
     fn wants_changes(&self) -> bool {
-        self.flags.print_changed.is_some() || self.semantics.is_some()
+        self.flags.print_changed.is_some()
+            || self.flags.print_ir_after_change
+            || self.semantics.is_some()
     }
 
     fn dump(&self, when: &str, chosen: &[String], pass: &Pass, ir: &Ir, op: Op) {
@@ -153,8 +155,10 @@ impl Observer for Watcher<'_> {
         if self.flags.trace_rewrites {
             ir.pop_observer();
         }
-        self.dump("IR after", &self.flags.print_ir_after, pass, ir, op);
         let changed = self.show_changes(pass, ir, op);
+        if changed.is_some() || !self.flags.print_ir_after_change {
+            self.dump("IR after", &self.flags.print_ir_after, pass, ir, op);
+        }
         if self.checks.is_some_and(|checks| checks.verify_each) || self.semantics.is_some() {
             let blame = format!("the IR was valid until the pass '{}'", pass.name);
             verify(ir, op).map_err(|mut errors| errors.remove(0).with_note(Loc::UNKNOWN, blame))?;

@@ -26,6 +26,7 @@ const LONG_DIALECT_TYPE: usize = 48;
 const LONG_TYPE: usize = 160;
 const LONG_OPAQUE_ATTR: usize = 80;
 const LONG_ATTR: usize = 2000;
+const LONGEST_LOCAL: usize = 1 << 16;
 const LONGEST_IN_MESSAGE: usize = 400;
 
 /// Writes types and attributes. The default one uses no aliases, and cuts very long text short.
@@ -38,6 +39,8 @@ pub struct Speller {
 
 #[derive(Default)]
 struct Aliases {
+    /// Text up to this long gets none.
+    longest_inline: usize,
     definitions: String,
     uses_of_stem: FxHashMap<String, u32>,
     /// The text of each resource's data.
@@ -48,6 +51,12 @@ impl Speller {
     /// A speller that names affine maps and long values.
     pub fn with_aliases() -> Self {
         Self { aliases: Some(Aliases::default()), ..Self::default() }
+    }
+
+    /// A speller that names only what would else grow exponentially.
+    pub fn with_few_aliases() -> Self {
+        let aliases = Aliases { longest_inline: LONGEST_LOCAL, ..Aliases::default() };
+        Self { aliases: Some(aliases), ..Self::default() }
     }
 
     /// The definitions of the aliases used so far, one a line, each after those that it uses.
@@ -128,7 +137,9 @@ impl Speller {
             }
             return text.into();
         };
-        let Some(mut name) = stem else { return text.into() };
+        let Some(mut name) = stem.filter(|_| text.len() > aliases.longest_inline) else {
+            return text.into();
+        };
         let uses = aliases.uses_of_stem.entry(name.clone()).or_default();
         if *uses > 0 {
             put!(name, "{uses}");

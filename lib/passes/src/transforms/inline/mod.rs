@@ -8,7 +8,7 @@
 //! each thread still meets the same ones in the same order.
 
 mod splice;
-mod symbols;
+pub(super) mod symbols;
 
 use super::support::channels::has_flow;
 use crate::{Context, Pass, PassOption, PassResult, Preserved};
@@ -40,7 +40,7 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     let mut inliner =
         Inliner { symbols: SymbolTable::new(ir, module), registry: context.registry, inlined: 0 };
     inliner.copy_small(ir, module, context.number("threshold"));
-    let (mut erased, uses) = erase_unused(ir, module, &inliner.symbols);
+    let (mut erased, uses) = erase_unused(ir, module, &inliner.symbols, is_private);
     inliner.symbols = SymbolTable::new(ir, module);
     erased += inliner.move_single_use(ir, module, &uses);
     context.count("calls inlined", inliner.inlined);

@@ -18,12 +18,13 @@ pub(super) fn is_private(ir: &Ir, op: Op) -> bool {
     })
 }
 
-/// Erases the private functions that nothing public leads to. Returns their number, and how often
+/// Erases the private symbols that nothing public leads to. Returns their number, and how often
 /// each of the remaining symbols is named.
-pub(super) fn erase_unused(
+pub(in crate::transforms) fn erase_unused(
     ir: &mut Ir,
     module: Op,
     symbols: &SymbolTable,
+    is_private: fn(&Ir, Op) -> bool,
 ) -> (usize, FxHashMap<Op, usize>) {
     let (mut private, mut pending): (Vec<Op>, Vec<Op>) =
         module.children(ir).into_iter().partition(|&op| is_private(ir, op));
@@ -53,12 +54,17 @@ fn names_in(mut pending: Vec<Attr>) -> Vec<&'static str> {
         match attr.kind() {
             AttrKind::Symbol { root, .. } => names.push(*root),
             AttrKind::Named(_, value) => pending.push(*value),
+            // The raw text of an unknown attribute.
+            AttrKind::Keyword(text) => {
+                names.extend(text.split('@').skip(1).filter_map(leading_name))
+            }
             // Aliases let one attribute hold exponentially many copies of another.
             AttrKind::Dict(dict) if opened.insert(attr) => {
                 pending.extend(dict.iter().map(|entry| entry.1))
             }
             AttrKind::Array(parts)
             | AttrKind::Tagged(_, parts)
+            | AttrKind::Opaque { body: parts, .. }
             | AttrKind::Dialect { params: parts, .. }
                 if opened.insert(attr) =>
             {
@@ -68,4 +74,11 @@ fn names_in(mut pending: Vec<Attr>) -> Vec<&'static str> {
         }
     }
     names
+}
+
+fn leading_name(text: &str) -> Option<&str> {
+    match text.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => text.split(|c: char| !c.is_ascii_alphanumeric() && !"_$.".contains(c)).next(),
+    }
 }
