@@ -26,6 +26,8 @@ pub struct Compilation<'a> {
     observer: &'a mut dyn Observer,
     /// Which parameters of each kernel were writable as written, before LLVM inferred more.
     writable: HashMap<String, Vec<bool>>,
+    /// Whether its PTX gets lines, and the source's names of parameters.
+    pub lineinfo: bool,
 }
 
 impl<'a> Compilation<'a> {
@@ -36,7 +38,7 @@ impl<'a> Compilation<'a> {
     }
 
     pub(crate) fn of(module: Module, input: &'a Input, observer: &'a mut dyn Observer) -> Self {
-        Self { input, module, observer, writable: HashMap::new() }
+        Self { input, module, observer, writable: HashMap::new(), lineinfo: false }
     }
 
     /// Runs passes that a user has chosen.
@@ -59,6 +61,7 @@ impl<'a> Compilation<'a> {
         kernel: Option<&str>,
     ) -> Result<()> {
         kernel.map(|name| self.kernel(name)).transpose()?;
+        self.lineinfo = options.lineinfo;
         let stages = Stages::new(options, kernel);
         self.run_named(&[stages.simplify(), stages.optimise(), stages.legalise()].join(","))
     }
@@ -71,7 +74,20 @@ impl<'a> Compilation<'a> {
 
     /// What LLVM's code generator makes of the module as it is.
     pub fn emit_ptx(&self, arch: ptx::Arch) -> Result<String> {
-        ptx::emit(&self.module, arch).map_err(|error| self.report(error))
+        let mut text =
+            ptx::emit(&self.module, arch, self.lineinfo).map_err(|it| self.report(it))?;
+        for kernel in kernels(&self.module).into_iter().filter(|_| self.lineinfo) {
+            let Ok(signature) = signature(&self.module, kernel) else { continue };
+            let names =
+                signature.params.iter().flat_map(|it| vec![&it.name; it.machine_sizes().len()]);
+            for (number, name) in names.enumerate() {
+                let (start, symbol) =
+                    (oxide_ptx::PARAMETER_COMMENT, name_of(&self.module.ir, kernel));
+                // ptxas takes only ASCII.
+                text += &format!("{start}{symbol}_param_{number} {}\n", name.escape_default());
+            }
+        }
+        Ok(text)
     }
 
     /// The architecture to compile this module for, to run on `gpu`.

@@ -25,7 +25,7 @@ pub use oxide_llvm::ptx::{Arch, Options as PtxOptions};
 pub use oxide_llvm::{MathLibrary, passes};
 pub use program::Program;
 #[cfg(feature = "clap")]
-pub use ptx_flags::PtxFlags;
+pub use ptx_flags::{Panic, PtxFlags};
 #[doc(hidden)]
 pub use whole_program::{ProgramPtx, compile_program};
 

@@ -8,6 +8,7 @@
 mod hooks;
 mod inline_ptx;
 mod inline_wrappers;
+mod instrument;
 mod isolate;
 mod polling;
 mod runtime;
@@ -20,7 +21,7 @@ mod words;
 
 pub use inline_ptx::raise_inline_ptx;
 pub use runtime::may_wait;
-pub use shared::shared_layout;
+pub use shared::{SharedLayout, shared_layout};
 pub use sites::sites;
 pub use vector_copy::is_vectorisable;
 
@@ -34,6 +35,7 @@ const CALLEE: &str = "__oxide_callee";
 pub static PASSES: &[&Pass] = &[
     &hooks::PASS,
     &inline_wrappers::PASS,
+    &instrument::PASS,
     &isolate::PASS,
     &polling::PASS,
     &shared::RELOCATE,

@@ -18,6 +18,11 @@ pub(crate) enum Hook {
     Stop,
     Clock,
     LeaveVectors,
+    Access,
+    Store,
+    Fence,
+    Statics,
+    Step,
 }
 
 impl Hook {
@@ -31,6 +36,11 @@ impl Hook {
             Self::Stop => "__oxide_stop",
             Self::Clock => "__oxide_clock",
             Self::LeaveVectors => "__oxide_leave_vectors",
+            Self::Access => "__oxide_access",
+            Self::Store => "__oxide_store",
+            Self::Fence => "__oxide_fence",
+            Self::Statics => "__oxide_statics",
+            Self::Step => "__oxide_step",
         }
     }
 
@@ -46,6 +56,11 @@ impl Hook {
             Self::Stop => (vec![i32, i64], None, &["noreturn", "cold"]),
             Self::Clock => (vec![], Some(i64), &[]),
             Self::LeaveVectors => (vec![], None, &["noreturn", "cold"]),
+            Self::Access => (vec![i32, ptr, i64, i32], None, &[]),
+            Self::Store => (vec![i32, ptr, i64, i32, i64, i64], None, &[]),
+            Self::Fence => (vec![i32; 2], None, &[]),
+            Self::Statics => (vec![ptr, i64], None, &[]),
+            Self::Step => (vec![i32], None, &[]),
         }
     }
 
@@ -77,7 +92,7 @@ impl Hook {
 /// Whether a thread of this module can stop for another.
 pub fn may_wait(ir: &Ir, module: Op) -> bool {
     let symbols = SymbolTable::new(ir, module);
-    [Hook::Barrier, Hook::Request, Hook::Yield]
+    [Hook::Barrier, Hook::Request, Hook::Yield, Hook::Step]
         .iter()
         .any(|hook| symbols.get(hook.name()).is_some())
 }

@@ -53,6 +53,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     for function in functions_of(ir, module) {
         // A large frame must not step over the stack's guard.
         add_attribute(ir, function, Attr::array(["probe-stack", "inline-asm"].map(Attr::string)));
+        // With cold functions there too, one address tells where all the code is.
+        function.set_attr(ir, "section", Attr::string(".text"));
     }
     Ok(Preserved::Cfg)
 }

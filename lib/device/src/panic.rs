@@ -1,4 +1,4 @@
-//! Hands a panic's message to the CPU runtime. The front ends call these; on a GPU they are dead.
+//! Hands a panic's message to the runtime. The front ends call these.
 
 use core::fmt::{self, Arguments, Write};
 use core::panic::{Location, PanicInfo};
@@ -95,6 +95,12 @@ fixed_messages! {
         unwrap_failed = "called `Option::unwrap()` on a `None` value",
     }
     "core::panicking::panic_const" {
+        panic_const_add_overflow = "attempt to add with overflow",
+        panic_const_sub_overflow = "attempt to subtract with overflow",
+        panic_const_mul_overflow = "attempt to multiply with overflow",
+        panic_const_neg_overflow = "attempt to negate with overflow",
+        panic_const_shl_overflow = "attempt to shift left with overflow",
+        panic_const_shr_overflow = "attempt to shift right with overflow",
         panic_const_div_by_zero = "attempt to divide by zero",
         panic_const_div_overflow = "attempt to divide with overflow",
         panic_const_rem_by_zero = "attempt to calculate the remainder with a divisor of zero",

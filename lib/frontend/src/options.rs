@@ -12,6 +12,8 @@ pub struct Options {
     pub cfg: Vec<String>,
     /// The edition of a single file, if not 2024.
     pub edition: Option<String>,
+    /// Whether the crate that holds the kernels gets overflow checks and `debug_assert!`.
+    pub debug_assertions: bool,
     /// A package's features.
     pub features: Vec<String>,
     /// Whether to leave out a package's default features.

@@ -139,6 +139,9 @@ fn prepare(
 
     compiler.arg(device.arguments()).arg("--crate-type=lib").arg("--out-dir").arg(scratch);
     compiler.args(options.cfg.iter().map(|cfg| format!("--cfg={cfg}")));
+    if options.debug_assertions {
+        compiler.args(["-Cdebug-assertions=yes", "-Coverflow-checks=yes"]);
+    }
     compiler.arg(if options.color { "--color=always" } else { "--color=never" });
     // A host `main` is dead in a library. As an attribute, this overrules the crate's own `deny`.
     compiler.arg("-Zcrate-attr=allow(dead_code)");

@@ -149,6 +149,9 @@ impl DriverError {
 
     fn advice(self) -> Option<&'static str> {
         Some(match self.0 {
+            cudaError_enum_CUDA_ERROR_ASSERT => {
+                "the kernel panicked or failed a check; the report on stderr says where"
+            }
             _ if self.is_trap() => {
                 "the kernel trapped, as it does when it panics; the virtual GPU \
                  (`cargo oxide run --device=virtual`) says where"

@@ -18,6 +18,12 @@ use oxide_ir::{Diagnostic, Module};
 use std::ops::Range;
 use syntax::Source;
 
+/// The attribute of a load that is no traffic of the program's own to global or shared memory.
+pub const UNCOUNTED: &str = "oxide.uncounted";
+
+/// Starts a comment in Oxide's PTX that gives a `.param`'s name and then its name in the source.
+pub const PARAMETER_COMMENT: &str = "// parameter ";
+
 /// A raised module, and what a loader must know of it.
 pub struct Ptx {
     pub module: Module,

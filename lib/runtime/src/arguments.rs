@@ -53,6 +53,8 @@ pub(crate) struct Bound<'a> {
     /// Each buffer, and whether it is borrowed alone. Then the kernel may write to it, whatever the
     /// parameter's type says: Rust allows a write through a `*const` that was cast.
     pub(crate) buffers: Vec<(&'a Buffer, bool)>,
+    /// The name of each one's parameter.
+    pub(crate) names: Vec<String>,
 }
 
 impl<'a> Bound<'a> {
@@ -64,7 +66,7 @@ impl<'a> Bound<'a> {
             let name = signature.name.escape_debug();
             return Err(wrong(format!("`{name}` takes {wanted} argument{plural}, not {given}")));
         }
-        let mut bound = Self { slots: Vec::new(), buffers: Vec::new() };
+        let mut bound = Self { slots: Vec::new(), buffers: Vec::new(), names: Vec::new() };
         for (number, (param, argument)) in (1..).zip(signature.passed_params().zip(arguments)) {
             let found = match &argument {
                 Argument::Scalar(scalar) => format!("{}:{scalar}", scalar.element()),
@@ -132,6 +134,7 @@ impl<'a> Bound<'a> {
             _ => self.slots.push(address()),
         }
         self.buffers.push((buffer, exclusive));
+        self.names.push(param.name.clone());
         Ok(())
     }
 

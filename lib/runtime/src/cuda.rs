@@ -116,7 +116,10 @@ fn failure(error: DriverError) -> Error {
     if !error.is_trap() {
         return Error::Cuda(text);
     }
-    let advice = "run it on the CPU to see the line and the message";
+    if error.0 == sys::cudaError_enum_CUDA_ERROR_ASSERT {
+        return Error::Panic(text);
+    }
+    let advice = "run it on the CPU, or with --panic=message, to see the line and the message";
     Error::Panic(format!("the kernel trapped, as it does when it panics: {advice}\n  {text}"))
 }
 

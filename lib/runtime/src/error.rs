@@ -21,7 +21,7 @@ pub enum Error {
     /// There is no CUDA driver or GPU, or the driver refused something.
     #[error("{0}")]
     Cuda(String),
-    /// The kernel panicked, trapped or aborted.
+    /// The kernel panicked, trapped or aborted, or the sanitiser found a mistake in it.
     #[error("{0}")]
     Panic(String),
     /// The kernel broke a rule: a barrier that not all threads reach, a wild access, a full stack.
@@ -32,8 +32,8 @@ pub enum Error {
 impl Error {
     pub(crate) fn from_fault(Fault { kind, report, .. }: Fault) -> Self {
         match kind {
-            FaultKind::Trap | FaultKind::Assert => Self::Panic(report),
-            FaultKind::Resources => Self::Resources(report),
+            FaultKind::Trap | FaultKind::Assert | FaultKind::Sanitizer => Self::Panic(report),
+            FaultKind::Resources => Self::Resources(report.trim_start_matches("error: ").into()),
             FaultKind::Output => Self::File(report),
             _ => Self::Fault(report),
         }

@@ -35,5 +35,7 @@ pub use kernel::{Finished, Kernel};
 pub use launch::{Dim3, Launch};
 #[doc(inline)]
 pub use oxide_simt::Location;
+#[doc(hidden)]
+pub use oxide_simt::settings;
 pub use signature::{Param, ParamKind, Signature};
 pub use spec::{Spec, Value};

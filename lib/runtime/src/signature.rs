@@ -88,18 +88,23 @@ impl Signature {
     /// The size of each parameter of the compiled code.
     #[doc(hidden)]
     pub fn machine_sizes(&self) -> Vec<usize> {
-        let sizes = |param: &Param| match &param.kind {
-            ParamKind::Scalar | ParamKind::Value => vec![param.size],
-            ParamKind::Slice => vec![8; 2],
-            ParamKind::Pointer | ParamKind::ScalarOrPointer => vec![8],
-            ParamKind::Empty => vec![],
-            ParamKind::Memref { shape, .. } => vec![8; 3 + 2 * shape.len()],
-        };
-        self.params.iter().flat_map(sizes).collect()
+        self.params.iter().flat_map(Param::machine_sizes).collect()
     }
 }
 
 impl Param {
+    /// The size of each parameter of the compiled code that this one becomes.
+    #[doc(hidden)]
+    pub fn machine_sizes(&self) -> Vec<usize> {
+        match &self.kind {
+            ParamKind::Scalar | ParamKind::Value => vec![self.size],
+            ParamKind::Slice => vec![8; 2],
+            ParamKind::Pointer | ParamKind::ScalarOrPointer => vec![8],
+            ParamKind::Empty => vec![],
+            ParamKind::Memref { shape, .. } => vec![8; 3 + 2 * shape.len()],
+        }
+    }
+
     /// A read-only parameter that any data of the right size fits.
     pub fn new(
         name: impl Into<String>,

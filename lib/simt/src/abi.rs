@@ -1,8 +1,8 @@
 //! What compiled code and the scheduler agree on.
 
-use std::any::Any;
 use std::ffi::c_void;
 
+pub use crate::access::{Access, Scope};
 pub use crate::hooks::hook_addresses;
 use crate::{Dim3, FloatOp, Location, UnitOp};
 
@@ -41,6 +41,8 @@ pub struct ThreadRegisters {
     pub local: u64,
     /// How much of that is in use.
     pub local_top: u32,
+    /// In sanitised code, the site of the user's latest call. It stands for a library's accesses.
+    pub caller: u32,
     /// The carry flag of inline PTX.
     pub carry: u8,
 }
@@ -93,16 +95,36 @@ pub struct Code {
     /// Where dynamic shared memory starts.
     pub static_shared_bytes: usize,
     pub shared_alignment: usize,
+    pub shared_variables: Vec<SharedVariable>,
+    pub has_dynamic_shared: bool,
     /// Whether a thread can stop for another.
     pub may_wait: bool,
     pub is_kernel: bool,
-    /// Keeps the machine code in memory.
-    pub owner: Box<dyn Any + Send + Sync>,
+    /// Whether it calls the hooks that the sanitiser needs, and those of the profiler.
+    pub is_sanitized: bool,
+    pub is_profiled: bool,
+    /// Those of `entry` and `vector_entry`.
+    pub machine_code: Vec<Box<dyn MachineCode>>,
+}
+
+/// Keeps compiled code in memory, and knows its lines.
+pub trait MachineCode: Send + Sync {
+    /// A signal's handler may call this.
+    fn contains(&self, address: usize) -> bool;
+    fn locate(&self, address: usize) -> Option<Location>;
+}
+
+pub struct SharedVariable {
+    pub name: String,
+    pub offset: usize,
+    pub bytes: usize,
 }
 
 /// A place in the program that calls a hook.
 pub struct Site {
     pub location: Option<Location>,
+    /// The place in the PTX, if `location` is what a `.loc` there says.
+    pub in_ptx: Option<Location>,
     /// What is there, for messages. Lanes meet at warp operations of the same name.
     pub name: String,
     pub operation: Operation,
@@ -116,21 +138,28 @@ pub enum Operation {
     Unsupported,
     /// `__oxide_stop`, with the value that failed the check.
     Failed(Check),
-    /// No hook: a load or store, which sets [`Registers::access`].
+    /// A load or store, which sets [`Registers::access`] or calls `__oxide_access`.
     Access,
+    /// `__oxide_access` or `__oxide_fence`, for one that releases.
+    Release,
+    /// `__oxide_step`.
+    Step(Step),
     /// `__oxide_yield`.
     Poll,
     /// `__oxide_barrier`. At an aligned one, threads must be at the same site.
     Barrier {
         aligned: bool,
         waits: bool,
+        is_counted: bool,
     },
     /// `__oxide_compute`.
     Float(FloatOp),
     /// This and the rest are `__oxide_request`.
     Warp(WarpOperation),
     Unit(UnitOp),
-    ClusterArrive,
+    ClusterArrive {
+        is_relaxed: bool,
+    },
     ClusterWait,
     Exit,
     /// From `[bytes]` to `[address]`.
@@ -139,6 +168,16 @@ pub enum Operation {
     Free,
     /// Of `[condition, file, line, function]`.
     Assert,
+}
+
+/// What a thread tells the profiler as it goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// It is about to run this many.
+    Instructions(u32),
+    /// It has entered a function, or is about to return from one.
+    Enter,
+    Leave,
 }
 
 /// What compiled code tests for itself.
@@ -159,6 +198,8 @@ pub enum WarpOperation {
     Shuffle,
     /// From `[predicate]` to `[lanes where it holds, all lanes]`.
     Ballot,
+    /// The same, and it alone orders memory.
+    Barrier,
     /// From `[value]` to `[lanes with the same, all lanes]`.
     Match,
     /// To `[lanes that are here]`, without waiting for any.

@@ -9,11 +9,11 @@ use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::{LazyLock, Mutex};
 
-use crate::lock;
 use crate::pages::{
     ANONYMOUS, GUARD_BYTES, LEAST_ALIGNMENT, PAGE_BYTES, PATTERN, READ_WRITE, Reservation,
 };
 use crate::ranges::Ranges;
+use crate::{lock, records};
 
 /// What an H100 has.
 pub const DEVICE_BYTES: usize = 80 << 30;
@@ -62,7 +62,7 @@ pub struct Allocation {
 impl Allocation {
     /// It holds a pattern. Fails if the device or the host has no room.
     pub fn new(len: usize) -> Option<Self> {
-        let allocation = Self::zeroed(len)?;
+        let allocation = Self::reserve(len, false)?;
         let pages = allocation.pages();
         if len <= MAX_FILLED_BYTES {
             // SAFETY: these bytes are mapped, and ours.
@@ -79,6 +79,10 @@ impl Allocation {
 
     /// Fails like [`Self::new`].
     pub fn zeroed(len: usize) -> Option<Self> {
+        Self::reserve(len, true)
+    }
+
+    fn reserve(len: usize, is_initialised: bool) -> Option<Self> {
         let arena = ARENA.as_ref()?;
         let allocation = {
             let (ranges, used) = &mut *lock(&arena.state);
@@ -89,6 +93,8 @@ impl Allocation {
         };
         if len > 0 {
             allocation.map(allocation.pages(), READ_WRITE, ANONYMOUS | libc::MAP_NORESERVE, -1)?;
+            let start = allocation.address();
+            records::add(start..start + len as u64, "", is_initialised);
         }
         Some(allocation)
     }
@@ -119,6 +125,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        records::free(self.address()..self.address() + self.len as u64);
         self.map(self.pages(), libc::PROT_NONE, ANONYMOUS | libc::MAP_NORESERVE, -1);
         let (ranges, used) = &mut *lock(&self.arena.state);
         ranges.give_back(self.offset, self.pages().len() + GUARD_BYTES);

@@ -8,7 +8,9 @@ use crate::block::Thread;
 use crate::failure::Violation;
 use crate::hooks::{Barrier, Wait};
 use crate::report::Scene;
+use crate::sanitizer::Meeting;
 use crate::warp::WARP_SIZE;
+use crate::watchers::Watchers;
 use crate::{Fault, FaultKind};
 
 #[derive(Default)]
@@ -24,7 +26,12 @@ struct Arrivals {
 
 impl Barriers {
     /// Counts the threads that have arrived, and lets those go on whose barrier is complete.
-    pub(crate) fn release(&mut self, threads: &mut [Thread], scene: Scene) -> Result<(), Fault> {
+    pub(crate) fn release(
+        &mut self,
+        threads: &mut [Thread],
+        scene: Scene,
+        watchers: &Watchers,
+    ) -> Result<(), Fault> {
         let block_size = scene.launch.block.volume() as u32;
         let (unit, whole_block) = match scene.launch.gpu {
             Some(_) => {
@@ -47,7 +54,8 @@ impl Barriers {
             if let Some(rule) = broken_rule(barrier, unit) {
                 return Err(scene.broken_rule(leader.number, barrier.site, rule));
             }
-            let Operation::Barrier { aligned, waits } = scene.site(barrier.site).operation else {
+            let Operation::Barrier { aligned, waits, .. } = scene.site(barrier.site).operation
+            else {
                 continue;
             };
             let joins = |thread: &Thread| {
@@ -65,25 +73,50 @@ impl Barriers {
             for thread in &mut threads[together] {
                 let Wait::Arriving(own) = thread.wait else { continue };
                 arrivals.votes += u32::from(own.vote);
+                if own.threads != 0
+                    && let Some(mut sanitizer) = watchers.sanitizer()
+                {
+                    let meeting = Meeting::Barrier { rank: scene.rank, id: own.id };
+                    sanitizer.arrive(meeting, scene.rank, thread.number, false);
+                }
                 thread.wait = if waits { Wait::Barrier(own) } else { Wait::Ready(0) };
             }
             arrivals.threads += unit;
             arrivals.first.get_or_insert(barrier);
-            arrivals.open_if_complete(threads, needed);
+            arrivals.open_if_complete(threads, needed, scene.rank, watchers);
         }
         // A warp that has returned may have been the last one missing.
-        self.0.iter_mut().for_each(|arrivals| arrivals.open_if_complete(threads, needed));
+        self.0
+            .iter_mut()
+            .for_each(|arrivals| arrivals.open_if_complete(threads, needed, scene.rank, watchers));
         Ok(())
     }
 }
 
 impl Arrivals {
-    fn open_if_complete(&mut self, threads: &mut [Thread], needed: impl Fn(Barrier) -> u32) {
+    fn open_if_complete(
+        &mut self,
+        threads: &mut [Thread],
+        needed: impl Fn(Barrier) -> u32,
+        rank: u32,
+        watchers: &Watchers,
+    ) {
         let Some(first) = self.first.filter(|&first| self.threads >= needed(first)) else { return };
         let votes = std::mem::take(self).votes;
+        let (mut sanitizer, meeting) =
+            (watchers.sanitizer(), Meeting::Barrier { rank, id: first.id });
+        if let Some(sanitizer) = &mut sanitizer {
+            sanitizer.complete_phase(meeting);
+        }
+        if let Some(mut sanitizer) = sanitizer.take_if(|_| first.threads == 0) {
+            sanitizer.block_barrier(rank);
+        }
         for thread in threads {
             if matches!(thread.wait, Wait::Barrier(own) if own.id == first.id) {
                 thread.wait = Wait::Ready(votes);
+                if let Some(sanitizer) = &mut sanitizer {
+                    sanitizer.leave(meeting, rank, thread.number, false);
+                }
             }
         }
     }

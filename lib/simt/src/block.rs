@@ -7,17 +7,17 @@
 
 use std::ops::Range;
 
-use crate::abi::{BlockRegisters, MULTIPROCESSORS, Operation, ThreadRegisters};
+use crate::abi::{Access, BlockRegisters, Check, MULTIPROCESSORS, Operation, ThreadRegisters};
 use crate::barrier::Barriers;
 use crate::failure::{Blame, Caller, Violation};
 use crate::fiber::Fiber;
-use crate::hooks::{PATIENCE, Request, Stop, Wait};
+use crate::hooks::{Failure, PATIENCE, Request, Stop, Wait};
 use crate::memory::Memory;
 use crate::report::Scene;
 use crate::runner::Core;
 use crate::units::{Outcome, Scope, Units};
 use crate::warp::{self, WARP_SIZE};
-use crate::{Fault, FaultKind};
+use crate::{Fault, FaultKind, Heap};
 
 /// A thread that has started and not yet returned.
 pub(crate) struct Thread {
@@ -28,7 +28,7 @@ pub(crate) struct Thread {
     pub(crate) cluster_passes: u64,
     registers: ThreadRegisters,
     fiber: Fiber,
-    stack_guard: Range<usize>,
+    stack: Range<usize>,
 }
 
 impl Thread {
@@ -76,6 +76,7 @@ pub(crate) struct Block {
     pub(crate) threads: Vec<Thread>,
     registers: BlockRegisters,
     barriers: Barriers,
+    is_starting: bool,
 }
 
 impl Block {
@@ -84,6 +85,7 @@ impl Block {
         let Scene { code, launch, cluster, rank } = context.scene;
         let size = launch.cluster_size();
         self.threads.clear();
+        self.is_starting = true;
         if code.may_wait {
             self.barriers = Barriers::default();
         }
@@ -113,7 +115,7 @@ impl Block {
                     local: stack.local() as u64,
                     ..ThreadRegisters::default()
                 },
-                stack_guard: stack.guard(),
+                stack: stack.addresses(),
                 // SAFETY: the code and the parameters outlive the block, and fit each other.
                 fiber: Fiber::new(stack, move || unsafe { entry(params) }),
             };
@@ -125,7 +127,17 @@ impl Block {
                 self.threads.push(thread);
             }
         }
+        self.is_starting = false;
         Ok(())
+    }
+
+    /// Adds to an interruption where the block's other threads are.
+    pub(crate) fn add_whereabouts(&self, mut fault: Fault, context: &Context) -> Fault {
+        if fault.kind == FaultKind::Interrupted {
+            let next = self.is_starting.then(|| context.core.worker.caller(0).thread + 1);
+            fault.report += &context.scene.whereabouts(&self.threads, next);
+        }
+        fault
     }
 
     /// Releases the threads whose wait is over, and gives each that can run a turn.
@@ -133,10 +145,10 @@ impl Block {
         if self.threads.iter().any(|thread| matches!(thread.wait, Wait::Meeting(_))) {
             self.release_units(context).map_err(|blame| context.scene.blame(blame))?;
             for lanes in self.threads.chunk_by_mut(Thread::shares_warp) {
-                warp::release(lanes, context.scene)?;
+                warp::release(lanes, context.scene, &context.memory.watchers)?;
             }
         }
-        self.barriers.release(&mut self.threads, context.scene)?;
+        self.barriers.release(&mut self.threads, context.scene, &context.memory.watchers)?;
 
         context.core.worker.switch_block(&self.registers);
         let mut activity = Activity::default();
@@ -202,7 +214,7 @@ impl Block {
 impl Thread {
     /// Runs until it waits or returns. Unless it is `alone`, that may be as a later thread.
     fn resume(&mut self, value: u32, alone: bool, context: &mut Context) -> Result<(), Fault> {
-        context.core.worker.switch_thread(&self.registers, alone);
+        context.core.worker.switch_thread(&self.registers, &self.stack, alone);
         self.wait = loop {
             let (stop, core) = (self.fiber.resume(value), &context.core);
             match stop {
@@ -221,13 +233,8 @@ impl Thread {
                     core.grid.print(context.scene.cluster, &core.worker.take_text())
                 }
                 Some(Stop::Fail(failure)) => {
-                    let guard = self.stack_guard.clone();
-                    return Err(context.scene.failure(
-                        failure,
-                        &core.worker,
-                        guard,
-                        core.vector_entry.is_some(),
-                    ));
+                    let failure = context.ask_sanitizer(failure);
+                    return Err(context.scene.failure(failure, context.core, self.stack.start));
                 }
             }
         };
@@ -242,6 +249,7 @@ impl Thread {
     fn serve(&mut self, request: Request, context: &mut Context) -> Result<Option<Wait>, Fault> {
         let Context { core, memory, units, scene } = context;
         let (site, heap) = (request.site, scene.launch.gpu.map(|gpu| gpu.heap));
+        let heap = || heap.unwrap_or_else(|| Heap::on_cpu());
         let thread = scene.launch.block.number_of(core.worker.thread().index);
         let broken = |violation| scene.broken_rule(thread, site, violation);
         // SAFETY: the thread is suspended.
@@ -254,15 +262,28 @@ impl Thread {
                     return Ok(Some(Wait::Polling(request)));
                 }
             }
-            Operation::Malloc => {
-                words[0] = heap.and_then(|heap| heap.allocate(words[0] as usize)).unwrap_or(0);
+            Operation::Malloc => words[0] = heap().allocate(words[0] as usize).unwrap_or(0),
+            Operation::Free => {
+                if let Some(mut sanitizer) = memory.watchers.sanitizer() {
+                    sanitizer.free(Caller { rank: scene.rank, thread, site }, words[0]);
+                }
+                heap().free(words[0]).map_err(broken)?;
             }
-            Operation::Free => heap.map_or(Ok(()), |heap| heap.free(words[0])).map_err(broken)?,
             Operation::Assert => {
-                return Err(broken(failed_assertion(memory, words).unwrap_or_else(|bad| bad)));
+                let (stack, local) = (self.stack.end, core.worker.thread().local as usize);
+                let fault = failed_assertion(*scene, thread, site, memory, local..stack, words);
+                return Err(fault.unwrap_or_else(broken));
             }
-            Operation::ClusterArrive => {
+            Operation::ClusterArrive { is_relaxed } => {
                 self.cluster_arrivals += 1;
+                if let Some(mut sanitizer) = memory.watchers.sanitizer() {
+                    sanitizer.arrive_at_cluster(
+                        scene.rank,
+                        thread,
+                        self.cluster_arrivals,
+                        is_relaxed,
+                    );
+                }
                 return Ok(Some(Wait::Ready(0)));
             }
             Operation::ClusterWait => return Ok(Some(Wait::Cluster(site))),
@@ -274,6 +295,25 @@ impl Thread {
 }
 
 impl Context<'_, '_> {
+    /// The virtual GPU's own test of an address comes first, but the sanitiser can say more.
+    fn ask_sanitizer(&self, failure: Failure) -> Failure {
+        if let Failure::Site { site, value } = failure
+            && let Operation::Failed(Check::Address(space, align)) = self.scene.site(site).operation
+            && let Some(mut sanitizer) = self.memory.watchers.sanitizer()
+        {
+            let address = match space {
+                "shared" | "shared::cluster" => self.memory.at_offset(0, value as u32),
+                "generic" | "global" => value,
+                _ => return failure,
+            };
+            let (caller, access) = (self.core.worker.caller(site), Access::default());
+            if sanitizer.reject(caller, address, align, access.aligned_to(align)) {
+                return Failure::Sanitizer;
+            }
+        }
+        failure
+    }
+
     /// Answers a thread that has waited a round for an `mbarrier`.
     fn poll_again(&mut self, thread: u32, request: Request) -> Result<bool, Fault> {
         let Operation::Unit(operation) = self.scene.site(request.site).operation else {
@@ -287,9 +327,19 @@ impl Context<'_, '_> {
     }
 }
 
-fn failed_assertion(memory: &Memory, words: &[u64]) -> Result<Violation, Violation> {
-    let [condition, file, function] = [0, 1, 3].map(|at| memory.read_text(words[at]));
+fn failed_assertion(
+    scene: Scene,
+    thread: u32,
+    site: u32,
+    memory: &Memory,
+    local: Range<usize>,
+    words: &[u64],
+) -> Result<Fault, Violation> {
+    let [condition, file, function] = [0, 1, 3].map(|at| memory.read_text(words[at], &local));
+    if function.as_ref().is_ok_and(|function| function == "panic") {
+        return Ok(scene.panic_in_ptx(thread, &condition?));
+    }
     let message =
         format!("assertion `{}` failed at {}:{}, in {}", condition?, file?, words[2], function?);
-    Ok(Violation::new(FaultKind::Assert, message))
+    Ok(scene.broken_rule(thread, site, Violation::new(FaultKind::Assert, message)))
 }

@@ -8,7 +8,7 @@ pub struct Fault {
     pub kind: FaultKind,
     /// The place first, then what happened, then the threads.
     pub report: String,
-    /// The place that the report starts with.
+    /// The place that the report starts with, or for PTX, the instruction there.
     pub location: Option<Location>,
 }
 
@@ -23,6 +23,10 @@ pub enum FaultKind {
     InvalidProgramCounter,
     StackOverflow,
     Deadlock,
+    /// A time limit, or Ctrl-C.
+    Interrupted,
+    /// One or more of the sanitiser's reports.
+    Sanitizer,
     /// The system refused memory or a thread.
     Resources,
     /// Standard output cannot be written.

@@ -46,10 +46,9 @@ impl Stack {
         self.local as *mut u8
     }
 
-    /// The addresses that an overflow reaches first.
-    pub(crate) fn guard(&self) -> Range<usize> {
-        let start = self.reservation.addresses().start;
-        start..start + GUARD_BYTES
+    /// All of them, from the guard that an overflow reaches first.
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.reservation.addresses()
     }
 }
 
@@ -66,7 +65,7 @@ unsafe impl corosensei::stack::Stack for Stack {
     }
 
     fn limit(&self) -> StackPointer {
-        StackPointer::new(self.guard().start).expect("a mapping is not at 0")
+        StackPointer::new(self.addresses().start).expect("a mapping is not at 0")
     }
 }
 

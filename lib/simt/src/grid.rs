@@ -7,17 +7,24 @@ use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, mpsc};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::abi::{Code, LaunchRegisters};
+use crate::interrupt::{CtrlC, Reason};
 use crate::pages::LEAST_ALIGNMENT;
 use crate::runner::Runner;
-use crate::{Fault, FaultKind, Launch, lock, signals};
+use crate::watchers::Watchers;
+use crate::{Counts, Fault, FaultKind, Launch, Settings, lock, signals};
 
 /// A launch shorter than this stays on one core, where even its atomics come in a fixed order.
 const SOLO_TIME: Duration = Duration::from_millis(2);
+
+/// How often a launch looks at the clock and for Ctrl-C, and how often it then signals its workers.
+const WATCH_PERIOD: Duration = Duration::from_millis(20);
+const SIGNAL_PERIOD: Duration = Duration::from_micros(200);
 
 /// Keeps the stacks that workers need at once within the number that can have guards.
 const MAX_WORKER_THREADS: u64 = 16 << 10;
@@ -44,6 +51,17 @@ pub(crate) struct Grid<'a> {
     failed_cluster: AtomicU64,
     failure: Mutex<Option<Fault>>,
     output: Mutex<Output>,
+    pub(crate) interruption: OnceLock<Reason>,
+    /// The workers that have not ended.
+    threads: Mutex<Vec<libc::pthread_t>>,
+    counts: Mutex<Vec<Counts>>,
+}
+
+/// What a launch gives besides its effects.
+pub struct Finished {
+    pub elapsed: Duration,
+    /// By site, if the code is profiled.
+    pub counts: Vec<Counts>,
 }
 
 #[derive(Default)]
@@ -52,15 +70,22 @@ struct Output {
     bytes: usize,
 }
 
-/// Runs a launch to its end, and returns how long that took. What it prints goes to standard output.
+/// Runs a launch to its end. What it prints goes to standard output.
 ///
 /// # Safety
 /// The code keeps the rules of [`crate::abi`], and takes the launch's parameters.
-pub unsafe fn run(code: &Code, launch: &Launch) -> Result<Duration, Fault> {
+pub unsafe fn run(code: &Code, launch: &Launch) -> Result<Finished, Fault> {
+    if let Some(complaint) = &Settings::get().complaint {
+        return Err(Fault::unplaced(FaultKind::Resources, format!("error: {complaint}")));
+    }
     signals::install_handlers();
     let (clusters, threads) = (launch.clusters().volume(), launch.block.volume());
     let coroutines = if code.may_wait { threads * launch.cluster_size().volume() } else { 1 };
-    let cores = launch.cores.or_else(|| thread::available_parallelism().ok());
+    // One worker makes the sanitiser's reports the same on every run, and needs no locks.
+    let cores = match code.is_sanitized || code.is_profiled {
+        true => None,
+        false => launch.cores.or_else(|| thread::available_parallelism().ok()),
+    };
     let most = (MAX_WORKER_THREADS / coroutines).clamp(1, MAX_WORKERS).min(clusters);
     let workers = most.min(cores.map_or(1, |cores| cores.get() as u64));
     let batch = match code.may_wait {
@@ -78,12 +103,24 @@ pub unsafe fn run(code: &Code, launch: &Launch) -> Result<Duration, Fault> {
         failed_cluster: AtomicU64::new(u64::MAX),
         failure: Mutex::default(),
         output: Mutex::default(),
+        interruption: OnceLock::new(),
+        threads: Mutex::default(),
+        counts: Mutex::default(),
     };
     let start = Instant::now();
-    grid.supervise();
-    let elapsed = start.elapsed();
-    let printed = lock(&grid.output).flush(grid.failed_cluster.load(Relaxed));
-    lock(&grid.failure).take().map_or(printed.map(|()| elapsed), Err)
+    let ctrl_c = grid.supervise();
+    let (elapsed, interruption) = (start.elapsed(), grid.interruption.get());
+    let last_cluster = interruption.map_or(grid.failed_cluster.load(Relaxed), |_| u64::MAX);
+    let printed = lock(&grid.output).flush(last_cluster);
+    let Some(fault) = lock(&grid.failure).take() else {
+        let counts = std::mem::take(&mut *lock(&grid.counts));
+        return printed.map(|()| Finished { elapsed, counts });
+    };
+    // The process ends as `ctrl_c` is dropped, before a caller could print this.
+    if ctrl_c.as_ref().is_some_and(CtrlC::is_pressed) {
+        let _ = writeln!(std::io::stderr(), "{}", fault.report);
+    }
+    Err(fault)
 }
 
 fn registers(code: &Code, launch: &Launch) -> LaunchRegisters {
@@ -112,7 +149,7 @@ fn registers(code: &Code, launch: &Launch) -> LaunchRegisters {
 
 impl Grid<'_> {
     /// Starts the workers, and waits for them.
-    fn supervise(&self) {
+    fn supervise(&self) -> Option<CtrlC> {
         let (finished, first_finished) = mpsc::channel();
         thread::scope(|scope| {
             for number in 0..self.workers {
@@ -120,22 +157,66 @@ impl Grid<'_> {
                     && !self.launch.is_cooperative()
                     && first_finished.recv_timeout(SOLO_TIME).is_ok()
                 {
-                    return;
+                    return None;
                 }
                 let finished = finished.clone();
                 let work = move || {
-                    match Runner::new(self) {
-                        Ok(runner) => runner.work(),
-                        Err(fault) => self.fail(0, fault),
-                    }
+                    self.work();
                     let _ = finished.send(());
                 };
                 if let Err(error) = thread::Builder::new().spawn_scoped(scope, work) {
                     let report = format!("cannot start a thread: {error}");
-                    return self.fail(0, Fault::unplaced(FaultKind::Resources, report));
+                    self.fail(0, Fault::unplaced(FaultKind::Resources, report));
+                    break;
                 }
             }
-        });
+            drop(finished);
+            self.watch(&first_finished)
+        })
+    }
+
+    /// Waits until no worker is left to send, and stops them at the time limit or at Ctrl-C.
+    fn watch(&self, finished: &Receiver<()>) -> Option<CtrlC> {
+        let (start, limit, mut ctrl_c) = (Instant::now(), Settings::get().timeout, None);
+        loop {
+            let period = self.interruption.get().map_or(WATCH_PERIOD, |_| SIGNAL_PERIOD);
+            match finished.recv_timeout(period) {
+                Err(RecvTimeoutError::Disconnected) => return ctrl_c,
+                Ok(()) => continue,
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            // A program's own `main` keeps its Ctrl-C, as it may be inside a launch of its own.
+            let is_pressed =
+                self.code.is_kernel && ctrl_c.get_or_insert_with(CtrlC::watch).is_pressed();
+            let timeout = limit.filter(|&limit| start.elapsed() >= limit).map(Reason::Timeout);
+            if let Some(reason) = is_pressed.then_some(Reason::CtrlC).or(timeout) {
+                self.interruption.get_or_init(|| reason);
+                // SAFETY: a worker takes itself off the list, under this lock, before it ends.
+                lock(&self.threads).iter().for_each(|&it| unsafe { signals::interrupt(it) });
+            }
+        }
+    }
+
+    /// The life of one worker.
+    fn work(&self) {
+        let runner = Watchers::new(self.code, self.launch)
+            .and_then(|watchers| Ok((Runner::new(self, watchers.clone())?, watchers)));
+        let (runner, watchers) = match runner {
+            Ok(both) => both,
+            Err(fault) => return self.fail(0, fault),
+        };
+        // SAFETY: this takes no memory.
+        let own = unsafe { libc::pthread_self() };
+        lock(&self.threads).push(own);
+        runner.work();
+        lock(&self.threads).retain(|&thread| thread != own);
+        if let Some(mut sanitizer) = watchers.sanitizer() {
+            let mut failure = lock(&self.failure);
+            *failure = sanitizer.conclude(self.code, self.launch, failure.take());
+        }
+        if let Some(mut profiler) = watchers.profiler() {
+            *lock(&self.counts) = std::mem::take(&mut profiler.counts);
+        }
     }
 
     /// The next clusters for a worker to run, which are none at the end.

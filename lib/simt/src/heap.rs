@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use crate::failure::Violation;
 use crate::ranges::Ranges;
-use crate::{Allocation, FaultKind, lock};
+use crate::{Allocation, FaultKind, Settings, lock, records};
 
 const ALIGNMENT: usize = 16;
 
@@ -18,6 +18,12 @@ pub struct Heap {
 }
 
 impl Heap {
+    /// The CPU runner's, which stands in for C's while the sanitiser watches.
+    pub(crate) fn on_cpu() -> &'static Self {
+        static HEAP: OnceLock<Heap> = OnceLock::new();
+        HEAP.get_or_init(|| Self::new(1 << 30))
+    }
+
     pub fn new(bytes: usize) -> Self {
         let parts = Mutex::new((Ranges::new(bytes), HashMap::new()));
         Self { bytes, memory: OnceLock::new(), parts }
@@ -33,11 +39,15 @@ impl Heap {
     }
 
     pub(crate) fn allocate(&self, bytes: usize) -> Option<u64> {
-        let (start, len) = (self.start()?, bytes.max(1).checked_next_multiple_of(ALIGNMENT)?);
+        // The sanitiser needs a gap, to tell the end of one block from the start of the next.
+        let padded = bytes.max(1).checked_add(Settings::get().sanitize.into())?;
+        let (start, len) = (self.start()?, padded.checked_next_multiple_of(ALIGNMENT)?);
         let (free, used) = &mut *lock(&self.parts);
         let offset = free.take(len)?;
         used.insert(offset, len);
-        Some(start + offset as u64)
+        let address = start + offset as u64;
+        records::add(address..address + bytes as u64, "a block from `malloc`", false);
+        Some(address)
     }
 
     pub(crate) fn free(&self, address: u64) -> Result<(), Violation> {
@@ -50,6 +60,7 @@ impl Heap {
             let message = format!("{address:#x} is not from `malloc`, or was freed before");
             Violation::new(FaultKind::IllegalAddress, message)
         })?;
+        records::free(address..address + 1);
         free.give_back(offset, len);
         Ok(())
     }

@@ -1,15 +1,22 @@
 //! The functions that compiled code calls, and the worker's state that they reach.
 //!
 //! A hook runs on the kernel's stack, where a fault may strike at any point. So it only notes what
-//! it was asked, and switches to the worker's own stack for the rest.
+//! it was asked, and switches to the worker's own stack for the rest. Those of the sanitiser and the
+//! profiler are called too often for that, and touch none of the kernel's memory.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefMut, UnsafeCell};
 use std::ffi::{CStr, c_char, c_void};
+use std::ops::Range;
 use std::ptr;
 
 use corosensei::Yielder;
 
-use crate::abi::{BlockRegisters, LaunchRegisters, Operation, Registers, Site, ThreadRegisters};
+use crate::abi::{
+    Access, BlockRegisters, Code, LaunchRegisters, Operation, Registers, ThreadRegisters,
+};
+use crate::failure::Caller;
+use crate::sanitizer::Sanitizer;
+use crate::watchers::Watchers;
 use crate::{Location, printf};
 
 /// The atomic or volatile reads after which a thread lets the others of its block run.
@@ -85,13 +92,24 @@ pub(crate) enum Failure {
     Signal {
         number: i32,
         address: usize,
+        instruction: usize,
     },
+    Interrupted {
+        instruction: usize,
+    },
+    /// The sanitiser has the report.
+    Sanitizer,
 }
 
 /// What the coroutines of one operating-system thread share.
 pub(crate) struct Worker {
     registers: UnsafeCell<Registers>,
-    sites: *const [Site],
+    code: *const Code,
+    pub(crate) watchers: Watchers,
+    /// Whether the sanitiser has been told of the program's statics.
+    knows_statics: Cell<bool>,
+    /// The running thread's stack and `.local` memory, as a start and a length.
+    stack: Cell<(usize, usize)>,
     /// The running coroutine's way back, and null while the worker's own code runs.
     yielder: Cell<*const Yielder<u32, Stop>>,
     text: Cell<Vec<u8>>,
@@ -103,11 +121,14 @@ thread_local! {
 }
 
 impl Worker {
-    /// Makes the worker of this operating-system thread. `sites` must outlive it.
-    pub(crate) fn install(launch: LaunchRegisters, sites: &[Site]) -> Box<Self> {
+    /// Makes the worker of this operating-system thread. `code` must outlive it.
+    pub(crate) fn install(launch: LaunchRegisters, code: &Code, watchers: Watchers) -> Box<Self> {
         let worker = Box::new(Self {
             registers: UnsafeCell::new(Registers { launch, ..Registers::default() }),
-            sites,
+            code,
+            watchers,
+            knows_statics: Cell::new(false),
+            stack: Cell::default(),
             yielder: Cell::new(ptr::null()),
             text: Cell::default(),
             panic_location: Cell::default(),
@@ -132,13 +153,33 @@ impl Worker {
         self.with_registers(|registers| registers.block = *block);
     }
 
-    pub(crate) fn switch_thread(&self, thread: &ThreadRegisters, alone: bool) {
+    pub(crate) fn switch_thread(
+        &self,
+        thread: &ThreadRegisters,
+        stack: &Range<usize>,
+        alone: bool,
+    ) {
+        self.stack.set((stack.start, stack.len()));
         self.with_registers(|it| (it.thread, it.alone, it.access) = (*thread, alone.into(), 0));
     }
 
     /// The thread that ran last.
     pub(crate) fn thread(&self) -> ThreadRegisters {
         self.with_registers(|registers| registers.thread)
+    }
+
+    /// That thread, at a site.
+    #[inline]
+    pub(crate) fn caller(&self, site: u32) -> Caller {
+        self.with_registers(|it| {
+            let thread = it.launch.block_size.number_of(it.thread.index);
+            Caller { rank: it.block.rank, thread, site }
+        })
+    }
+
+    fn code(&self) -> &Code {
+        // SAFETY: it outlives the worker.
+        unsafe { &*self.code }
     }
 
     /// The site of that thread's latest access, if the code notes them.
@@ -176,6 +217,11 @@ pub(crate) fn in_kernel() -> bool {
     !WORKER.get().is_null() && !worker().yielder.get().is_null()
 }
 
+/// Whether this instruction is of a kernel that this operating-system thread is inside.
+pub(crate) fn is_running(instruction: usize) -> bool {
+    in_kernel() && worker().code().machine_code.iter().any(|code| code.contains(instruction))
+}
+
 fn suspend(stop: Stop) -> u32 {
     let yielder = worker().yielder.replace(ptr::null());
     // SAFETY: it is the running coroutine's, and lives on that coroutine's stack.
@@ -190,7 +236,7 @@ pub(crate) fn fail(failure: Failure) -> ! {
 }
 
 /// The name and address of each hook.
-pub fn hook_addresses() -> [(&'static str, usize); 13] {
+pub fn hook_addresses() -> [(&'static str, usize); 18] {
     [
         ("__oxide_registers", registers as *const () as usize),
         ("__oxide_barrier", barrier as *const () as usize),
@@ -200,6 +246,11 @@ pub fn hook_addresses() -> [(&'static str, usize); 13] {
         ("__oxide_leave_vectors", leave_vectors as *const () as usize),
         ("__oxide_stop", stop as *const () as usize),
         ("__oxide_clock", clock as *const () as usize),
+        ("__oxide_access", access as *const () as usize),
+        ("__oxide_store", store as *const () as usize),
+        ("__oxide_fence", fence as *const () as usize),
+        ("__oxide_statics", statics as *const () as usize),
+        ("__oxide_step", step as *const () as usize),
         ("__oxide_panic", panic as *const () as usize),
         ("__oxide_panic_values", panic_values as *const () as usize),
         ("__oxide_panic_fmt", panic_fmt as *const () as usize),
@@ -223,8 +274,7 @@ extern "C" fn request(site: u32, mask: u32, words: *mut u64, len: u32) {
 }
 
 extern "C" fn compute(site: u32, a: u64, b: u64, c: u64) -> u64 {
-    // SAFETY: the sites outlive the worker.
-    match unsafe { &*worker().sites }[site as usize].operation {
+    match worker().code().sites[site as usize].operation {
         Operation::Float(operation) => operation.compute([a, b, c]),
         _ => unreachable!("only a float operation is computed"),
     }
@@ -242,6 +292,75 @@ extern "C" fn leave_vectors() -> ! {
 
 extern "C" fn stop(site: u32, value: u64) -> ! {
     fail(Failure::Site { site, value })
+}
+
+/// Comes before an access to `len` bytes.
+extern "C" fn access(site: u32, address: u64, len: u64, access: Access) {
+    let (worker, caller) = (worker(), worker().caller(site));
+    let is_done = |mut it: RefMut<Sanitizer>| it.read_quickly(caller, address, len, access);
+    if worker.watchers.is_profiling() || !worker.watchers.sanitizer().is_some_and(is_done) {
+        access_in_full(site, address, len, access);
+    }
+}
+
+#[inline(never)]
+extern "C" fn access_in_full(site: u32, address: u64, len: u64, access: Access) {
+    let worker = worker();
+    let (stack, stack_len) = worker.stack.get();
+    let is_local = (address as usize).wrapping_sub(stack) < stack_len;
+    if is_local && address.is_multiple_of(access.alignment()) {
+        return;
+    }
+    let caller = worker.caller(site);
+    if worker.watchers.sanitizer().is_some_and(|mut it| !it.access(caller, address, len, access)) {
+        fail(Failure::Sanitizer);
+    }
+    if let Some(mut profiler) = worker.watchers.profiler() {
+        profiler.access(caller, address, len, access);
+    }
+}
+
+/// The same for a store of up to 16 bytes that does not race with another of the same value.
+extern "C" fn store(site: u32, address: u64, len: u64, how: Access, low: u64, high: u64) {
+    let value = (u128::from(high) << 64 | u128::from(low)).to_le_bytes();
+    let repeats = (worker().watchers.sanitizer())
+        .is_some_and(|mut sanitizer| sanitizer.holds(site, address, &value[..len as usize]));
+    access_in_full(site, address, len, if repeats { how | Access::REPEATS } else { how });
+}
+
+extern "C" fn fence(site: u32, fence: Access) {
+    if let Some(mut sanitizer) = worker().watchers.sanitizer() {
+        sanitizer.fence(worker().caller(site), fence);
+    }
+}
+
+/// A row of the table that `__oxide_statics` takes.
+#[repr(C)]
+struct Static {
+    address: u64,
+    len: u64,
+    name: *const u8,
+    name_len: usize,
+}
+
+unsafe extern "C" fn statics(table: *const Static, len: usize) {
+    if !worker().knows_statics.replace(true)
+        && let Some(mut sanitizer) = worker().watchers.sanitizer()
+    {
+        // SAFETY: the compiler passes a table of that length, whose names are strings.
+        unsafe {
+            for row in std::slice::from_raw_parts(table, len) {
+                let name = String::from_utf8_lossy(bytes(row.name, row.name_len));
+                sanitizer.add_static(row.address, row.len, &name);
+            }
+        }
+    }
+}
+
+extern "C" fn step(site: u32) {
+    if worker().watchers.profiler().is_some_and(|mut it| it.step(worker().caller(site))) {
+        suspend(Stop::Wait(Wait::Ready(0)));
+    }
 }
 
 /// Nanoseconds, which also stand in for a GPU's cycles.

@@ -57,12 +57,22 @@ pub struct Launch<'a> {
     pub cores: Option<NonZeroUsize>,
     /// What the code's [`Entry`](crate::abi::Entry) takes.
     pub params: &'a [*mut c_void],
+    /// Those of them that may point to a buffer.
+    pub pointers: &'a [Pointer],
     /// With this the launch follows the hardware's rules, and without it the CPU runner's.
     pub gpu: Option<VirtualGpu<'a>>,
 }
 
 // SAFETY: the parameters are only read, and what kernels do with buffers is their own affair.
 unsafe impl Sync for Launch<'_> {}
+
+/// A parameter's value, for the sanitiser to name its buffer by.
+pub struct Pointer {
+    pub name: String,
+    pub address: u64,
+    /// The buffer's size, unless it is device memory, whose sizes are known.
+    pub host_bytes: Option<usize>,
+}
 
 /// What only the virtual GPU gives a launch.
 #[derive(Clone, Copy)]

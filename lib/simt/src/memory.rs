@@ -4,11 +4,13 @@
 //! GPU, the block's rank in its cluster over an offset.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use crate::abi::{BLOCK_WINDOW_BITS, SHARED_ADDRESS_BITS};
 use crate::failure::Violation;
 use crate::fiber::{self, Stack};
 use crate::pages::{GUARD_BYTES, LEAST_ALIGNMENT, PAGE_BYTES, PATTERN, Reservation};
+use crate::watchers::Watchers;
 use crate::{Fault, FaultKind, device_addresses};
 
 pub(crate) struct Memory {
@@ -21,6 +23,7 @@ pub(crate) struct Memory {
     is_virtual: bool,
     /// What [`Self::access`] runs on.
     stack: Cell<Option<Stack>>,
+    pub(crate) watchers: Watchers,
 }
 
 impl Memory {
@@ -35,7 +38,8 @@ impl Memory {
         let window = Reservation::aligned(reserved, 1 << SHARED_ADDRESS_BITS)?;
         (0..blocks).try_for_each(|at| window.open(offset(at) + guard..offset(at) + end))?;
         let start = end - len.next_multiple_of(LEAST_ALIGNMENT);
-        Ok(Self { window, blocks, start, len, is_virtual, stack: Cell::new(None) })
+        let (stack, watchers) = Default::default();
+        Ok(Self { window, blocks, start, len, is_virtual, stack, watchers })
     }
 
     /// Where a block's shared memory starts.
@@ -129,12 +133,21 @@ impl Memory {
         result.map_err(|address| Violation::invalid_address(address as u64))
     }
 
-    /// The C string at an address, cut to a length that suits a message.
-    pub(crate) fn read_text(&self, address: u64) -> Result<String, Violation> {
+    /// The C string at an address, cut to a length that suits a message. It may be in the
+    /// thread's `local` memory.
+    pub(crate) fn read_text(
+        &self,
+        address: u64,
+        local: &Range<usize>,
+    ) -> Result<String, Violation> {
         let mut text = Vec::new();
         for address in (address..).take(4096) {
             let mut byte = [0];
-            self.read(address, 1, &mut byte)?;
+            match local.contains(&(address as usize)) {
+                // SAFETY: all of a thread's `.local` memory is mapped.
+                true => byte = unsafe { *(address as *const [u8; 1]) },
+                false => self.read(address, 1, &mut byte)?,
+            }
             match byte {
                 [0] => break,
                 [byte] => text.push(byte),

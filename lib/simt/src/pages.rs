@@ -87,9 +87,11 @@ impl Pages {
     /// The bytes end as near to the upper guard as their alignment allows. If `len` is a multiple of
     /// a power of two up to 4096, so is their address.
     pub fn new(len: usize) -> Result<Self, Fault> {
-        let end = GUARD_BYTES + len.next_multiple_of(GUARD_BYTES);
-        let reservation = Reservation::new(end + GUARD_BYTES, ANONYMOUS)
-            .and_then(|reservation| reservation.open(GUARD_BYTES..end).map(|()| reservation))
+        // Addresses cost nothing, and an index that is far out must not land in a neighbour.
+        const GAP: usize = 16 << 20;
+        let end = GAP + len.next_multiple_of(GUARD_BYTES);
+        let reservation = Reservation::new(end + GAP, ANONYMOUS)
+            .and_then(|reservation| reservation.open(GAP..end).map(|()| reservation))
             .map_err(|_| refused(len))?;
         let start = reservation.addresses().start + end - len.next_multiple_of(LEAST_ALIGNMENT);
         Ok(Self { _reservation: reservation, start, len })

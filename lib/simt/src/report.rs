@@ -1,12 +1,13 @@
 //! Words a block's failure: the place first, then what happened, then the threads.
 
 use std::fmt::Write;
-use std::ops::Range;
 
 use crate::abi::{Check, Code, Operation, Site};
 use crate::block::Thread;
 use crate::failure::{Blame, Violation};
-use crate::hooks::{Failure, Wait, Worker};
+use crate::hooks::{Failure, Wait};
+use crate::pages::GUARD_BYTES;
+use crate::runner::Core;
 use crate::{Dim3, Fault, FaultKind, Launch, Location};
 
 /// The most ranges of threads that a line lists.
@@ -29,15 +30,14 @@ impl<'a> Scene<'a> {
         &self.code.sites[site as usize]
     }
 
-    /// `stack_guard` holds the addresses just below the thread's stack.
-    pub(crate) fn failure(
-        self,
-        failure: Failure,
-        worker: &Worker,
-        stack_guard: Range<usize>,
-        is_vectorised: bool,
-    ) -> Fault {
+    /// `stack_guard` is where the guard below the thread's stack starts.
+    pub(crate) fn failure(self, failure: Failure, core: &Core, stack_guard: usize) -> Fault {
+        let (worker, is_vectorised) = (&core.worker, core.vector_entry.is_some());
         let thread = self.in_thread(worker.thread().index);
+        let culprit = match is_vectorised {
+            true => format!("\n  in block {}", self.block()),
+            false => thread.clone(),
+        };
         let panic = |location, message: &str| {
             placed(FaultKind::Trap, location, format!("panicked: {message}{thread}"))
         };
@@ -47,8 +47,9 @@ impl<'a> Scene<'a> {
                 return panic(worker.take_panic_location(), &message);
             }
             Failure::Site { site, value } => match self.site(site) {
-                Site { location, name, operation: Operation::Trap } => {
-                    return panic(location.clone(), name);
+                Site { location, in_ptx, name, operation: Operation::Trap } => {
+                    let fault = panic(location.clone(), name);
+                    return Fault { location: in_ptx.clone().or(fault.location), ..fault };
                 }
                 Site { operation: Operation::Failed(check), .. } => {
                     (Some(site), failed_check(*check, value), thread)
@@ -57,28 +58,48 @@ impl<'a> Scene<'a> {
                     (Some(site), Violation::new(FaultKind::IllegalInstruction, name), thread)
                 }
             },
-            Failure::Signal { number, address } => {
+            Failure::Sanitizer => return Fault::unplaced(FaultKind::Sanitizer, String::new()),
+            Failure::Interrupted { instruction } => {
+                let reason =
+                    core.grid.interruption.get().map_or(String::new(), |it| it.to_string());
+                let violation = Violation::new(FaultKind::Interrupted, reason);
+                return self.error_at_instruction(instruction, violation, &culprit);
+            }
+            Failure::Signal { number, address, instruction } => {
                 let illegal = |what| Violation::new(FaultKind::IllegalInstruction, what);
                 let violation = match number {
                     libc::SIGFPE => illegal("an integer division by zero, or one that overflows"),
                     libc::SIGILL | libc::SIGTRAP => illegal("an illegal instruction"),
-                    _ if stack_guard.contains(&address) => Violation::new(
+                    _ if address.wrapping_sub(stack_guard) < GUARD_BYTES => Violation::new(
                         FaultKind::StackOverflow,
                         "stack overflow: a recursion is too deep, or locals are too large",
                     ),
                     _ => Violation::invalid_address(address as u64),
                 };
-                match is_vectorised {
-                    true => (None, violation, format!("\n  in block {}", self.block())),
-                    false => (worker.access_site(), violation, thread),
+                match worker.access_site().filter(|_| !is_vectorised) {
+                    Some(site) => (Some(site), violation, thread),
+                    None => return self.error_at_instruction(instruction, violation, &culprit),
                 }
             }
         };
         self.error(site, violation, &culprit)
     }
 
-    /// No thread of the block can go on. Lists where each one is.
-    pub(crate) fn deadlock(self, threads: &[Thread]) -> Fault {
+    fn error_at_instruction(self, address: usize, violation: Violation, culprits: &str) -> Fault {
+        let location = self.code.machine_code.iter().find_map(|code| code.locate(address));
+        let text = format!("error: {}{culprits}", violation.message);
+        // In PTX, that may be a line of the source, and says nothing of the instruction.
+        Fault { location: None, ..placed(violation.kind, location, text) }
+    }
+
+    /// A panic whose PTX has called `__assertfail` with its place and message.
+    pub(crate) fn panic_in_ptx(self, thread: u32, message: &str) -> Fault {
+        let thread = self.in_thread(self.launch.block.index_of(thread.into()));
+        Fault::unplaced(FaultKind::Assert, format!("{message}{thread}"))
+    }
+
+    /// The threads that wait, by where they do.
+    fn waiting(self, threads: &[Thread]) -> Vec<(Meeting, Vec<u32>)> {
         let mut groups: Vec<(Meeting, Vec<u32>)> = Vec::new();
         for thread in threads {
             let key = match thread.wait {
@@ -99,9 +120,13 @@ impl<'a> Scene<'a> {
             Operation::Barrier { .. } => 1,
             _ => 0,
         });
+        groups
+    }
 
-        let mut text = format!("\n  in block {}", self.block());
-        for ((site, mask), numbers) in &groups {
+    /// A line for each of those places, and one for the threads from `unstarted` on.
+    pub(crate) fn whereabouts(self, threads: &[Thread], unstarted: Option<u32>) -> String {
+        let mut text = String::new();
+        for ((site, mask), numbers) in &self.waiting(threads) {
             let Site { location, name, .. } = self.site(*site);
             let mask = mask.map_or(String::new(), |mask| format!(" with mask {mask:#010x}"));
             let location =
@@ -112,13 +137,23 @@ impl<'a> Scene<'a> {
                 self.threads(numbers)
             );
         }
+        let rest = Vec::from_iter(unstarted.unwrap_or(u32::MAX)..self.launch.block.volume() as u32);
+        if !rest.is_empty() {
+            let _ = write!(text, "\n  not yet started: {}", self.threads(&rest));
+        }
+        text
+    }
+
+    /// No thread of the block can go on. Lists where each one is.
+    pub(crate) fn deadlock(self, threads: &[Thread]) -> Fault {
+        let mut text = format!("\n  in block {}{}", self.block(), self.whereabouts(threads, None));
         let is_gone =
             |number: &u32| threads.binary_search_by_key(number, |thread| thread.number).is_err();
         let returned: Vec<_> = (0..self.launch.block.volume() as u32).filter(is_gone).collect();
         if !returned.is_empty() {
             let _ = write!(text, "\n  already returned: {}", self.threads(&returned));
         }
-        let first = groups.first().map(|&(meeting, _)| meeting);
+        let first = self.waiting(threads).first().map(|&(meeting, _)| meeting);
         let message = first.map_or("deadlock".into(), |meeting| self.why_stuck(meeting));
         self.error(first.map(|(site, _)| site), Violation::new(FaultKind::Deadlock, message), &text)
     }
@@ -151,11 +186,13 @@ impl<'a> Scene<'a> {
     }
 
     fn error(self, site: Option<u32>, violation: Violation, culprits: &str) -> Fault {
-        let location = site.and_then(|site| self.site(site).location.clone());
-        placed(violation.kind, location, format!("error: {}{culprits}", violation.message))
+        let site = site.map(|site| self.site(site));
+        let text = format!("error: {}{culprits}", violation.message);
+        let fault = placed(violation.kind, site.and_then(|site| site.location.clone()), text);
+        Fault { location: site.and_then(|site| site.in_ptx.clone()).or(fault.location), ..fault }
     }
 
-    fn block(self) -> Dim3 {
+    pub(crate) fn block(self) -> Dim3 {
         self.launch.block_index(self.cluster, self.rank)
     }
 

@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use crate::Fault;
 use crate::abi::{Entry, MULTIPROCESSORS};
 use crate::block::Activity;
 use crate::cluster::Cluster;
@@ -15,6 +14,8 @@ use crate::fiber::Stack;
 use crate::grid::Grid;
 use crate::hooks::Worker;
 use crate::signals::SignalStack;
+use crate::watchers::Watchers;
+use crate::{Fault, FaultKind};
 
 /// Twice the most local memory that a GPU gives a thread.
 const THREAD_STACK_BYTES: usize = 1 << 20;
@@ -60,6 +61,8 @@ pub(crate) struct Runner<'g> {
     resident: Vec<Cluster>,
     /// Those that are done. The next one starts in the last of them.
     spare: Vec<Cluster>,
+    /// How many have been made.
+    rooms: usize,
     /// How many clusters to have resident.
     wanted: usize,
     stall: Stall,
@@ -86,11 +89,11 @@ fn lasted(since: &mut Option<Instant>) -> Duration {
 }
 
 impl<'g> Runner<'g> {
-    pub(crate) fn new(grid: &'g Grid<'g>) -> Result<Self, Fault> {
+    pub(crate) fn new(grid: &'g Grid<'g>, watchers: Watchers) -> Result<Self, Fault> {
         let _signal_stack = SignalStack::install()?;
         let core = Core {
             grid,
-            worker: Worker::install(grid.registers, &grid.code.sites),
+            worker: Worker::install(grid.registers, grid.code, watchers),
             vector_entry: None,
             spare_stacks: Vec::new(),
         };
@@ -100,6 +103,7 @@ impl<'g> Runner<'g> {
             batch: 0..0,
             resident: Vec::new(),
             spare: Vec::new(),
+            rooms: 0,
             wanted: if grid.launch.is_cooperative() { share } else { 1 },
             stall: Stall::default(),
             is_hopeful: false,
@@ -145,7 +149,8 @@ impl<'g> Runner<'g> {
 
     fn start(&mut self, number: u64) -> Result<(), Fault> {
         if self.spare.is_empty() {
-            self.spare.push(Cluster::new(self.core.grid)?);
+            self.spare.push(Cluster::new(&self.core, self.rooms)?);
+            self.rooms += 1;
         }
         let cluster = self.spare.last_mut().expect("there is one");
         self.core.vector_entry = self.core.grid.code.vector_entry;
@@ -153,6 +158,7 @@ impl<'g> Runner<'g> {
             // A GPU's memory is lost after a fault, so a second run, which finds the thread, does no harm.
             if self.core.grid.launch.gpu.is_some()
                 && fault.location.is_none()
+                && fault.kind != FaultKind::Interrupted
                 && self.core.vector_entry.take().is_some()
             {
                 cluster.start(number, &mut self.core)?;

@@ -5,11 +5,12 @@
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 use std::{mem, ptr};
 
 use crate::Fault;
 use crate::hooks::{self, Failure};
+use crate::interrupt::STOP_SIGNAL;
 use crate::pages::Pages;
 
 const SIGNALS: [c_int; 5] =
@@ -31,24 +32,59 @@ pub fn rescue_crashes(rescuer: fn(c_int) -> !) {
 }
 
 pub(crate) fn install_handlers() {
-    PREVIOUS.get_or_init(|| {
-        // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` calls for.
-        SIGNALS.map(|signal| unsafe {
-            let (mut action, mut previous): (libc::sigaction, libc::sigaction) = mem::zeroed();
-            action.sa_sigaction = on_signal as Handler as usize;
-            // The signal is not blocked, since no return from the handler would unblock it.
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
-            libc::sigaction(signal, &action, &mut previous);
-            previous
-        })
-    });
+    PREVIOUS.get_or_init(|| SIGNALS.map(|signal| install(signal, on_signal)));
+}
+
+/// Returns the action that was there before.
+fn install(signal: c_int, handler: Handler) -> libc::sigaction {
+    // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` calls for.
+    unsafe {
+        let (mut action, mut previous): (libc::sigaction, libc::sigaction) = mem::zeroed();
+        action.sa_sigaction = handler as usize;
+        // The signal is not blocked, since no return from the handler would unblock it.
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER | libc::SA_RESTART;
+        libc::sigaction(signal, &action, &mut previous);
+        previous
+    }
+}
+
+/// Ends the thread that a worker is running, if the signal finds it in the kernel's own code.
+///
+/// # Safety
+/// The worker's operating-system thread has not ended.
+pub(crate) unsafe fn interrupt(worker: libc::pthread_t) {
+    unsafe extern "C" fn on_stop(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
+        // SAFETY: the system passes a valid context.
+        let instruction = unsafe { instruction_in(context) };
+        if hooks::is_running(instruction) {
+            hooks::fail(Failure::Interrupted { instruction });
+        }
+    }
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| _ = install(STOP_SIGNAL, on_stop));
+    // SAFETY: by this function's contract.
+    unsafe { libc::pthread_kill(worker, STOP_SIGNAL) };
+}
+
+/// The address of the instruction that a signal has stopped.
+///
+/// # Safety
+/// `context` is what the system passed to the handler.
+unsafe fn instruction_in(context: *mut c_void) -> usize {
+    // SAFETY: by this function's contract.
+    let machine = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext };
+    #[cfg(target_arch = "x86_64")]
+    return machine.gregs[libc::REG_RIP as usize] as usize;
+    #[cfg(not(target_arch = "x86_64"))]
+    return machine.pc as usize;
 }
 
 unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the system passes a valid `info`, and the previous handler is called as it was installed.
     unsafe {
         if hooks::in_kernel() {
-            hooks::fail(Failure::Signal { number, address: (*info).si_addr() as usize });
+            let (address, instruction) = ((*info).si_addr() as usize, instruction_in(context));
+            hooks::fail(Failure::Signal { number, address, instruction });
         }
         if let Some(rescuer) = RESCUER.take() {
             rescuer(number);

@@ -5,6 +5,7 @@ use crate::abi::{Operation, Reduction, WarpOperation};
 use crate::block::Thread;
 use crate::hooks::{Request, Wait};
 use crate::report::Scene;
+use crate::watchers::Watchers;
 
 pub(crate) const WARP_SIZE: u32 = 32;
 const LANES: usize = WARP_SIZE as usize;
@@ -21,7 +22,11 @@ fn waiting(lanes: &[Thread], test: impl Fn(Request) -> bool) -> u32 {
 }
 
 /// Completes each operation of one warp that all its lanes have reached.
-pub(crate) fn release(lanes: &mut [Thread], scene: Scene) -> Result<(), Fault> {
+pub(crate) fn release(
+    lanes: &mut [Thread],
+    scene: Scene,
+    watchers: &Watchers,
+) -> Result<(), Fault> {
     let mut unseen = u32::MAX;
     let mut first_active_mask = None;
     for at in 0..lanes.len() {
@@ -44,6 +49,11 @@ pub(crate) fn release(lanes: &mut [Thread], scene: Scene) -> Result<(), Fault> {
             // As on a GPU, a warp does not wait for the lanes that have returned.
             if present == lanes.iter().fold(0, |all, lane| all | bit(lane)) & mask {
                 complete(operation, lanes, present, scene.launch.gpu.is_some());
+                if operation == WarpOperation::Barrier
+                    && let Some(mut sanitizer) = watchers.sanitizer()
+                {
+                    sanitizer.warp_barrier(scene.rank, lanes[at].number, mask);
+                }
             }
         }
     }
@@ -72,7 +82,7 @@ fn complete(operation: WarpOperation, threads: &mut [Thread], mask: u32, is_virt
             .fold(0, |mask, lane| mask | 1 << lane)
     };
     let common = match operation {
-        WarpOperation::Ballot => lanes_where(&|vote| vote != 0),
+        WarpOperation::Ballot | WarpOperation::Barrier => lanes_where(&|vote| vote != 0),
         WarpOperation::Reduce(reduction) => {
             let values = inputs.iter().flatten().map(|&value| value as u32);
             values.reduce(|a, b| reduce(reduction, a, b)).unwrap_or(0)

@@ -5,6 +5,7 @@
 
 mod api;
 mod device;
+mod profile;
 
 #[doc(hidden)]
 pub use api::{

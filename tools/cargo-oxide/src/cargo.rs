@@ -9,6 +9,7 @@ use std::{env, fs};
 use oxide_cli::{Error, Result, write_stderr};
 use oxide_compiler::{Frontend, compile_program};
 use oxide_frontend::program::{self, Invocation};
+use oxide_simt::settings::{PROFILE, TIMEOUT};
 use serde_json::Value;
 
 use crate::flags::{BuildFlags, DEVICE, Device, PTX_VARIABLES, Settings};
@@ -23,7 +24,20 @@ pub(crate) fn program() -> OsString {
 /// Hands over to a command of cargo's that builds programs and starts them.
 pub(crate) fn start(subcommand: &str, flags: &BuildFlags, arguments: &[OsString]) -> Result {
     let mut cargo = cargo(subcommand, &flags.settings)?;
-    let device = if runner::choose(&flags.device)? == Device::Cuda { "cuda" } else { "virtual" };
+    match &flags.profile_kernels {
+        Some(Some(file)) => {
+            oxide_cli::write_output(file, "")?;
+            // Cargo starts a test in its package's folder.
+            cargo.env(PROFILE, if file == "-" { file.clone() } else { std::path::absolute(file)? });
+        }
+        Some(None) => _ = cargo.env(PROFILE, "1"),
+        None => {}
+    }
+    cargo.envs(flags.timeout.map(|limit| (TIMEOUT, limit.as_secs_f64().to_string())));
+    let is_watched =
+        flags.settings.sanitize || flags.profile_kernels.is_some() || flags.timeout.is_some();
+    let device =
+        if runner::choose(&flags.device, is_watched)? == Device::Cuda { "cuda" } else { "virtual" };
     // A runner for this very target goes before the one for any, which a new package has.
     let runner = serde_json::to_string(&(env::current_exe()?, "exec"))?;
     cargo.arg(format!("--config=target.{}.runner={runner}", env!("TARGET")));
@@ -84,8 +98,9 @@ fn compile_library(artifact: &Value, package: &Path, settings: &Settings) -> Res
 
 /// A library's PTX, which is kept until cargo compiles the library again, or what else it came from changes.
 fn ptx_of(library: &Invocation, settings: &Settings) -> Result<String> {
-    let (options, arch) = (settings.ptx_options(), settings.arch.map(|it| it.to_string()));
-    let key = (settings.frontend() as u8, arch, options.contract, PTX_VARIABLES.map(env::var_os));
+    let (options, arch) = (settings.ptx_options(library), settings.arch.map(|it| it.to_string()));
+    let key =
+        (settings.frontend() as u8, arch, format!("{options:?}"), PTX_VARIABLES.map(env::var_os));
     let kept = library.side_folder().join(oxide_frontend::keyed("ptx", key));
     let time = |file: &PathBuf| file.metadata().and_then(|it| it.modified()).ok();
     if let Ok(Ok((ptx, inputs))) =

@@ -3,16 +3,20 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use oxide_compiler::{Arch, Frontend, PtxOptions};
+use oxide_compiler::{Arch, Frontend, Panic, PtxOptions};
+use oxide_frontend::program::Invocation;
+use oxide_simt::settings::SANITIZE;
 
 const EXAMPLES: &str = "\
 Examples:
   cargo oxide new saxpy && cd saxpy
   cargo oxide run --release -- ARGUMENTS
   cargo oxide test --device=virtual --workspace
+  cargo oxide test --sanitize
   cargo oxide build --arch=sm_75 --example demo";
 
 const CARGO_FLAGS: &str =
@@ -55,6 +59,18 @@ pub(crate) enum Action {
     Exec(DeviceFlags),
 }
 
+impl Action {
+    /// A profile and a time limit name lines of the source, which the PTX must then have.
+    pub(crate) fn with_lines(mut self) -> Self {
+        if let Self::Build(flags) | Self::Run(flags) | Self::Test(flags) | Self::Bench(flags) =
+            &mut self
+        {
+            flags.settings.lineinfo |= flags.profile_kernels.is_some() || flags.timeout.is_some();
+        }
+        self
+    }
+}
+
 #[derive(Args)]
 #[command(after_help = CARGO_FLAGS)]
 pub(crate) struct BuildFlags {
@@ -62,6 +78,12 @@ pub(crate) struct BuildFlags {
     pub(crate) device: DeviceFlags,
     #[command(flatten)]
     pub(crate) settings: Settings,
+    /// Count each line's instructions and memory traffic: on stderr, or as JSON lines in FILE
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    pub(crate) profile_kernels: Option<Option<PathBuf>>,
+    /// Stop a launch that runs for longer, and say where its threads are
+    #[arg(long, value_name = "SECONDS", value_parser = oxide_simt::settings::parse_seconds)]
+    pub(crate) timeout: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -83,11 +105,13 @@ pub(crate) const DEVICE: &str = "OXIDE_DEVICE";
 const FRONTEND: &str = "OXIDE_FRONTEND";
 const ARCH: &str = "OXIDE_ARCH";
 const NO_FMA: &str = "OXIDE_NO_FMA";
+const PANIC: &str = "OXIDE_PANIC";
+const LINEINFO: &str = "OXIDE_LINEINFO";
 pub(crate) const ALLOW_UNSTABLE: &str = "OXIDE_ALLOW_UNSTABLE";
 
 /// The variables that change a program's PTX.
-pub(crate) const PTX_VARIABLES: [&str; 5] =
-    [FRONTEND, ARCH, NO_FMA, "OXIDE_LIBDEVICE", "OXIDE_LLVM"];
+pub(crate) const PTX_VARIABLES: [&str; 8] =
+    [FRONTEND, ARCH, NO_FMA, PANIC, LINEINFO, SANITIZE, "OXIDE_LIBDEVICE", "OXIDE_LLVM"];
 
 // How to compile. Not a doc comment, which clap would take for the description of each command.
 #[derive(Parser)]
@@ -101,6 +125,15 @@ pub(crate) struct Settings {
     /// Never fuse a multiply and an add, so that floats round as they do on the host
     #[arg(long, env = NO_FMA, value_parser = FalseyValueParser::new())]
     no_fma: bool,
+    /// What a kernel's panic does [default: message, but trap with --release]
+    #[arg(long, value_enum, env = PANIC)]
+    panic: Option<Panic>,
+    /// Put each instruction's file and line in the PTX
+    #[arg(long, env = LINEINFO, value_parser = FalseyValueParser::new())]
+    pub(crate) lineinfo: bool,
+    /// Report races, uninitialised reads, and accesses that are out of bounds or misaligned
+    #[arg(long, env = SANITIZE, value_parser = FalseyValueParser::new())]
+    pub(crate) sanitize: bool,
     /// Allow #![feature] on stable Rust
     #[arg(long, env = ALLOW_UNSTABLE, value_parser = FalseyValueParser::new())]
     pub(crate) allow_unstable: bool,
@@ -115,9 +148,13 @@ impl Settings {
         }
     }
 
-    pub(crate) fn ptx_options(&self) -> PtxOptions {
+    pub(crate) fn ptx_options(&self, invocation: &Invocation) -> PtxOptions {
         let mut options = PtxOptions::default();
         options.contract = !self.no_fma;
+        options.sanitize = self.sanitize;
+        options.lineinfo = self.lineinfo || self.sanitize;
+        let by_default = self.sanitize || invocation.is_for_debugging();
+        options.panic_messages = self.panic.map_or(by_default, |panic| panic == Panic::Message);
         options
     }
 
@@ -130,6 +167,10 @@ impl Settings {
         };
         cargo.envs(self.arch.map(|arch| (ARCH, arch.to_string())));
         cargo.envs(self.no_fma.then_some((NO_FMA, "1")));
+        let panic = self.panic.and_then(|panic| panic.to_possible_value());
+        cargo.envs(panic.as_ref().map(|panic| (PANIC, panic.get_name())));
+        cargo.envs(self.lineinfo.then_some((LINEINFO, "1")));
+        cargo.envs(self.sanitize.then_some((SANITIZE, "1")));
         cargo.envs(self.allow_unstable.then_some((ALLOW_UNSTABLE, "1")));
     }
 }
@@ -151,8 +192,9 @@ pub(crate) fn partition(words: Vec<OsString>) -> (Vec<OsString>, Vec<OsString>) 
         if text == "--" || action.get_name() == "exec" {
             others.extend([word].into_iter().chain(words.by_ref()));
         } else if flag.is_some() || text == "-h" {
-            let awaits_value =
-                flag.is_some_and(|it| it.get_action().takes_values()) && !text.contains('=');
+            let awaits_value = flag
+                .is_some_and(|it| it.get_action().takes_values() && !it.is_require_equals_set())
+                && !text.contains('=');
             own.extend([word].into_iter().chain(awaits_value.then(|| words.next()).flatten()));
         } else {
             others.push(word);

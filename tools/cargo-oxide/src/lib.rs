@@ -26,7 +26,7 @@ pub fn main() -> ExitCode {
         _ => {}
     }
     let (own, others) = flags::partition(words);
-    oxide_cli::main_with("cargo-oxide", own, |Flags { action }| match action {
+    oxide_cli::main_with("cargo-oxide", own, |Flags { action }| match action.with_lines() {
         Action::New { lib, quiet, path } => new::package(&path, lib, quiet),
         Action::Build(flags) => cargo::build(&flags, &others),
         Action::Run(flags) => cargo::start("run", &flags, &others),

@@ -7,16 +7,21 @@ use std::process::Command;
 use std::{env, io};
 
 use oxide_cli::{Error, Result, write_stderr};
+use oxide_simt::Settings;
 
 use crate::embed;
 use crate::flags::{Device, DeviceFlags};
 
-/// The device that was asked for, or else the best that there is.
-pub(crate) fn choose(flags: &DeviceFlags) -> Result<Device> {
+/// The device that was asked for, or else the best that there is. Only the virtual one can watch kernels.
+pub(crate) fn choose(flags: &DeviceFlags, is_watched: bool) -> Result<Device> {
     // SAFETY: CUDA has no flags to get wrong.
     let find_gpu = || unsafe { oxide_host::init(0) };
     match flags.device {
         Some(Device::Virtual) => Ok(Device::Virtual),
+        None if is_watched => Ok(Device::Virtual),
+        Some(Device::Cuda) if is_watched => {
+            Err(Error::usage("--sanitize, --profile-kernels and --timeout need --device=virtual"))
+        }
         Some(Device::Cuda) => Ok(find_gpu().map(|()| Device::Cuda)?),
         None if find_gpu().is_ok() => Ok(Device::Cuda),
         None => {
@@ -33,7 +38,8 @@ pub(crate) fn exec(flags: &DeviceFlags, words: &[OsString]) -> Result {
         embed::leave_ptx_of(Path::new(program), Path::new(&package));
     }
     let mut command = Command::new(program);
-    if flags.device != Some(Device::Cuda) && choose(flags)? == Device::Virtual {
+    let is_watched = Settings::get().sanitize || Settings::get().profile.is_some();
+    if flags.device != Some(Device::Cuda) && choose(flags, is_watched)? == Device::Virtual {
         oxide_virtual::stand_in_for_driver(&mut command)?;
     }
     hand_over(command.args(arguments))

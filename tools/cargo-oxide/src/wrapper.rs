@@ -54,8 +54,12 @@ pub(crate) fn main(words: Vec<OsString>) -> ExitCode {
 }
 
 fn link_with_kernels(invocation: &Invocation, settings: &Settings, host: &mut Command) -> Result {
-    let compiled =
-        compile_program(invocation, settings.frontend(), settings.arch, &settings.ptx_options());
+    let compiled = compile_program(
+        invocation,
+        settings.frontend(),
+        settings.arch,
+        &settings.ptx_options(invocation),
+    );
     // An error that both sides have is better shown by the host's rustc, in the form that cargo asked for.
     let mut compiled = compiled.or_else(|error| {
         cargo::run(host)?;

@@ -71,6 +71,7 @@ pub fn main() -> ExitCode {
             }
             compilation.finish_gpu_pipeline(&options, None)?;
         } else {
+            compilation.lineinfo = options.lineinfo;
             compilation.run(&pipeline)?;
         }
         let start = Instant::now();

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use oxide_compiler::{InputOptions, PtxFlags};
 use oxide_opt::WatchFlags;
@@ -23,7 +24,7 @@ Examples:
   oxide-run blur.rs --kernel blur --grid 64,64 --block 16,16 --arg @in.npy --arg 'f32[1024x1024]' \\
       --save out=out.npy --quiet --device=cuda --time
 
-Exit codes: 0 success, 1 bad input, 2 bad usage, 101 a kernel panicked.";
+Exit codes: 0 success, 1 bad input, 2 bad usage, 101 a kernel panicked or the sanitiser reported.";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Device {
@@ -72,7 +73,7 @@ pub(crate) struct Flags {
     /// Do not print the buffers
     #[arg(short, long)]
     pub quiet: bool,
-    /// Where to launch the kernel [default: virtual for a .ptx file, and otherwise cpu]
+    /// Where to launch the kernel [default: virtual for a .ptx file or a profile, and otherwise cpu]
     #[arg(long, value_enum, requires = "kernel")]
     pub device: Option<Device>,
     /// On a GPU, the stack of each thread [default: 16384 if the kernel may recurse]
@@ -81,6 +82,15 @@ pub(crate) struct Flags {
     /// Print on stderr how long the kernel ran, without compiling and copying
     #[arg(long)]
     pub time: bool,
+    /// Report races, uninitialised reads, and accesses that are out of bounds or misaligned
+    #[arg(long)]
+    pub sanitize: bool,
+    /// Count each line's instructions and memory traffic: on stderr, or as JSON lines in FILE
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    pub profile: Option<Option<PathBuf>>,
+    /// Stop a launch that runs for longer, and say where its threads are
+    #[arg(long, value_name = "SECONDS", value_parser = oxide_runtime::settings::parse_seconds)]
+    pub timeout: Option<Duration>,
     /// On the CPU, use this many cores [default: all]
     #[arg(long, value_name = "N")]
     pub cores: Option<NonZeroUsize>,

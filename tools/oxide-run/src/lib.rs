@@ -1,6 +1,7 @@
 //! Runs a program or launches a kernel, on the CPU or a GPU.
 
 mod flags;
+mod watching;
 
 use std::fmt::Write;
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
+    watching::configure(&mut flags)?;
     let mut launch = Launch::new(flags.grid, flags.block)
         .and_then(|it| it.with_shared_bytes(flags.shared_bytes))
         .map_err(classify)?;
@@ -112,6 +114,7 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
 
     // Freeing a large module takes time that the end of the process does not.
     let mut compilation = std::mem::ManuallyDrop::new(Compilation::new(&mut input, &mut watcher));
+    compilation.lineinfo = flags.ptx.options().lineinfo;
     let has_passes = !flags.passes.is_empty();
     if has_passes {
         compilation.run(&pipeline)?;
@@ -120,6 +123,7 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
         (Some(symbol), Some(gpu)) => {
             if !has_passes {
                 let mut options = flags.ptx.options();
+                options.lineinfo |= gpu.is_virtual();
                 options.arch = compilation.architecture_on(&gpu)?;
                 compilation.lower()?;
                 compilation.finish_gpu_pipeline(&options, Some(&symbol))?;

@@ -39,6 +39,10 @@ enum Expected {
     Failure(i32, String),
     /// A trap in PTX, which knows no line of the source.
     Trap,
+    /// The sanitiser's report, which holds all of these.
+    Report(Vec<String>),
+    /// A line of JSON that holds all of these.
+    Counts(Vec<String>),
 }
 
 fn routes(file: &str, text: &str) -> Vec<Route> {
@@ -51,6 +55,15 @@ fn routes(file: &str, text: &str) -> Vec<Route> {
     let expected = match (header("ERROR-LINE:").first(), header("EXPECT-TRAP:").first()) {
         (Some(&line), _) => Expected::Failure(1, line.to_owned()),
         (_, Some(&line)) => Expected::Failure(101, line.to_owned()),
+        _ if let [kind] = header("EXPECT-REPORT:")[..] => {
+            let marked = (1..).zip(text.lines()).filter(|(_, line)| line.ends_with("// HERE"));
+            let lines = marked.map(|(number, _)| format!("{file}:{number}:"));
+            Expected::Report(lines.chain([format!("error: {kind}")]).collect())
+        }
+        _ if let counts @ [_, ..] = &header("EXPECT-COUNT:")[..] => {
+            let pairs = counts.iter().map(|pair| format!("\"{}", pair.replace(' ', "\":")));
+            Expected::Counts(pairs.collect())
+        }
         _ if header("EXPECT:").is_empty() => Expected::Success,
         _ => Expected::Output(header("EXPECT:").join("\n")),
     };
@@ -85,6 +98,20 @@ fn rust_routes(frontend: &str, launch: &str, import: &str, expected: &Arc<Expect
         if frontend == "mir" { route.requiring("mir-frontend") } else { route }
     };
     let input = format!("\"$FILE\" --frontend={frontend}");
+    let run = |name: &str, flags: &str| {
+        route(name, &[&format!("oxide-run {input} {launch} {flags}")]).expecting(expected)
+    };
+    let sanitized = || {
+        [
+            run("sanitize", "--sanitize"),
+            run("sanitize-virtual", "--sanitize --device=virtual --no-fma"),
+        ]
+    };
+    match **expected {
+        Expected::Report(_) => return sanitized().into(),
+        Expected::Counts(_) => return vec![run("profile", "--quiet --profile=-")],
+        _ => {}
+    }
     let must_hold = match **expected {
         Expected::Failure(..) => r"grep -Eq 'trap;|__assertfail' kernel.ptx",
         _ => r"grep -q '\.entry' kernel.ptx",
@@ -106,12 +133,14 @@ fn rust_routes(frontend: &str, launch: &str, import: &str, expected: &Arc<Expect
             _ => expected.clone(),
         };
         routes.extend([
-            route("run", &[&format!("oxide-run {input} {launch}")]).expecting(expected),
+            run("run", ""),
             route("virtual", &[&format!("oxide-run {input} {launch} --device=virtual --no-fma")])
                 .expecting(&of_ptx),
             route("staged", &[&import, &lower, &format!("oxide-run low.mir {launch}")])
                 .expecting(expected),
         ]);
+        // The sanitiser has a panic in PTX name its line.
+        routes.extend(sanitized());
     }
     routes
 }
@@ -191,6 +220,24 @@ impl Expected {
         match self {
             Self::Success => finished.expect_exit(0).map(drop),
             Self::Trap => finished.expect_exit(101).map(drop),
+            Self::Report(parts) => {
+                let finished = finished.expect_exit(101)?;
+                match parts.iter().find(|part| !finished.stderr.contains(*part)) {
+                    Some(part) => Err(format!("{finished}the report should say `{part}`").into()),
+                    None => Ok(()),
+                }
+            }
+            Self::Counts(pairs) => {
+                let finished = finished.expect_exit(0)?;
+                // The counts by line are in the last list.
+                let (before, rest) = finished.stdout.split_once("\"lines\":").unwrap_or_default();
+                let totals = format!("{before}{}", rest.rsplit(']').next().unwrap_or_default());
+                match pairs.iter().find(|pair| !totals.split([',', '{', '}']).any(|it| it == *pair))
+                {
+                    Some(pair) => Err(format!("{finished}the profile should have `{pair}`").into()),
+                    None => Ok(()),
+                }
+            }
             Self::Output(wanted) => {
                 let Finished { stdout, label, .. } = finished.expect_exit(0)?;
                 let lines = |text: &str| format!("{}\n", text.trim());

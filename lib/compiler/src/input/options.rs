@@ -34,6 +34,9 @@ pub struct InputOptions {
     /// The edition of a single file [default: 2024]
     #[cfg_attr(feature = "clap", arg(long, value_name = "YEAR"))]
     pub edition: Option<String>,
+    /// Turn on overflow checks and debug_assert!, as cargo's dev profile does
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub debug_assertions: bool,
     /// Turn on these features
     #[cfg_attr(feature = "clap", arg(long, value_name = "A,B"))]
     pub features: Vec<String>,
@@ -65,6 +68,7 @@ impl InputOptions {
         let mut options = oxide_frontend::Options::default();
         options.cfg = self.cfg.clone();
         options.edition = self.edition.clone();
+        options.debug_assertions = self.debug_assertions;
         options.features = self.features.clone();
         options.all_features = self.all_features;
         options.no_default_features = self.no_default_features;

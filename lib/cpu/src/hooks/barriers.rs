@@ -9,7 +9,9 @@ use oxide_simt::abi::Operation;
 pub(super) fn meaning(name: &[&str]) -> Option<Meaning> {
     Some(match *name {
         ["barrier", "cta", ref form @ ..] => barrier(form)?,
-        ["barrier", "cluster", "arrive", ..] => request("arrival", Operation::ClusterArrive),
+        ["barrier", "cluster", "arrive", ref form @ ..] => {
+            request("arrival", Operation::ClusterArrive { is_relaxed: form.contains(&"relaxed") })
+        }
         ["barrier", "cluster", "wait", ..] => request("barrier", Operation::ClusterWait),
         ["exit"] => request("exit", Operation::Exit),
         ["membar", "cta"] => fence("acq_rel"),
@@ -72,7 +74,10 @@ fn barrier(form: &[&str]) -> Option<Meaning> {
             Some(Reduction::All) => values([rt.compare_constant("eq", votes, 0)]),
         }
     });
-    let operation =
-        Operation::Barrier { aligned: form.contains(&"aligned"), waits: form[0] != "arrive" };
+    let operation = Operation::Barrier {
+        aligned: form.contains(&"aligned"),
+        waits: form[0] != "arrive",
+        is_counted,
+    };
     Some(meaning.at_site("barrier", operation))
 }

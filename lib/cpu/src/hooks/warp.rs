@@ -11,7 +11,7 @@ use oxide_simt::abi::{Operation, Reduction, WarpOperation};
 pub(super) fn meaning(name: &str, parts: &[&str]) -> Option<Meaning> {
     let (meaning, operation) = match *parts {
         ["bar", "warp", "sync"] => {
-            (Meaning::plain(|rt, call| present(rt, call).and(values([]))), WarpOperation::Ballot)
+            (Meaning::plain(|rt, call| present(rt, call).and(values([]))), WarpOperation::Barrier)
         }
         ["activemask"] => (Meaning::plain(active_mask), WarpOperation::ActiveMask),
         ["elect", "sync"] => (Meaning::plain(elect), WarpOperation::Ballot),

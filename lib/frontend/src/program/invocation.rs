@@ -113,6 +113,14 @@ impl Invocation {
         self.last("--crate-name").unwrap_or_default()
     }
 
+    /// Whether it is unoptimised or has debug assertions, as in cargo's `dev` and `test` profiles.
+    pub fn is_for_debugging(&self) -> bool {
+        self.codegen("opt-level").is_none_or(|level| level == "0")
+            || self
+                .codegen("debug-assertions")
+                .is_some_and(|it| ["on", "yes", "y", "true"].contains(&it))
+    }
+
     /// Whether it builds a library that other crates can use.
     pub fn is_library(&self) -> bool {
         self.builds(&["lib", "rlib", "dylib"])

@@ -4,13 +4,15 @@
 //! contracted, and math comes from the system's library, as in native Rust.
 
 mod jit;
+mod lines;
 
 use oxide_dialects::nvvm;
 use oxide_ir::{Diagnostic, Loc};
 use oxide_passes::llvm_ir::copy_module;
 use oxide_passes::{Observer, Pass, Preserved, quoted};
 use oxide_runtime::{Kernel, Signature};
-use oxide_simt::abi::{Code, Entry};
+use oxide_simt::Settings;
+use oxide_simt::abi::{Code, Entry, MachineCode};
 
 use crate::passes::to_llvm;
 use crate::target::{Machine, Output};
@@ -18,13 +20,15 @@ use crate::{Module, Result, run_passes, signature};
 
 type Fallible<T> = std::result::Result<T, Diagnostic>;
 
-/// Takes a kernel from source to calls of the scheduler.
+/// Gives the device calls of a kernel from source their meaning.
 const FROM_SOURCE: &str = "expand-device-calls,mark-convergent,defer-read-only,expand-bfloat{fma},\
-    fill-shared-tables,verify-device-code,cpu-raise-inline-ptx,cpu-inline-wrappers,\
-    llvm-opt{arch=host pipeline=always-inline,globaldce},\
-    cpu-isolate,cpu-lower-to-hooks,cpu-widen-shared,cpu-relocate-shared";
-/// The same for one from PTX, to which the virtual GPU has given its own shared addresses.
-const FROM_PTX: &str = "cpu-raise-inline-ptx,cpu-isolate,cpu-lower-to-hooks";
+    fill-shared-tables,verify-device-code,cpu-raise-inline-ptx";
+const INLINE_WRAPPERS: &str =
+    "cpu-inline-wrappers,llvm-opt{arch=host pipeline=always-inline,globaldce}";
+/// In its place: puts a thread's own values in registers, and settles each atomic's ordering and
+/// scope. None of these passes adds, merges or moves an access to any other memory.
+const BEFORE_SANITIZER: &str = "cpu-inline-wrappers{only},llvm-opt{arch=host pipeline=always-inline,\
+    function(sroa),cgscc(inline,function(sroa,sccp,adce)),globaldce}";
 const OPTIMISE: &str = "llvm-opt{arch=host pipeline=default<O2>},prove-read-only";
 
 /// LLVM's passes that inline the kernel into its loop, and hoist what all its threads share.
@@ -61,15 +65,31 @@ pub fn compile_lowered(
     observer: &mut dyn Observer,
 ) -> Fallible<Kernel> {
     signature::check(module, &signature)?;
-    let code = generate(module, &signature.name, FROM_SOURCE, observer)?;
+    let is_kernel = nvvm::is_kernel(&module.ir, signature::definition(module, &signature.name)?);
+    let is_sanitized = is_kernel && Settings::get().sanitize;
+    let (prepare, gaps) = match is_sanitized {
+        true => (format!("{BEFORE_SANITIZER},cpu-instrument"), "{gaps}"),
+        false => (INLINE_WRAPPERS.into(), ""),
+    };
+    let lowering = format!(
+        "{FROM_SOURCE},{prepare},cpu-isolate,cpu-lower-to-hooks,cpu-widen-shared,cpu-relocate-shared{gaps}"
+    );
+    let code = Code { is_sanitized, ..generate(module, &signature.name, &lowering, observer)? };
     // SAFETY: the passes keep the runtime's rules, and the signature was checked above.
     Ok(unsafe { Kernel::on_cpu(code, signature) })
 }
 
-/// Compiles a kernel that was raised from PTX.
+/// Compiles a kernel that was raised from PTX, to which the virtual GPU has given its own addresses.
 #[doc(hidden)]
 pub fn compile_for_virtual_gpu(module: &mut oxide_ir::Module, name: &str) -> Fallible<Code> {
-    generate(module, name, FROM_PTX, &mut Vec::new())
+    let (is_sanitized, is_profiled) = (Settings::get().sanitize, Settings::get().profile.is_some());
+    let instrument = match (is_profiled, is_sanitized) {
+        (true, _) => "cpu-instrument{profile},",
+        (false, true) => "cpu-instrument,",
+        (false, false) => "",
+    };
+    let lowering = format!("cpu-raise-inline-ptx,{instrument}cpu-isolate,cpu-lower-to-hooks");
+    Ok(Code { is_sanitized, is_profiled, ..generate(module, name, &lowering, &mut Vec::new())? })
 }
 
 fn generate(
@@ -81,16 +101,17 @@ fn generate(
     let is_kernel = nvvm::is_kernel(&module.ir, signature::definition(module, name)?);
     let yields = if is_kernel { ",cpu-yield-in-polls" } else { "" };
     let invokes = if is_kernel { "lower-invoke," } else { "" };
-    let passes =
-        format!("{invokes}internalize{{keep={}}},{lowering},{OPTIMISE}{yields}", quoted(name));
+    let passes = format!(
+        "{invokes}internalize{{keep={}}},{lowering},{OPTIMISE}{yields},keep-user-lines",
+        quoted(name)
+    );
     run_passes(module, &passes, observer)?;
     let (ir, root) = (&module.ir, module.root);
     jit::check_resolved(ir, root)?;
     let sites = oxide_cpu::sites(ir, root);
     let sites =
         sites.ok_or(Diagnostic::error(Loc::UNKNOWN, "the module's 'oxide.sites' is malformed"))?;
-    let ((static_shared_bytes, shared_alignment), may_wait) =
-        (oxide_cpu::shared_layout(ir, root), oxide_cpu::may_wait(ir, root));
+    let (shared, may_wait) = (oxide_cpu::shared_layout(ir, root), oxide_cpu::may_wait(ir, root));
 
     let machine = Machine::host()?;
     let mut vector = None;
@@ -105,26 +126,31 @@ fn generate(
     let (vector_owner, vector_entry) = vector.unzip();
     run_passes(module, "cpu-thread-loop", observer)?;
     let (owner, entry) = load(optimised(module, &machine, INLINE_KERNEL)?, &machine)?;
-    let owner = Box::new((owner, vector_owner));
     Ok(Code {
         entry,
         vector_entry,
         sites,
-        static_shared_bytes,
-        shared_alignment,
+        static_shared_bytes: shared.static_bytes,
+        shared_alignment: shared.alignment,
+        shared_variables: shared.variables,
+        has_dynamic_shared: shared.has_dynamic,
         may_wait,
         is_kernel,
-        owner,
+        is_sanitized: false,
+        is_profiled: false,
+        machine_code: [owner].into_iter().chain(vector_owner).collect(),
     })
 }
 
 fn optimised(module: &oxide_ir::Module, machine: &Machine, passes: &str) -> Fallible<Module> {
-    let mut llvm = to_llvm(module, false)?;
+    let mut llvm = to_llvm(module, true)?;
     machine.run_passes(&mut llvm, passes)?;
     Ok(llvm)
 }
 
-fn load(module: Module, machine: &Machine) -> Result<(jit::Jit, Entry)> {
+fn load(module: Module, machine: &Machine) -> Result<(Box<dyn MachineCode>, Entry)> {
     log::trace!("for the CPU:\n{}", module.to_text());
-    jit::load(&machine.emit(module, Output::Object)?, oxide_cpu::ENTRY)
+    let object = machine.emit(module, Output::Object)?;
+    let (jit, entry) = jit::load(&object, oxide_cpu::ENTRY)?;
+    Ok((Box::new(lines::Loaded::new(jit, &object, oxide_cpu::ENTRY, entry as usize)), entry))
 }

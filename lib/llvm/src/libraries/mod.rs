@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use oxide_dialects::llvm;
 use oxide_ir::{Diagnostic, Ir, Op};
-use oxide_passes::gpu::{MATH_PREFIX, trap_instead_of};
+use oxide_passes::gpu::{MATH_PREFIX, REPORT_PANIC, trap_instead_of};
 use oxide_passes::llvm_ir::{
     Symbols, error_at, has_attribute, is_declaration, link, name_of, symbols_of,
 };
@@ -71,8 +71,9 @@ impl MathLibrary {
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     let symbols = Symbols::new(ir, module);
     let mut imports = symbols.imports(ir);
-    imports
-        .retain(|&it| name_of(ir, it).starts_with(MATH_PREFIX) || LIBC.contains(&name_of(ir, it)));
+    let is_known =
+        |name: &str| name.starts_with(MATH_PREFIX) || LIBC.contains(&name) || name == REPORT_PANIC;
+    imports.retain(|&it| is_known(name_of(ir, it)));
     if imports.is_empty() {
         return Ok(Preserved::All);
     }
@@ -143,7 +144,8 @@ fn extract(wanted: &[&str], libdevice: Option<PathBuf>) -> Result<Module> {
         .then(|| context.parse(include_bytes!("math.ll"), "math.ll"))
         .transpose()?;
     let libc = context.parse(include_bytes!("libc.ll"), "libc.ll")?;
-    for library in math.into_iter().chain(own).chain([libc]) {
+    let panic = wants(REPORT_PANIC).then(|| context.parse(include_bytes!("panic.ll"), "panic.ll"));
+    for library in math.into_iter().chain(own).chain(panic.transpose()?).chain([libc]) {
         library.take_target_of(&module);
         module.link(library)?;
     }

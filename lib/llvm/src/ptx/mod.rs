@@ -27,18 +27,35 @@ pub struct Options {
     pub contract: bool,
     /// Where float functions come from.
     pub math: MathLibrary,
+    /// Whether the PTX has `.file` and `.loc`, which give each instruction's place in the source.
+    pub lineinfo: bool,
+    /// Whether a panic prints its place and thread, as CUDA's `assert` does, and is no bare trap.
+    pub panic_messages: bool,
+    /// Whether the PTX is for the sanitiser, and so must load nothing that the source does not.
+    pub sanitize: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { arch: Arch::default(), contract: true, math: MathLibrary::default() }
+        Self {
+            arch: Arch::default(),
+            contract: true,
+            math: MathLibrary::default(),
+            lineinfo: false,
+            panic_messages: false,
+            sanitize: false,
+        }
     }
 }
 
 /// Runs LLVM's code generator on a module as it is, as `llc` would.
 #[doc(hidden)]
-pub fn emit(module: &oxide_ir::Module, arch: Arch) -> std::result::Result<String, Diagnostic> {
-    let mut llvm = to_llvm(module, false)?;
+pub fn emit(
+    module: &oxide_ir::Module,
+    arch: Arch,
+    lineinfo: bool,
+) -> std::result::Result<String, Diagnostic> {
+    let mut llvm = to_llvm(module, lineinfo)?;
     let machine = Machine::nvptx(arch, version::needed_by(&module.ir, module.root))?;
     machine.adopt(&mut llvm);
     Ok(String::from_utf8_lossy(&machine.emit(llvm, Output::Assembly)?).into_owned())
@@ -54,5 +71,5 @@ pub fn prepare(module: &mut Module, options: &Options) -> Result<()> {
 pub fn generate(module: Module, options: &Options) -> Result<String> {
     let (mut module, stages) = (crate::import(&module)?, Stages::new(options, None));
     run_passes(&mut module, &[stages.optimise(), stages.legalise()].join(","), &mut Vec::new())?;
-    Ok(emit(&module, options.arch)?)
+    Ok(emit(&module, options.arch, options.lineinfo)?)
 }

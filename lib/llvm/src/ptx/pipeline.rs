@@ -12,6 +12,9 @@ pub(crate) static GPU_PIPELINE: Pass =
             ARCH,
             LIBDEVICE,
             PassOption::flag("no-fma", "Never fuse a multiply and an add."),
+            PassOption::flag("lineinfo", "Leave each op the line that a `.loc` should name."),
+            PassOption::flag("panic-messages", "Have a panic print its place."),
+            PassOption::flag("sanitize", "Load nothing that the source does not."),
             PassOption::text("kernel", "", "Compile only this kernel."),
         ]);
 
@@ -21,6 +24,7 @@ fn expand(options: &oxide_passes::Options) -> Result<String, String> {
         libdevice: quoted(options.text("libdevice")),
         fuses: !options.flag("no-fma"),
         kernel: quoted(options.text("kernel")),
+        extras: ["lineinfo", "panic-messages", "sanitize"].map(|name| options.flag(name)).into(),
     };
     Ok([LOWER.to_owned(), stages.simplify(), stages.optimise(), stages.legalise()].join(","))
 }
@@ -34,28 +38,50 @@ pub struct Stages {
     libdevice: String,
     fuses: bool,
     kernel: String,
+    extras: Extras,
+}
+
+/// Passes that are there only on request, each after a comma or before one.
+struct Extras {
+    keep_user_lines: &'static str,
+    report_panics: &'static str,
+    report_traps: &'static str,
+    forbid_speculation: &'static str,
+}
+
+impl From<[bool; 3]> for Extras {
+    fn from([lineinfo, panic_messages, sanitize]: [bool; 3]) -> Self {
+        let when = |is_wanted, pass| if is_wanted { pass } else { "" };
+        Self {
+            keep_user_lines: when(lineinfo, ",keep-user-lines"),
+            report_panics: when(panic_messages, "report-panics,"),
+            report_traps: when(panic_messages, "report-traps,"),
+            forbid_speculation: when(sanitize, "forbid-speculation,"),
+        }
+    }
 }
 
 impl Stages {
     /// Without a `kernel`, all are compiled.
     pub fn new(options: &Options, kernel: Option<&str>) -> Self {
         let (libdevice, kernel) = (options.math.option(), quoted(kernel.unwrap_or_default()));
-        Self { arch: options.arch, libdevice, fuses: options.contract, kernel }
+        let extras = [options.lineinfo, options.panic_messages, options.sanitize].into();
+        Self { arch: options.arch, libdevice, fuses: options.contract, kernel, extras }
     }
 
     /// Leaves small, clean IR that means the same on a CPU, with checks that cost little.
     pub fn simplify(&self) -> String {
         [
             "lower-invoke",
-            "panics-to-traps",
+            &format!("{}panics-to-traps", self.extras.report_panics),
             "expose-variables",
             &format!("internalize{{keep={}}}", self.kernel),
             "legalize-kernel-names",
             "expand-device-calls",
             "mark-convergent",
-            "defer-read-only",
+            &format!("{}defer-read-only", self.extras.forbid_speculation),
             &self.llvm(&inline()),
-            "prove-read-only",
+            &format!("{}prove-read-only", self.extras.report_traps),
             "disjoint-or-to-add",
             &self.llvm(&rotate_loops()),
             "disjoint-or-to-add",
@@ -74,7 +100,7 @@ impl Stages {
             "expand-wide-casts",
             &format!("link-libraries{{libdevice={}}}", self.libdevice),
             &self.for_arch("resolve-reflect"),
-            "internalize",
+            &format!("{}internalize", self.extras.forbid_speculation),
             &self.llvm("default<O3>"),
         ];
         passes[usize::from(!self.fuses)..].join(",")
@@ -98,7 +124,7 @@ impl Stages {
             "legalize-null-pointers",
             "flatten-initializers",
             "legalize-symbols",
-            "declare-static-cycles",
+            &format!("declare-static-cycles{}", self.extras.keep_user_lines),
         ]
         .join(",")
     }

@@ -29,7 +29,9 @@ const PREFIXES: [(&str, u32); 2] =
 
 /// Whether the host may look the symbol up by its name.
 pub(super) fn is_exposed(ir: &Ir, symbol: Op) -> bool {
-    symbol.attr(ir, EXTERNALLY_INITIALIZED).is_some() && !is_declaration(ir, symbol)
+    symbol.attr(ir, EXTERNALLY_INITIALIZED).is_some()
+        && !is_declaration(ir, symbol)
+        && crate::llvm_ir::space_of(ir, symbol) != crate::llvm_ir::space::SHARED
 }
 
 fn run(ir: &mut Ir, module: Op, _: &mut Context) -> PassResult {

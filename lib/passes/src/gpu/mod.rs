@@ -10,8 +10,10 @@ mod expand_bfloat;
 mod expand_wide_casts;
 mod expose_variables;
 mod flatten_initializers;
+mod forbid_speculation;
 mod initializer;
 mod internalize;
+mod keep_user_lines;
 mod legalize_arithmetic;
 mod legalize_indices;
 mod legalize_null_pointers;
@@ -22,6 +24,7 @@ mod names;
 mod panics_to_traps;
 mod pin_accumulators;
 mod read_only;
+mod report_panics;
 mod resolve_reflect;
 mod shared_tables;
 mod static_cycles;
@@ -34,6 +37,7 @@ pub use device_calls::inline_ptx_in;
 pub use lower_math::{MATH_PREFIX, math_function};
 pub use names::{kernel_symbol, source_name};
 pub use panics_to_traps::trap_instead_of;
+pub use report_panics::REPORT_PANIC;
 pub use verify::{check_machine, parameter_bytes};
 
 use crate::Pass;
@@ -49,7 +53,9 @@ pub(crate) static PASSES: &[&Pass] = &[
     &expand_wide_casts::PASS,
     &expose_variables::PASS,
     &flatten_initializers::PASS,
+    &forbid_speculation::PASS,
     &internalize::PASS,
+    &keep_user_lines::PASS,
     &legalize_arithmetic::PASS,
     &legalize_indices::PASS,
     &legalize_null_pointers::PASS,
@@ -63,6 +69,8 @@ pub(crate) static PASSES: &[&Pass] = &[
     &read_only::defer::PASS,
     &read_only::loads::PASS,
     &read_only::prove::PASS,
+    &report_panics::PANICS,
+    &report_panics::TRAPS,
     &resolve_reflect::PASS,
     &shared_tables::PASS,
     &static_cycles::PASS,

@@ -103,6 +103,11 @@ fn stem(ir: &Ir, symbol: Op) -> String {
         return "constant".into();
     }
     let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
-    let stem: String = name.chars().take(MAX_STEM_LEN).map(plain).collect();
+    let mut stem: String = name.chars().map(plain).collect();
+    // A variable keeps both ends, since the sanitiser's reports name it by the last part of its path.
+    let kept = if symbol.is(ir, &oxide_dialects::llvm::GLOBAL) { MAX_STEM_LEN / 2 } else { 0 };
+    if stem.len() > MAX_STEM_LEN {
+        stem.drain(MAX_STEM_LEN - kept..stem.len() - kept);
+    }
     if stem.starts_with(|c: char| !c.is_ascii_digit()) { stem } else { format!("_{stem}") }
 }

@@ -2,7 +2,7 @@
 
 use super::float_value::Float;
 use super::instruction::Inst;
-use super::memory::SCOPES;
+use super::memory::{SCOPES, in_scope};
 use super::value::Val;
 use super::{Raiser, Result};
 use crate::space::{CLUSTER, GENERIC, GLOBAL, SHARED};
@@ -18,6 +18,7 @@ struct Atomic<'a> {
     pointer: Val<'a>,
     align: usize,
     ordering: &'a str,
+    scope: &'a str,
 }
 
 impl<'a> Atomic<'a> {
@@ -25,7 +26,7 @@ impl<'a> Atomic<'a> {
         let new = llvm::ATOMICRMW.with([self.pointer.raw, operand.raw]).case("bin_op", operation);
         let new =
             new.case("ordering", self.ordering).attr("alignment", Attr::i64(self.align as i64));
-        operand.emit.value(new)
+        operand.emit.value(in_scope(new, self.scope))
     }
 
     /// The old value, and whether it was replaced.
@@ -35,15 +36,16 @@ impl<'a> Atomic<'a> {
             .case("success_ordering", self.ordering)
             .case("failure_ordering", if acquires { "acquire" } else { "monotonic" })
             .attr("alignment", Attr::i64(self.align as i64));
-        let results = value.emit.value(new).members(2);
+        let results = value.emit.value(in_scope(new, self.scope)).members(2);
         (results[0], results[1])
     }
 
     /// Retries `update` until no other thread comes between, and gives the old value.
     fn update(self, ty: Ty, update: impl FnOnce(Val<'a>) -> Val<'a>) -> Val<'a> {
         let emit = self.pointer.emit;
-        let load = build::load(ty.ir(), self.pointer.raw, self.align as u64);
-        let first = emit.value(load.case("ordering", "monotonic"));
+        let load =
+            build::load(ty.ir(), self.pointer.raw, self.align as u64).case("ordering", "monotonic");
+        let first = emit.value(in_scope(load, self.scope).attr(crate::UNCOUNTED, Attr::unit()));
         let (retry, done) = (emit.new_block(&[ty.ir()]), emit.new_block(&[]));
         emit.terminate(build::br(retry, &[first.raw]));
         emit.enter(retry);
@@ -80,7 +82,7 @@ impl<'a> Raiser<'a> {
         let operation = inst.require(if is_red { &OPERATIONS[..8] } else { OPERATIONS })?;
         let semantics = inst.choice(if is_red { &SEMANTICS[..2] } else { SEMANTICS });
         let ordering = semantics.filter(|&word| word != "relaxed").unwrap_or("monotonic");
-        inst.choice(SCOPES);
+        let scope = inst.choice(SCOPES).unwrap_or("gpu");
         let lanes = inst.lanes();
         ensure!(!types(operation, lanes).is_empty(), ".{operation} takes no vector");
         let ty = inst.ty(types(operation, lanes))?;
@@ -97,8 +99,12 @@ impl<'a> Raiser<'a> {
             false => inst.operands().map(|[d, address, b]| (Some(d), address, b))?,
         };
         let operands = self.read_vector(b, ty, lanes)?;
-        let place =
-            Atomic { pointer: self.address(address, space)?, align: lanes * ty.size(), ordering };
+        let place = Atomic {
+            pointer: self.address(address, space)?,
+            align: lanes * ty.size(),
+            ordering,
+            scope,
+        };
         let old = match c {
             Some(c) => vec![place.compare_and_swap(operands[0], self.read(c, ty)?).0],
             None if ty.is_float() => self.update_floats(place, operation, ty, &operands),

@@ -68,6 +68,7 @@ impl<'a> Raiser<'a> {
         self.emit.enter(exit);
         self.return_results(&signature, &results).at(*end)?;
         self.scopes.pop();
+        self.lines.current = None;
         self.check_shared_size().at(at)
     }
 
@@ -194,7 +195,11 @@ impl<'a> Raiser<'a> {
             match statement {
                 Statement::Block(inner) => self.block(inner)?,
                 Statement::Label { at, name, of } => self.label(*at, name, of)?,
+                Statement::Line { own, inlined_at } => self.lines.advance(*own, *inlined_at),
                 Statement::Instruction(instruction) => {
+                    if instruction.opcode == "trap" {
+                        self.lines.forget_guess();
+                    }
                     self.locate(instruction.at);
                     self.instruction(instruction).at(instruction.at)?;
                 }

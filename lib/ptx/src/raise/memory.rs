@@ -11,6 +11,18 @@ use oxide_dialects::llvm::build;
 use oxide_ir::{Attr, NewOp, Type, ensure};
 
 pub(super) const SCOPES: &[&str] = &["cta", "cluster", "gpu", "sys"];
+
+/// Gives an atomic op or a fence LLVM's name for one of the [`SCOPES`].
+pub(super) fn in_scope(new: NewOp, scope: &str) -> NewOp {
+    let name = match scope {
+        "cta" => "block",
+        "gpu" | "gl" => "device",
+        "sys" => return new,
+        same => same,
+    };
+    new.attr("syncscope", Attr::string(name))
+}
+
 const EVICTIONS: &[&str] = &[
     "L1::evict_normal",
     "L1::evict_unchanged",
@@ -28,6 +40,7 @@ struct Access<'a> {
     names_kernel: bool,
     /// `weak`, `volatile`, `relaxed`, `acquire` or `release`.
     semantics: &'a str,
+    scope: &'a str,
 }
 
 impl Access<'_> {
@@ -43,8 +56,10 @@ impl Access<'_> {
     fn order(&self, new: NewOp) -> NewOp {
         match self.semantics {
             "weak" => new,
-            "relaxed" if self.lanes == 1 => new.case("ordering", "monotonic"),
-            "acquire" | "release" if self.lanes == 1 => new.case("ordering", self.semantics),
+            "relaxed" if self.lanes == 1 => in_scope(new.case("ordering", "monotonic"), self.scope),
+            "acquire" | "release" if self.lanes == 1 => {
+                in_scope(new.case("ordering", self.semantics), self.scope)
+            }
             _ => new.attr("volatile_", Attr::unit()),
         }
     }
@@ -58,7 +73,7 @@ impl<'a> Raiser<'a> {
         let (pointer, align) = self.accessed(address, &access, false)?;
         let loaded = self.emit.value(access.order(build::load(access.ir(), pointer.raw, align)));
         if access.lanes > 1 && access.semantics == "acquire" {
-            self.llvm_fence("acquire");
+            self.llvm_fence("acquire", access.scope);
         }
         elements.iter().enumerate().try_for_each(|(lane, element)| {
             let value = if access.lanes == 1 { loaded } else { loaded.lane(lane) };
@@ -75,7 +90,7 @@ impl<'a> Raiser<'a> {
         let value = if let [only] = values[..] { only } else { self.emit.vector(&values) };
         let (pointer, align) = self.accessed(address, &access, true)?;
         if access.lanes > 1 && access.semantics == "release" {
-            self.llvm_fence("release");
+            self.llvm_fence("release", access.scope);
         }
         self.emit.op(access.order(build::store(value.raw, pointer.raw, align)));
         Ok(())
@@ -95,7 +110,7 @@ impl<'a> Raiser<'a> {
             "ld" => inst.space(&[GLOBAL, SHARED, CLUSTER, LOCAL, PARAM, CONST]),
             _ => inst.space(&[GLOBAL, SHARED, CLUSTER, LOCAL, PARAM]),
         };
-        let mut access = Access { ty, lanes, space, names_kernel, semantics: "weak" };
+        let mut access = Access { ty, lanes, space, names_kernel, semantics: "weak", scope: "sys" };
         if inst.opcode == "ldu" {
             return Ok(access);
         }
@@ -114,9 +129,9 @@ impl<'a> Raiser<'a> {
         }
         .unwrap_or("weak");
         if !matches!(access.semantics, "weak" | "volatile") {
-            let scope = inst.require(SCOPES)?;
+            access.scope = inst.require(SCOPES)?;
             if is_global
-                && (access.semantics, scope, lanes) == ("relaxed", "sys", 1)
+                && (access.semantics, access.scope, lanes) == ("relaxed", "sys", 1)
                 && inst.flag("mmio")
             {
                 return Ok(access);

@@ -19,6 +19,7 @@ mod hints;
 mod inline;
 mod instruction;
 mod integer;
+mod lines;
 mod memory;
 mod moves;
 mod operands;
@@ -43,6 +44,7 @@ use crate::{Entry, Ptx, Variable};
 use emit::Emitter;
 use function::Frame;
 use header::Header;
+use lines::Lines;
 use oxide_ir::{Diagnostic, Module, ensure};
 use rustc_hash::FxHashMap;
 use scope::{Scopes, Symbol};
@@ -57,6 +59,7 @@ struct Raiser<'a> {
     source: &'a Source<'a>,
     /// Inline PTX has none.
     header: Option<Header>,
+    lines: Lines,
     scopes: Scopes<'a>,
     /// For each function with a body and each alias of one, the function.
     definitions: FxHashMap<&'a str, &'a Function<'a>>,
@@ -101,6 +104,7 @@ impl<'a> Raiser<'a> {
             emit,
             source,
             header,
+            lines: Lines::default(),
             scopes: Scopes::default(),
             definitions: FxHashMap::default(),
             signatures: FxHashMap::default(),
@@ -113,14 +117,18 @@ impl<'a> Raiser<'a> {
     }
 
     fn locate(&self, at: usize) {
-        self.emit.loc.set(self.source.loc(at));
+        self.emit.loc.set(self.lines.with_source(self.source.loc(at)));
     }
 
     fn items(&mut self, items: &'a [Item<'a>]) -> Result<(), Error> {
         self.find_definitions(items)?;
+        self.lines = Lines::new(items);
         for item in items {
             match item {
-                Item::Target { .. } | Item::AddressSize { .. } | Item::Alias { .. } => {}
+                Item::Target { .. }
+                | Item::AddressSize { .. }
+                | Item::Alias { .. }
+                | Item::File { .. } => {}
                 Item::Variables(declaration) => {
                     for declared in Declared::all(std::slice::from_ref(declaration))? {
                         self.declare(&declared).at(declared.declarator.at)?;

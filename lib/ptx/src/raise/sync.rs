@@ -1,7 +1,7 @@
 //! Barriers and fences.
 
 use super::instruction::Inst;
-use super::memory::SCOPES;
+use super::memory::{SCOPES, in_scope};
 use super::value::Val;
 use super::{Raiser, Result};
 use crate::space;
@@ -22,9 +22,14 @@ impl<'a> Raiser<'a> {
         let aligned = if is_bar || inst.flag("aligned") { ".aligned" } else { "" };
         if !is_bar && inst.flag("cluster") {
             let action = inst.require(&["arrive", "wait"])?;
-            inst.choice(if action == "arrive" { &["release", "relaxed"] } else { &["acquire"] });
+            let order = inst.choice(if action == "arrive" {
+                &["release", "relaxed"]
+            } else {
+                &["acquire"]
+            });
+            let relaxed = if order == Some("relaxed") { ".relaxed" } else { "" };
             inst.operands::<0>()?;
-            self.emit.nvvm(&format!("barrier.cluster.{action}"), &[], &[]);
+            self.emit.nvvm(&format!("barrier.cluster.{action}{relaxed}"), &[], &[]);
             return Ok(());
         }
         inst.flag("cta");
@@ -66,15 +71,16 @@ impl<'a> Raiser<'a> {
         Ok((if count.is_some() { "count" } else { "all" }, values))
     }
 
-    pub(super) fn llvm_fence(&self, ordering: &str) {
-        self.emit.op(llvm::FENCE.with([]).case("ordering", ordering));
+    pub(super) fn llvm_fence(&self, ordering: &str, scope: &str) {
+        self.emit.op(in_scope(llvm::FENCE.with([]).case("ordering", ordering), scope));
     }
 
-    /// Every proxy sees the same memory here, so a proxy's fence is a plain one.
+    /// Every proxy sees the same memory here, so a proxy's fence orders only its own thread.
     pub(super) fn fence(&mut self, inst: &mut Inst<'a>) -> Result {
         let is_proxy = inst.flag("proxy");
+        let mut scope = "singlethread";
         let ordering = if is_proxy && inst.flag("tensormap::generic") {
-            inst.require(SCOPES)?;
+            scope = inst.require(SCOPES)?;
             if inst.require(&["acquire", "release"])? == "acquire" {
                 let [address, size] = inst.operands()?;
                 self.address(address, space::GENERIC)?;
@@ -88,14 +94,17 @@ impl<'a> Raiser<'a> {
             }
             "acq_rel"
         } else if inst.opcode == "membar" {
-            inst.require(&["cta", "gl", "sys"])?;
+            scope = inst.require(&["cta", "gl", "sys"])?;
             "seq_cst"
         } else if let Some(restriction) = inst.choice(&[
             "mbarrier_init",
             "sync_restrict::shared::cta",
             "sync_restrict::shared::cluster",
         ]) {
-            inst.require(&["cluster"])?;
+            scope = inst.require(&["cluster"])?;
+            if is_proxy {
+                self.llvm_fence("acq_rel", "singlethread");
+            }
             inst.require(if restriction.ends_with("cluster") {
                 &["acquire"]
             } else {
@@ -103,12 +112,12 @@ impl<'a> Raiser<'a> {
             })?
         } else {
             ensure!(!is_proxy, "needs .sync_restrict");
-            inst.require(SCOPES)?;
+            scope = inst.require(SCOPES)?;
             let semantics = inst.choice(&["sc", "acq_rel", "acquire", "release"]);
             semantics.map_or("acq_rel", |word| if word == "sc" { "seq_cst" } else { word })
         };
         inst.operands::<0>()?;
-        self.llvm_fence(ordering);
+        self.llvm_fence(ordering, scope);
         Ok(())
     }
 

@@ -24,7 +24,7 @@ pub(crate) enum Token<'s> {
     #[regex(r"0[fF][0-9a-fA-F]{8}|0[dD][0-9a-fA-F]{16}")]
     Float(&'s str),
     #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
-    String,
+    String(&'s str),
 
     #[token(".version")] Version,
     #[token(".target")] Target,

@@ -8,12 +8,30 @@ pub(crate) struct File<'s> {
 }
 
 pub(crate) enum Item<'s> {
-    Target { at: usize, words: Vec<&'s str> },
-    AddressSize { at: usize, bits: u64 },
+    Target {
+        at: usize,
+        words: Vec<&'s str>,
+    },
+    AddressSize {
+        at: usize,
+        bits: u64,
+    },
     Variables(Declaration<'s>),
     Function(Function<'s>),
-    Alias { at: usize, alias: &'s str, aliasee: &'s str },
+    Alias {
+        at: usize,
+        alias: &'s str,
+        aliasee: &'s str,
+    },
+    /// `.file`, with the strings of its path as they are written.
+    File {
+        number: u64,
+        path: Vec<&'s str>,
+    },
 }
+
+/// The number of a `.file`, a line and a column.
+pub(crate) type SourceLine = [u64; 3];
 
 pub(crate) struct Function<'s> {
     pub(crate) at: usize,
@@ -63,7 +81,16 @@ pub(crate) enum Statement<'s> {
     Instruction(Instruction<'s>),
     Variables(Declaration<'s>),
     Block(Vec<Statement<'s>>),
-    Label { at: usize, name: &'s str, of: Labelled<'s> },
+    Label {
+        at: usize,
+        name: &'s str,
+        of: Labelled<'s>,
+    },
+    /// `.loc`
+    Line {
+        own: SourceLine,
+        inlined_at: Option<SourceLine>,
+    },
 }
 
 pub(crate) enum Labelled<'s> {
@@ -165,7 +192,7 @@ pub(crate) fn for_each_instruction<'s>(
         match statement {
             Statement::Instruction(instruction) => visit(instruction),
             Statement::Block(inner) => for_each_instruction(inner, visit),
-            Statement::Variables(_) | Statement::Label { .. } => {}
+            Statement::Variables(_) | Statement::Label { .. } | Statement::Line { .. } => {}
         }
     }
 }

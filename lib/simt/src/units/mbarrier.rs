@@ -8,8 +8,10 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::copy::Signal;
 use super::{Modifiers, Outcome, UnitOperand, UnitSpace, Units, illegal, own_shared};
+use crate::abi::{Access, Scope};
 use crate::failure::{Blame, Caller, Violation};
 use crate::memory::Memory;
+use crate::sanitizer::Meeting;
 
 /// The greatest value of each count.
 const MAX_COUNT: i64 = (1 << 20) - 1;
@@ -18,6 +20,7 @@ const MAX_COUNT: i64 = (1 << 20) - 1;
 pub(super) struct MbarrierOp {
     kind: Kind,
     space: UnitSpace,
+    is_relaxed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,13 +71,13 @@ impl MbarrierOp {
                 (Kind::Arrive { drop, expect_tx, no_complete }, orders, spaces)
             }
         };
-        // A cluster's threads take turns on one host thread, so every order and scope holds.
+        // A cluster's threads take turns on one host thread, so only the sanitiser minds the order.
+        let is_relaxed = m.any(orders) == Some("relaxed");
         if !orders.is_empty() {
-            m.any(orders);
             m.any(&["cta", "cluster"]);
         }
         m.require(&["b64"])?;
-        Ok(Self { kind, space: m.space(spaces) })
+        Ok(Self { kind, space: m.space(spaces), is_relaxed })
     }
 
     pub(super) fn operands(self) -> Vec<UnitOperand> {
@@ -204,7 +207,11 @@ impl Mbarriers {
         change: impl FnOnce(&mut Counts) -> Result<T, Violation>,
     ) -> Result<T, Violation> {
         let counts = &mut self.get(memory, address)?.counts;
+        let phase = counts.phase;
         let result = change(counts)?;
+        if let Some(mut sanitizer) = memory.watchers.sanitizer().filter(|_| counts.phase != phase) {
+            sanitizer.complete_phase(Meeting::Mbarrier(address));
+        }
         memory.write(address, 8, &counts.to_bytes())?;
         Ok(result)
     }
@@ -320,9 +327,29 @@ impl Units {
             // Copies cannot outlive the barrier that they signal.
             while self.complete_signal(words[0], memory)? {}
         }
-        self.mbarriers
-            .execute(op.kind, caller, memory, words)
-            .map_err(|violation| violation.by(caller))
+        let (address, blame) = (words[0], |violation: Violation| violation.by(caller));
+        let meeting = Meeting::Mbarrier(address);
+        // To the sanitiser, every use of an mbarrier reads what its initialisation has written.
+        let access = match op.kind {
+            Kind::PendingCount => None,
+            Kind::Init | Kind::Inval => Some(Access::WRITES),
+            _ => Some(Access::READS.in_scope(Scope::Grid)),
+        };
+        access.map_or(Ok(()), |it| memory.watchers.check(caller, address, 8, it)).map_err(blame)?;
+        match (op.kind, memory.watchers.sanitizer()) {
+            (Kind::Init, Some(mut sanitizer)) => sanitizer.forget(meeting),
+            (Kind::Arrive { .. }, Some(mut sanitizer)) => {
+                sanitizer.arrive(meeting, caller.rank, caller.thread, op.is_relaxed)
+            }
+            _ => {}
+        }
+        let outcome = self.mbarriers.execute(op.kind, caller, memory, words).map_err(blame)?;
+        if let (Kind::Wait { .. }, Outcome::Done) = (op.kind, outcome)
+            && let Some(mut sanitizer) = memory.watchers.sanitizer()
+        {
+            sanitizer.leave(meeting, caller.rank, caller.thread, op.is_relaxed);
+        }
+        Ok(outcome)
     }
 }
 

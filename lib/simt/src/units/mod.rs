@@ -22,6 +22,7 @@ use modifiers::Modifiers;
 pub use operand::{UnitOperand, UnitSpace};
 pub use tensor_map::{TensorElement, TensorMap, TensorMode};
 
+use crate::abi;
 use crate::failure::{Blame, Caller, FaultKind, Violation};
 use crate::memory::Memory;
 
@@ -109,6 +110,15 @@ impl UnitOp {
         }
     }
 
+    /// How far it can order some threads' accesses and not others'.
+    pub(crate) fn ordering_reach(self) -> abi::Scope {
+        match self.0 {
+            Op::Mbarrier(_) => abi::Scope::Cluster,
+            Op::Wmma(_) | Op::Move(_) | Op::Wgmma(_) | Op::Copy(_) => abi::Scope::Block,
+            Op::Mma(_) | Op::Mapa { .. } | Op::Getctarank { .. } => abi::Scope::Weak,
+        }
+    }
+
     pub(crate) fn scope(self) -> Scope {
         match self.0 {
             Op::Mma(_) | Op::Wmma(_) | Op::Move(_) | Op::Copy(CopyOp::PublishMap) => Scope::Warp,
@@ -144,8 +154,9 @@ impl Units {
     ) -> Result<Outcome, Blame> {
         match op.0 {
             Op::Mma(op) => op.execute(words),
-            Op::Wmma(op) => op.execute(memory, words).map_err(|violation| violation.by(caller))?,
-            Op::Move(op) => op.execute(caller, memory, words)?,
+            Op::Wmma(op) => as_one_warp(memory, caller, || op.execute(caller, memory, words))
+                .map_err(|violation| violation.by(caller))?,
+            Op::Move(op) => as_one_warp(memory, caller, || op.execute(caller, memory, words))?,
             Op::Wgmma(op) => self.warpgroups.execute(op, caller, memory, words)?,
             Op::Copy(op) => self.execute_copy(op, caller, memory, words)?,
             Op::Mbarrier(op) => return self.execute_mbarrier(op, caller, memory, words[0]),
@@ -185,6 +196,20 @@ impl Units {
         }
         self.copies.drain(memory)
     }
+}
+
+/// Runs an instruction that accesses memory for a whole warp. The ISA does not say which lane makes
+/// which access, so the sanitiser takes it to have a warp barrier on either side.
+fn as_one_warp<T>(memory: &Memory, caller: Caller, run: impl FnOnce() -> T) -> T {
+    let barrier = || {
+        if let Some(mut sanitizer) = memory.watchers.sanitizer() {
+            sanitizer.warp_barrier(caller.rank, caller.thread, u32::MAX);
+        }
+    };
+    barrier();
+    let result = run();
+    barrier();
+    result
 }
 
 /// The violation of a rule other than an address's.

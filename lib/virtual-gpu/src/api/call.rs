@@ -85,8 +85,24 @@ pub(super) fn watch_for_exit() {
     extern "C" fn note_exit() {
         IS_EXITING.store(true, Relaxed);
     }
-    // SAFETY: the handler only stores to an atomic, and the library is never unloaded.
-    unsafe { libc::atexit(note_exit) };
+    at_exit(note_exit);
+}
+
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the library is never unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Makes the process end with 101, even if the program passes over the launch's error.
+pub(super) fn fail_at_exit() {
+    extern "C" fn exit() {
+        oxide_simt::flush_c_output();
+        crate::profile::print_reports();
+        // SAFETY: the process is ending anyway.
+        unsafe { libc::_exit(101) };
+    }
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| at_exit(exit));
 }
 
 /// Runs the reader or the compiler, which may recurse deeper than the caller's stack allows.

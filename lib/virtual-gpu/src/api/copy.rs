@@ -89,6 +89,7 @@ fn copy_rows(to: &Rows, from: &Rows, extent: Extent) {
         // SAFETY: each row is in a region that is kept alive, or in pageable memory that the caller
         // vouches for and whose call has not returned.
         unsafe { to.copy_from(from, extent[0]) };
+        oxide_simt::mark_written(to as u64, extent[0]);
     }
 }
 
@@ -220,6 +221,7 @@ pub(super) fn set<T: Copy + Send + 'static>(
         for start in rows.starts(extent) {
             // SAFETY: the row is aligned, and is in the region that `rows` keeps alive.
             unsafe { std::slice::from_raw_parts_mut(start.cast(), width) }.fill(value);
+            oxide_simt::mark_written(start as u64, extent[0]);
         }
         Ok(())
     })?;

@@ -55,12 +55,12 @@ impl From<FaultKind> for Code {
     fn from(kind: FaultKind) -> Self {
         match kind {
             FaultKind::Trap => Self::LAUNCH_FAILED,
-            FaultKind::Assert => Self::ASSERT,
+            FaultKind::Assert | FaultKind::Sanitizer => Self::ASSERT,
             FaultKind::IllegalAddress | FaultKind::StackOverflow => Self::ILLEGAL_ADDRESS,
             FaultKind::MisalignedAddress => Self::MISALIGNED_ADDRESS,
             FaultKind::IllegalInstruction => Self::ILLEGAL_INSTRUCTION,
             FaultKind::InvalidProgramCounter => Self::INVALID_PC,
-            FaultKind::Deadlock => Self::LAUNCH_TIMEOUT,
+            FaultKind::Deadlock | FaultKind::Interrupted => Self::LAUNCH_TIMEOUT,
             FaultKind::Resources => Self::LAUNCH_OUT_OF_RESOURCES,
             FaultKind::Output => Self::OPERATING_SYSTEM,
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use oxide_simt::Dim3;
+use oxide_simt::{Dim3, FaultKind};
 
 use super::error::{Code, Error, Result, require, unsupported};
 use super::ffi::{Handle, In, LaunchAttribute, LaunchConfig};
@@ -12,7 +12,7 @@ use super::properties::{
     PORTABLE_CLUSTER_BLOCKS, PORTABLE_SHARED_BYTES, SM_COUNT,
 };
 use super::stream::{self, Stream};
-use super::{event, occupancy};
+use super::{call, event, occupancy};
 use crate::device::Launch;
 
 /// A launch as the program asks for it.
@@ -180,6 +180,9 @@ impl Request {
             let outcome = executable.run(&launch);
             // The function kept the module's variables alive.
             drop((executable, function));
+            if outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::Sanitizer) {
+                call::fail_at_exit();
+            }
             outcome.map_err(|fault| Error { code: fault.kind.into(), reason: Some(fault.report) })
         })?;
         events.iter().for_each(|event| event.set(end.clone()));

@@ -78,6 +78,10 @@ impl Region {
 
     pub(super) fn add(self) -> u64 {
         let address = self.address;
+        if self.kind != Kind::Device {
+            // The host writes it without a call.
+            oxide_simt::mark_written(address, self.bytes);
+        }
         REGIONS.write().insert(address, Arc::new(self));
         address
     }

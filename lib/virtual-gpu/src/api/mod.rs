@@ -28,3 +28,6 @@ mod stream;
 pub(crate) mod symbols;
 mod table;
 mod tensor_map;
+
+pub(crate) use call::at_exit;
+pub(crate) use occupancy::{blocks_that_fit, warps_share};

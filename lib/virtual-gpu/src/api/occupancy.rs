@@ -1,4 +1,4 @@
-//! How many blocks an H100 holds at once, by their threads and their shared memory.
+//! How many blocks an H100 holds at once, by their threads, shared memory and registers.
 
 use super::error::{Code, Result, require};
 use super::ffi::{Handle, In, LaunchConfig, Out, SharedBytesOfBlock};
@@ -11,10 +11,27 @@ use super::properties::{
 /// A block's shared memory is allocated in units of this.
 const SHARED_UNIT: usize = 128;
 
+/// An SM has four parts with this many registers each, which warps get in units of 256.
+const PARTITION_REGISTERS: u32 = 16 << 10;
+
+/// Only `ptxas` knows a kernel's registers, so they do not count here.
 pub(super) fn blocks_per_sm(kernel: &Kernel, threads: u32, dynamic_shared: usize) -> u32 {
-    let shared = kernel.info().static_shared_bytes + RESERVED_SHARED_BYTES + dynamic_shared;
-    let by_shared = SM_SHARED_BYTES / shared.next_multiple_of(SHARED_UNIT);
-    (SM_THREADS / threads.next_multiple_of(WARP_SIZE)).min(SM_BLOCKS).min(by_shared as u32)
+    blocks_that_fit(threads, kernel.info().static_shared_bytes + dynamic_shared, 0)
+}
+
+/// In one SM, if each thread has this many registers.
+pub(crate) fn blocks_that_fit(threads: u32, shared_bytes: usize, registers: u32) -> u32 {
+    let by_shared =
+        SM_SHARED_BYTES / (shared_bytes + RESERVED_SHARED_BYTES).next_multiple_of(SHARED_UNIT);
+    let by_registers =
+        4 * (PARTITION_REGISTERS / (registers.max(1) * WARP_SIZE).next_multiple_of(256));
+    let warps = by_registers.min(SM_THREADS / WARP_SIZE);
+    (warps / threads.div_ceil(WARP_SIZE)).min(SM_BLOCKS).min(by_shared as u32)
+}
+
+/// The share of an SM's warps that these blocks are.
+pub(crate) fn warps_share(blocks: u32, threads: u32) -> f64 {
+    f64::from(blocks * threads.next_multiple_of(WARP_SIZE)) / f64::from(SM_THREADS)
 }
 
 /// As `blocks_per_sm`, but none if the kernel does not allow such a block.

@@ -220,6 +220,7 @@ impl Word {
     }
 
     fn store(&self, value: u64) {
+        oxide_simt::mark_written(self.address, self.bytes);
         // SAFETY: as in `load`.
         unsafe {
             match self.bytes {

@@ -69,6 +69,9 @@ pub(super) fn lower(e: &mut Emitter, target: &Target, op: Op, index: usize) {
     if matches!(space, space::GLOBAL | space::GENERIC) {
         e.note_access();
     }
+    if matches!(space, space::CONST | space::PARAM) {
+        op.set_attr(e.b.ir, oxide_ptx::UNCOUNTED, Attr::unit());
+    }
     op.set_operand(e.b.ir, index, host);
 }
 

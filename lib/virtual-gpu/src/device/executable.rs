@@ -4,10 +4,12 @@ use std::ffi::c_void;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use oxide_parser::Source;
 use oxide_simt::abi::Code;
-use oxide_simt::{Allocation, Dim3, Fault, FaultKind, Heap, VirtualGpu};
+use oxide_simt::{Allocation, Dim3, Fault, FaultKind, Heap, Pointer, Settings, VirtualGpu};
 
 use super::Kernel;
+use crate::profile::Profile;
 
 /// The most that a GPU gives a thread.
 const MAX_LOCAL_BYTES: usize = 512 << 10;
@@ -43,11 +45,28 @@ pub(crate) struct Executable {
     local_bytes: usize,
     /// The module's PTX, for reports to quote.
     text: Arc<str>,
+    /// For the sanitiser: the offset and the name of each parameter that could be a pointer.
+    pointers: Vec<(usize, String)>,
+    profile: Option<Arc<Profile>>,
 }
 
 impl Executable {
-    pub(super) fn new(code: Code, kernel: &Kernel, text: Arc<str>) -> Self {
-        Self { code, entry: kernel.entry.clone(), local_bytes: kernel.local_bytes, text }
+    /// Messages call the module's `text` `file`.
+    pub(super) fn new(code: Code, kernel: &Kernel, file: &str, text: Arc<str>) -> Self {
+        let entry = kernel.entry.clone();
+        let source_name = |name: &str| {
+            let (_, rest) =
+                text.rsplit_once(&format!("{}{name} ", oxide_ptx::PARAMETER_COMMENT))?;
+            rest.lines().next()
+        };
+        let params = entry.params.iter().filter(|param| code.is_sanitized && param.size == 8);
+        let pointers = params
+            .map(|it| (it.offset, source_name(&it.name).unwrap_or(&it.name).into()))
+            .collect();
+        let profile = (code.is_profiled).then(|| {
+            Profile::new(&entry.name, Source::new(file, &*text), kernel.static_shared_bytes)
+        });
+        Self { code, entry, local_bytes: kernel.local_bytes, text, pointers, profile }
     }
 
     /// Runs the kernel to its end. What it prints goes to standard output.
@@ -77,7 +96,13 @@ impl Executable {
         let offsets = self.entry.params.iter().map(|param| param.offset).chain([0]);
         let params: Vec<*mut c_void> = offsets.map(|at| start.wrapping_add(at).cast()).collect();
 
-        let launch = oxide_simt::Launch {
+        let pointer = |(offset, name): &(usize, String)| {
+            let address = u64::from_le_bytes(*launch.params[*offset..].first_chunk()?);
+            Some(Pointer { name: name.clone(), address, host_bytes: None })
+        };
+        let pointers = Vec::from_iter(self.pointers.iter().filter_map(pointer));
+
+        let scheduled = oxide_simt::Launch {
             grid: launch.grid,
             block: launch.block,
             cluster: launch.cluster,
@@ -85,6 +110,7 @@ impl Executable {
             shared_bytes: launch.shared_bytes,
             cores: None,
             params: &params,
+            pointers: &pointers,
             gpu: Some(VirtualGpu {
                 local_bytes: local_bytes as u32,
                 params: memory.address(),
@@ -93,7 +119,16 @@ impl Executable {
             }),
         };
         // SAFETY: the code was compiled from this entry, and checks its own accesses.
-        unsafe { oxide_simt::run(&self.code, &launch) }.map(drop).map_err(|it| self.explain(it))
+        let finished = unsafe { oxide_simt::run(&self.code, &scheduled) };
+        let counts = finished.map_err(|fault| self.explain(fault))?.counts;
+        let (Some(profile), Some(output)) = (&self.profile, &Settings::get().profile) else {
+            return Ok(());
+        };
+        profile.add(launch, &self.code.sites, &counts, output).map_err(|error| Fault {
+            kind: FaultKind::Output,
+            report: format!("error: {error}"),
+            location: None,
+        })
     }
 
     /// Adds the kernel's name, and the text of the line, since the PTX may be in no file.

@@ -165,6 +165,7 @@ fn look_up_callee(e: &mut Emitter, target: &Target, call: Op, ty: Type, tables: 
     e.require(is_valid, "callee", address);
     let table = build::address_of(&mut e.b, &table_name(number), 0);
     let slot = e.offset(table, offset);
-    let callee = build::load(Type::ptr(), slot, 8).value(&mut e.b);
+    let callee =
+        build::load(Type::ptr(), slot, 8).attr(oxide_ptx::UNCOUNTED, Attr::unit()).value(&mut e.b);
     call.set_operand(e.b.ir, 0, callee);
 }

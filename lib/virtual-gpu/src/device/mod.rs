@@ -21,6 +21,8 @@ use call_graph::CallGraph;
 pub(crate) use executable::{Executable, Launch};
 use layout::Layout;
 use oxide_ptx::{Entry, RESERVED_SHARED, space};
+use oxide_simt::Settings;
+use oxide_simt::abi::SharedVariable;
 pub(crate) use variables::Variable;
 use variables::Variables;
 
@@ -31,6 +33,7 @@ pub(crate) enum LoadError {
 }
 
 pub(crate) struct Module {
+    name: String,
     text: Arc<str>,
     raised: Mutex<oxide_ir::Module>,
     graph: CallGraph,
@@ -62,13 +65,14 @@ impl Module {
             // The system's part of shared memory does not count against a kernel.
             let reserved = variables.declared.iter().find(is_reserved).map_or(0, |it| it.size);
             Kernel {
-                static_shared_bytes: shared_layout(&variables, &reach).bytes - reserved,
+                static_shared_bytes: shared_layout(&variables, &reach, false).bytes - reserved,
                 local_bytes: reach.stack_bytes,
                 compiled: OnceLock::new(),
                 entry,
             }
         };
         Ok(Self {
+            name: name.into(),
             text: text.into(),
             kernels: ptx.entries.into_iter().map(kernel).collect(),
             raised: Mutex::new(ptx.module),
@@ -105,7 +109,7 @@ impl Module {
         let name = &kernel.entry.name;
         log::info!("compiling `{name}` for the virtual GPU");
         let reach = self.graph.reach(name);
-        let shared = shared_layout(&self.variables, &reach);
+        let shared = shared_layout(&self.variables, &reach, Settings::get().sanitize);
         let target = lower::Target {
             entry: &kernel.entry,
             graph: &self.graph,
@@ -121,22 +125,34 @@ impl Module {
             .and_then(|mut module| oxide_llvm::cpu::compile_for_virtual_gpu(&mut module, name))
             .map_err(|error| error.to_string())?;
         (code.static_shared_bytes, code.shared_alignment) = (shared.bytes, shared.alignment);
-        Ok(Executable::new(code, kernel, self.text.clone()))
+        for variable in &self.variables.declared {
+            let Some(&offset) = shared.offsets.get(&variable.name) else { continue };
+            let (name, bytes) = (variable.name.clone(), variable.size);
+            code.has_dynamic_shared |= variable.is_dynamic;
+            code.shared_variables.extend((bytes > 0).then_some(SharedVariable {
+                name,
+                offset,
+                bytes,
+            }));
+        }
+        Ok(Executable::new(code, kernel, &self.name, self.text.clone()))
     }
 }
 
 /// A kernel's shared variables, with the dynamic ones at the end of the rest.
-fn shared_layout(variables: &Variables, reach: &call_graph::Reach) -> Layout {
+fn shared_layout(variables: &Variables, reach: &call_graph::Reach, has_gaps: bool) -> Layout {
     // Dynamic memory that is alone starts as aligned as a swizzle needs, which Triton counts on.
     let mut layout = Layout::aligned_to(1024);
     let used = || {
         let is_used = |it: &&oxide_ptx::Variable| reach.variables.contains(it.name.as_str());
         variables.declared.iter().filter(|it| it.space == space::SHARED).filter(is_used)
     };
-    for variable in used().filter(|variable| !variable.is_dynamic) {
-        layout.add(&variable.name, variable.size, variable.align);
-    }
     let dynamic = || used().filter(|variable| variable.is_dynamic);
+    let (total, has_dynamic) = (used().map(|it| it.size).sum(), dynamic().next().is_some());
+    for variable in used().filter(|variable| !variable.is_dynamic) {
+        let room = has_gaps.then(|| oxide_simt::with_shared_gap(variable.size, total, has_dynamic));
+        layout.add(&variable.name, room.unwrap_or(variable.size), variable.align);
+    }
     let align = dynamic().map(|variable| variable.align).fold(16, usize::max);
     dynamic().for_each(|variable| layout.add(&variable.name, 0, align));
     layout

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use oxide_ptx::{Relocation, space};
-use oxide_simt::Allocation;
+use oxide_simt::{Allocation, Settings};
 use rustc_hash::FxHashMap;
 
 use super::addresses::CONST_START;
@@ -35,7 +35,10 @@ impl Variables {
         let allocate = |space| {
             let mut layout = Layout::aligned_to(1);
             let members = declared.iter().filter(|variable| variable.space == space);
-            members.for_each(|variable| layout.add(&variable.name, variable.size, variable.align));
+            // The sanitiser needs gaps. The constant bank has no room for them.
+            let has_gaps = space == space::GLOBAL && Settings::get().sanitize;
+            let room = |size: usize| if has_gaps { size.saturating_add(256) & !3 } else { size };
+            members.for_each(|it| layout.add(&it.name, room(it.size), it.align));
             let memory = Allocation::zeroed(layout.bytes + layout.alignment.saturating_sub(256))?;
             let start = memory.address().next_multiple_of(layout.alignment as u64);
             Some((layout, start, memory))
@@ -71,6 +74,7 @@ impl Variables {
             }
             let (name, size, is_managed) =
                 (variable.name.clone(), variable.size, variable.is_managed);
+            oxide_simt::record_variable(address, size, &name);
             in_device_memory.push(Variable { name, address, size, is_managed });
         }
         Some(Self {

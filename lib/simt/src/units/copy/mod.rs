@@ -15,8 +15,10 @@ use super::tensor_map::Field;
 use super::{
     Modifiers, UnitOperand, UnitSpace, Units, check_alignment, illegal, own_shared, uniform,
 };
+use crate::abi::Access;
 use crate::failure::{Blame, Caller, Violation};
 use crate::memory::Memory;
+use crate::sanitizer::Meeting;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum CopyOp {
@@ -162,11 +164,29 @@ impl SmallCopy {
                 "`cp.async` of {size} bytes has a source of {source_size}"
             )));
         }
+        let copy =
+            Self { caller, destination, source, size: size as u8, source_size: source_size as u8 };
+        for (address, len, access) in copy.accesses() {
+            memory.watchers.check(caller, address, len, access.aligned_to(size))?;
+            if let Some(mut profiler) = memory.watchers.profiler() {
+                profiler.access(caller, address, len as u64, access);
+            }
+        }
         own_shared(memory, caller, destination, size as usize, size as usize)?;
-        Ok(Self { caller, destination, source, size: size as u8, source_size: source_size as u8 })
+        Ok(copy)
     }
 
-    fn complete(self, memory: &Memory) -> Result<(), Blame> {
+    fn accesses(&self) -> [(u64, usize, Access); 2] {
+        [
+            (self.source, self.source_size.into(), Access::READS | Access::ASYNC),
+            (self.destination, self.size.into(), Access::WRITES | Access::ASYNC),
+        ]
+    }
+
+    fn complete(self, memory: &Memory, meeting: Option<Meeting>) -> Result<(), Blame> {
+        for (address, len, access) in self.accesses() {
+            memory.watchers.complete(self.caller, [(address, len)], access, meeting);
+        }
         let (mut bytes, size) = ([0; 16], self.size.into());
         let blame = |violation: Violation| violation.by(self.caller);
         if self.source_size > 0 {
@@ -186,13 +206,19 @@ struct ThreadCopies {
 }
 
 impl ThreadCopies {
-    fn complete_small(&mut self, count: usize, memory: &Memory) -> Result<(), Blame> {
+    /// `meeting` is the mbarrier that they complete for, if it is not a wait of their own thread's.
+    fn complete_small(
+        &mut self,
+        count: usize,
+        memory: &Memory,
+        meeting: Option<Meeting>,
+    ) -> Result<(), Blame> {
         self.completed += count;
-        self.small.take(count).try_for_each(|copy| copy.complete(memory))
+        self.small.take(count).try_for_each(|copy| copy.complete(memory, meeting))
     }
 
     fn complete_bulk(&mut self, count: usize, memory: &Memory) -> Result<(), Blame> {
-        self.bulk.take(count).try_for_each(|transfer| transfer.complete(memory))
+        self.bulk.take(count).try_for_each(|transfer| transfer.complete(memory, None))
     }
 }
 
@@ -211,7 +237,7 @@ impl Copies {
 
     pub(super) fn drain(&mut self, memory: &Memory) -> Result<(), Blame> {
         self.0.iter_mut().flatten().try_for_each(|copies| {
-            copies.complete_small(copies.small.len(), memory)?;
+            copies.complete_small(copies.small.len(), memory, None)?;
             copies.complete_bulk(copies.bulk.len(), memory)
         })
     }
@@ -234,18 +260,23 @@ impl Units {
         words: &mut [&mut [u64]],
     ) -> Result<(), Blame> {
         let copies = self.copies.of(caller);
+        if let (CopyOp::Wait | CopyOp::WaitAll, Some(mut sanitizer)) =
+            (op, memory.watchers.sanitizer())
+        {
+            sanitizer.await_copies(caller);
+        }
         match op {
-            CopyOp::Wait => copies.complete_small(copies.small.covered(words[0][0]), memory),
+            CopyOp::Wait => copies.complete_small(copies.small.covered(words[0][0]), memory, None),
             CopyOp::WaitAll => {
                 copies.small.commit();
-                copies.complete_small(copies.small.len(), memory)
+                copies.complete_small(copies.small.len(), memory, None)
             }
             CopyOp::BulkWait { read: false } => {
                 copies.complete_bulk(copies.bulk.covered(words[0][0]), memory)
             }
             CopyOp::BulkWait { read: true } => {
                 let count = copies.bulk.covered(words[0][0]);
-                copies.bulk.oldest(count).try_for_each(|transfer| transfer.read(memory))
+                copies.bulk.oldest(count).try_for_each(|transfer| transfer.read(memory, None))
             }
             _ => self.issue(op, caller, memory, words).map_err(|violation| violation.by(caller)),
         }
@@ -260,12 +291,19 @@ impl Units {
         threads: &[&mut [u64]],
     ) -> Result<(), Violation> {
         let (copies, words) = (self.copies.of(caller), &*threads[0]);
+        let release_at = |mbarrier| {
+            if let Some(mut sanitizer) = memory.watchers.sanitizer() {
+                sanitizer.arrive(Meeting::Mbarrier(mbarrier), caller.rank, caller.thread, false);
+            }
+        };
         match op {
             CopyOp::Async { .. } => copies.small.push(SmallCopy::new(caller, memory, words)?),
             CopyOp::Commit => copies.small.commit(),
             CopyOp::BulkCommit => copies.bulk.commit(),
             CopyOp::Arrive { increment, .. } => {
                 own_shared(memory, caller, words[0], 8, 8)?;
+                // The arrival also covers the copies that the thread has waited for already.
+                release_at(words[0]);
                 if increment {
                     self.mbarriers.update(memory, words[0], |counts| counts.add(1, 0))?;
                 }
@@ -275,6 +313,7 @@ impl Units {
             }
             CopyOp::Bulk(copy) => {
                 for (transfer, mbarrier) in copy.transfers(caller, memory, words)? {
+                    transfer.announce(memory)?;
                     match mbarrier {
                         Some(address) => {
                             self.mbarriers.defer(memory, address, Signal::Transaction(transfer))?
@@ -285,6 +324,8 @@ impl Units {
             }
             CopyOp::Remote(store) => {
                 let (transfer, mbarrier) = store.transfer(caller, memory, words)?;
+                transfer.announce(memory)?;
+                release_at(mbarrier);
                 self.mbarriers.defer(memory, mbarrier, Signal::Transaction(transfer))?;
             }
             CopyOp::ReplaceInMap { field, .. } => {
@@ -292,6 +333,7 @@ impl Units {
                     if field.len > 1 { (words[1] as usize, words[2]) } else { (0, words[1]) };
                 let mut bytes = read_map(memory, words[0])?;
                 field.set(&mut bytes, index, value);
+                memory.watchers.check(caller, words[0], bytes.len(), Access::WRITES)?;
                 memory.write(words[0], 1, &bytes)?;
             }
             CopyOp::PublishMap => {
@@ -299,6 +341,7 @@ impl Units {
                     (uniform(threads, 0, "the destination")?, uniform(threads, 1, "the source")?);
                 own_shared(memory, caller, source, 128, 1)?;
                 check_alignment("the tensor map", destination, MAP_ALIGNMENT)?;
+                memory.watchers.check(caller, destination, 128, Access::WRITES)?;
                 memory.write(destination, 1, &read_map(memory, source)?)?;
             }
             CopyOp::Wait | CopyOp::WaitAll | CopyOp::BulkWait { .. } => {
@@ -310,19 +353,27 @@ impl Units {
 
     /// Completes the oldest work that signals the mbarrier at `address`. False if there is none.
     pub(super) fn complete_signal(&mut self, address: u64, memory: &Memory) -> Result<bool, Blame> {
+        let meeting = Meeting::Mbarrier(address);
         let (caller, arrivals, bytes) = match self.mbarriers.next_signal(address) {
             None => return Ok(false),
             Some(Signal::Arrival { caller, copies }) => {
                 let thread = self.copies.of(caller);
-                thread.complete_small(copies.saturating_sub(thread.completed), memory)?;
+                thread.complete_small(
+                    copies.saturating_sub(thread.completed),
+                    memory,
+                    Some(meeting),
+                )?;
                 (caller, 1, 0)
             }
             Some(Signal::Transaction(transfer)) => {
                 let signal = (transfer.caller, 0, transfer.len() as i64);
-                transfer.complete(memory)?;
+                transfer.complete(memory, Some(meeting))?;
                 signal
             }
         };
+        if let Some(mut sanitizer) = memory.watchers.sanitizer() {
+            sanitizer.signal(meeting, caller);
+        }
         let signalled =
             self.mbarriers.update(memory, address, |counts| counts.add(-arrivals, -bytes));
         signalled.map(|()| true).map_err(|violation| violation.by(caller))

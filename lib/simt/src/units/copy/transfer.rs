@@ -1,8 +1,10 @@
 //! A bulk copy in flight: runs of bytes to gather into a buffer, and runs to scatter from it.
 
 use super::reduction::Reduction;
+use crate::abi::{Access, Scope};
 use crate::failure::{Blame, Caller, Violation};
 use crate::memory::Memory;
+use crate::sanitizer::Meeting;
 
 /// The `len` bytes at `address`, which are those at `offset` in the buffer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,7 +47,27 @@ impl Transfer {
         self.buffer.len()
     }
 
-    pub(super) fn read(&mut self, memory: &Memory) -> Result<(), Blame> {
+    fn written(&self) -> Access {
+        match self.reduction {
+            Some(_) => (Access::READS | Access::WRITES | Access::BULK).in_scope(Scope::Grid),
+            None => Access::WRITES | Access::BULK,
+        }
+    }
+
+    /// Shows the sanitiser and the profiler what it will touch.
+    pub(super) fn announce(&self, memory: &Memory) -> Result<(), Violation> {
+        memory.watchers.check_all(
+            self.caller,
+            parts(&self.source),
+            Access::READS | Access::BULK,
+        )?;
+        memory.watchers.check_all(self.caller, parts(&self.destination), self.written())
+    }
+
+    /// `meeting` is the mbarrier that it signals, if it does.
+    pub(super) fn read(&mut self, memory: &Memory, meeting: Option<Meeting>) -> Result<(), Blame> {
+        let access = Access::READS | Access::BULK;
+        memory.watchers.complete(self.caller, parts(&self.source), access, meeting);
         for run in std::mem::take(&mut self.source) {
             let bytes = &mut self.buffer[run.offset..][..run.len];
             memory.read(run.address, 1, bytes).map_err(|violation| violation.by(self.caller))?;
@@ -58,8 +80,13 @@ impl Transfer {
         Ok(())
     }
 
-    pub(super) fn complete(mut self, memory: &Memory) -> Result<(), Blame> {
-        self.read(memory)?;
+    pub(super) fn complete(
+        mut self,
+        memory: &Memory,
+        meeting: Option<Meeting>,
+    ) -> Result<(), Blame> {
+        self.read(memory, meeting)?;
+        memory.watchers.complete(self.caller, parts(&self.destination), self.written(), meeting);
         let write = |run: &Run| {
             let bytes = &self.buffer[run.offset..][..run.len];
             match self.reduction {
@@ -72,6 +99,10 @@ impl Transfer {
             .try_for_each(write)
             .map_err(|violation: Violation| violation.by(self.caller))
     }
+}
+
+fn parts(runs: &[Run]) -> impl Iterator<Item = (u64, usize)> + Clone {
+    runs.iter().map(|run| (run.address, run.len))
 }
 
 /// Rounds to nearest even. Unlike `cvt`, a copy keeps a NaN's bits.

@@ -3,6 +3,7 @@
 
 use std::array::from_fn;
 
+use crate::abi::Access;
 use crate::failure::{Blame, Caller, Violation};
 use crate::memory::Memory;
 use crate::units::{Modifiers, UnitOperand, UnitSpace, own_shared};
@@ -67,10 +68,17 @@ impl MatrixMove {
     ) -> Result<(), Blame> {
         // Lanes 8i to 8i + 7 give the addresses of the rows of matrix i.
         let mut rows = [std::ptr::null_mut::<[u32; 4]>(); 32];
-        for lane in 0..if self.kind == Kind::Move { 0 } else { 8 * self.count } {
-            let blame = |violation: Violation| {
-                violation.by(Caller { thread: caller.thread + lane as u32, ..caller })
-            };
+        let lanes = if self.kind == Kind::Move { 0 } else { 8 * self.count };
+        let access = if self.kind == Kind::Store { Access::WRITES } else { Access::READS };
+        if let Some(mut profiler) = memory.watchers.profiler() {
+            for rows in words[..lanes].chunks(8) {
+                profiler.whole_access(caller.site, rows.iter().map(|row| (row[0], 16)), access);
+            }
+        }
+        for lane in 0..lanes {
+            let caller = Caller { thread: caller.thread + lane as u32, ..caller };
+            let blame = |violation: Violation| violation.by(caller);
+            memory.watchers.check(caller, words[lane][0], 16, access).map_err(blame)?;
             rows[lane] = own_shared(memory, caller, words[lane][0], 16, 16).map_err(blame)?.cast();
         }
         for (index, rows) in rows.chunks(8).take(self.count).enumerate() {

@@ -10,8 +10,10 @@ use std::collections::BTreeMap;
 use super::fragment::Fragment;
 use super::product::Product;
 use super::{Element, Modifiers, NO_SUCH_FORM, Shape};
+use crate::abi::Access;
 use crate::failure::{Blame, Caller, Violation};
 use crate::memory::Memory;
+use crate::sanitizer::Meeting;
 use crate::units::groups::Groups;
 use crate::units::{UnitOp, UnitOperand, illegal, swizzle, uniform};
 
@@ -206,6 +208,8 @@ impl InFlight {
         for across in 0..count {
             for chunk in 0..chunks {
                 let offset = descriptor.offset(chunk as u64, across as u64);
+                let address = memory.at_offset(self.caller.rank, offset);
+                memory.watchers.check(self.caller, address, 16, Access::READS | Access::BULK)?;
                 let bytes = self.chunk(memory, offset)?;
                 self.chunks.push((offset, bytes));
                 let first = across * across_step + chunk * per_chunk * step;
@@ -219,6 +223,9 @@ impl InFlight {
     }
 
     fn complete(&self, memory: &Memory) -> Result<(), Violation> {
+        let (caller, meeting) = (self.caller, Meeting::Warpgroup);
+        let parts = self.chunks.iter().map(|chunk| (memory.at_offset(caller.rank, chunk.0), 16));
+        memory.watchers.complete(caller, parts, Access::READS | Access::BULK, Some(meeting));
         for &(offset, bytes) in &self.chunks {
             if self.chunk(memory, offset)? != bytes {
                 return Err(illegal(format!(
@@ -259,6 +266,13 @@ impl Warpgroups {
             (WgmmaOp::Wait, Some(groups)) => {
                 for flight in groups.take(groups.covered(words[0][0])) {
                     flight.complete(memory).map_err(|violation| violation.by(flight.caller))?;
+                }
+                if let Some(mut sanitizer) = memory.watchers.sanitizer() {
+                    let (meeting, threads) =
+                        (Meeting::Warpgroup, caller.thread..caller.thread + 128);
+                    sanitizer.signal(meeting, caller);
+                    sanitizer.complete_phase(meeting);
+                    threads.for_each(|thread| sanitizer.leave(meeting, caller.rank, thread, false));
                 }
             }
         }

@@ -2,7 +2,8 @@
 
 use super::fragment::Fragment;
 use super::{Element, Modifiers, NO_SUCH_FORM, Shape, parse_row_major};
-use crate::failure::Violation;
+use crate::abi::Access;
+use crate::failure::{Caller, Violation};
 use crate::memory::Memory;
 use crate::units::{UnitOperand, UnitSpace, check_alignment, illegal, uniform};
 
@@ -86,6 +87,7 @@ impl WmmaAccess {
 
     pub(in crate::units) fn execute(
         self,
+        caller: Caller,
         memory: &Memory,
         words: &mut [&mut [u64]],
     ) -> Result<(), Violation> {
@@ -106,10 +108,13 @@ impl WmmaAccess {
                 "a `wmma` stride of {stride} elements is not a whole number of bytes"
             )));
         }
+        let address_of = |index: usize| start.wrapping_add(index as u64 * stride_bits / 8);
+        let (access, len) = (if self.store { Access::WRITES } else { Access::READS }, line.len());
+        memory.watchers.check_all(caller, (0..lines).map(|at| (address_of(at), len)), access)?;
         let mut matrix =
             if self.store { fragment.gather(words, 1) } else { vec![0; fragment.len()] };
         for index in 0..lines {
-            let address = start.wrapping_add(index as u64 * stride_bits / 8);
+            let address = address_of(index);
             check_alignment(
                 if self.by_row { "a matrix's row" } else { "a matrix's column" },
                 address,
