@@ -11,7 +11,14 @@ macro_rules! ops {
     };
 }
 
-pub(crate) use ops;
+/// A dialect's `Rewrites`, from functions that give `Some` once they have rewritten one of their ops.
+macro_rules! patterns {
+    ($($rewrite:path => $($def:ident),+;)*) => {
+        Rewrites(&[$($((&$def, |builder, op| $rewrite(builder, op).is_some()),)+)*])
+    };
+}
+
+pub(crate) use {ops, patterns};
 
 pub(crate) fn expect_parent(ir: &Ir, op: Op, parents: &[&OpDef]) -> Result<(), String> {
     if op.parent(ir).is_some_and(|parent| parents.contains(&parent.def(ir))) {

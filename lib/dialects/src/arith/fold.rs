@@ -112,14 +112,19 @@ fn join_constants(b: &mut Builder, op: Op) -> Option<()> {
     Some(())
 }
 
-fn negate_comparison(b: &mut Builder, op: Op) -> Option<()> {
+/// The predicate of `arith.cmpi` that holds when this one does not.
+pub(crate) fn opposite_predicate(predicate: &str) -> Option<&'static str> {
     const OPPOSITES: [[&str; 2]; 5] =
         [["eq", "ne"], ["slt", "sge"], ["sgt", "sle"], ["ult", "uge"], ["ugt", "ule"]];
+    let pair = OPPOSITES.iter().find(|pair| pair.contains(&predicate))?;
+    Some(pair[usize::from(pair[0] == predicate)])
+}
+
+fn negate_comparison(b: &mut Builder, op: Op) -> Option<()> {
     let positive = negation_of(b.ir, op.result(b.ir, 0))?;
     let [lhs, rhs] = operands_of(b.ir, positive, &CMPI)?;
     let predicate = positive.op()?.case(b.ir, "predicate")?;
-    let pair = OPPOSITES.iter().find(|pair| pair.contains(&predicate))?;
-    let opposite = compare(b, pair[usize::from(pair[0] == predicate)], lhs, rhs);
+    let opposite = compare(b, opposite_predicate(predicate)?, lhs, rhs);
     op.replace(b.ir, &[opposite]);
     Some(())
 }
@@ -143,30 +148,30 @@ fn join_casts(b: &mut Builder, op: Op) -> Option<()> {
 }
 
 /// The `c` of a boolean `c ^ true`.
-fn negation_of(ir: &Ir, value: Value) -> Option<Value> {
+pub(crate) fn negation_of(ir: &Ir, value: Value) -> Option<Value> {
     let [positive, mask] = operands_of(ir, value, &XORI).filter(|&[inner, _]| inner != value)?;
     uniform(constant_of(ir, mask)?)?.as_bool()?.then_some(positive)
 }
 
 /// A number itself, or the one that fills a vector.
-fn uniform(constant: Attr) -> Option<Attr> {
+pub(super) fn uniform(constant: Attr) -> Option<Attr> {
     match constant.as_dense() {
         Some(dense) => dense.stored().next().filter(|_| dense.is_splat()),
         None => Some(constant),
     }
 }
 
-fn operands(ir: &Ir, op: Op) -> [Value; 2] {
+pub(super) fn operands(ir: &Ir, op: Op) -> [Value; 2] {
     [0, 1].map(|index| op.operand(ir, index))
 }
 
 /// The operands that gave `value`, if an op of this kind did.
-fn operands_of(ir: &Ir, value: Value, def: &OpDef) -> Option<[Value; 2]> {
+pub(super) fn operands_of(ir: &Ir, value: Value, def: &OpDef) -> Option<[Value; 2]> {
     value.op().filter(|op| op.is(ir, def)).map(|op| operands(ir, op))
 }
 
 /// If `def` made `value` of `known` and another value, that other.
-fn other_operand(ir: &Ir, value: Value, def: &OpDef, known: Value) -> Option<Value> {
+pub(super) fn other_operand(ir: &Ir, value: Value, def: &OpDef, known: Value) -> Option<Value> {
     let [lhs, rhs] = operands_of(ir, value, def)?;
     if rhs == known { Some(lhs) } else { (lhs == known).then_some(rhs) }
 }

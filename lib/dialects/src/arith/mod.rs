@@ -2,10 +2,12 @@
 
 mod flags;
 mod fold;
+mod patterns;
 mod types;
 
 pub(crate) use flags::FASTMATH;
 pub use flags::flags;
+pub(crate) use fold::{negation_of, opposite_predicate};
 pub(crate) use types::{FLOATS, INTEGERS, is_int_or_index, shapes_agree};
 
 use crate::declare::ops;
@@ -42,7 +44,7 @@ pub(crate) const CONSTANTS: MakesConstants = MakesConstants(|value, ty| {
 ops! {
     Dialect::new("arith", "Integer and float arithmetic, on scalars and on vectors.", OPS)
         .attrs(&[&flags::OVERFLOW_ATTR, &flags::FASTMATH_ATTR])
-        .implements(&[&CONSTANTS]);
+        .implements(&[&CONSTANTS, &patterns::PATTERNS]);
 
     CONSTANT = OpDef::new("arith.constant", "A number, or a vector of numbers.")
         .results(&[Slot::derived("result", |op| op.attr("value")?.ty())])

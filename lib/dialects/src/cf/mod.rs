@@ -1,5 +1,9 @@
 //! The `cf` dialect: branches between blocks, and run-time checks.
 
+mod patterns;
+
+pub(crate) use patterns::{assume_in, uses_in};
+
 use crate::declare::ops;
 use crate::interfaces::{Jump, Rewrite, SelectsEdge, constant_of};
 use oxide_ir::{
@@ -14,7 +18,7 @@ pub fn branch(builder: &mut Builder, block: Block, operands: &[Value]) -> Op {
 
 ops! {
     Dialect::new("cf", "Branches between blocks, and run-time checks.", OPS)
-        .implements(&[&crate::arith::CONSTANTS, &Jump(&BR)]);
+        .implements(&[&crate::arith::CONSTANTS, &Jump(&BR), &patterns::PATTERNS]);
 
     BR = OpDef::new("cf.br", "Goes to a block.")
         .operands(&[Slot::any("operands").many()])

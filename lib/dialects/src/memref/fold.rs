@@ -108,7 +108,7 @@ fn number(value: i64) -> Folded {
 }
 
 /// The sizes that the op that made a memref was given.
-fn given_sizes(ir: &Ir, memref: Value) -> Option<Indices> {
+pub(super) fn given_sizes(ir: &Ir, memref: Value) -> Option<Indices> {
     let (op, ty) = (memref.op()?, type_of(ir, memref));
     Some(match op.def(ir) {
         def if [&ALLOC, &ALLOCA, &VIEW].contains(&def) => merge(&ty.shape, op.slot(ir, "sizes")),
@@ -124,13 +124,13 @@ fn given_sizes(ir: &Ir, memref: Value) -> Option<Indices> {
 }
 
 /// The first operand of the op that made `value`, if that is one of `defs`.
-fn source_of(ir: &Ir, value: Value, defs: &[&OpDef]) -> Option<Value> {
+pub(super) fn source_of(ir: &Ir, value: Value, defs: &[&OpDef]) -> Option<Value> {
     let op = value.op().filter(|op| defs.contains(&op.def(ir)))?;
     Some(op.operand(ir, 0)).filter(|&source| source != value)
 }
 
 /// The ranked memref that `value` is a cast of, if its type states all that `value`'s does.
-fn sharper(ir: &Ir, value: Value) -> Option<Value> {
+pub(super) fn sharper(ir: &Ir, value: Value) -> Option<Value> {
     let source = source_of(ir, value, &[&CAST])?;
     let unknowns = |value: Value| -> Option<Vec<bool>> {
         let memref = value.ty(ir).as_memref()?;
@@ -217,7 +217,7 @@ fn sharpen_slice(b: &mut Builder, op: Op) -> Option<()> {
 }
 
 /// `list`, with the number of each constant that is no less than `least`.
-fn with_constants(ir: &Ir, list: &[Index], least: i64) -> Indices {
+pub(super) fn with_constants(ir: &Ir, list: &[Index], least: i64) -> Indices {
     let fold = |&index: &Index| match index {
         Index::Dynamic(value) if Index::of(ir, value).known() >= least => Index::of(ir, value),
         _ => index,

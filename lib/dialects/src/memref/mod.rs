@@ -3,6 +3,7 @@
 mod fold;
 mod join;
 mod layout;
+mod patterns;
 mod reshape;
 mod slice;
 mod slots;
@@ -69,7 +70,7 @@ pub fn extract_metadata(builder: &mut Builder, memref: Value) -> Op {
 
 ops! {
     Dialect::new("memref", "Buffers with a shape, and strided views of them.", OPS)
-        .implements(&[&crate::arith::CONSTANTS]);
+        .implements(&[&crate::arith::CONSTANTS, &patterns::PATTERNS]);
 
     ALLOC = allocation("memref.alloc", "Allocates on the heap.").verify(verify::alloc)
         .implements(&[&fold::SIMPLIFY_BUFFER]);

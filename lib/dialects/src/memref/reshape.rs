@@ -131,7 +131,11 @@ fn transposed(source: &MemRefType, dims: &[usize]) -> Type {
         .memref(&shape, source)
 }
 
-fn expanded(source: &MemRefType, shape: &[i64], groups: &[Range<usize>]) -> Option<Type> {
+pub(super) fn expanded(
+    source: &MemRefType,
+    shape: &[i64],
+    groups: &[Range<usize>],
+) -> Option<Type> {
     if is_identity(source) {
         return Some(contiguous(shape, source));
     }
@@ -147,7 +151,11 @@ fn expanded(source: &MemRefType, shape: &[i64], groups: &[Range<usize>]) -> Opti
 }
 
 /// `None` if a group is provably not contiguous.
-fn collapsed(source: &MemRefType, shape: &[i64], groups: &[Range<usize>]) -> Option<Type> {
+pub(super) fn collapsed(
+    source: &MemRefType,
+    shape: &[i64],
+    groups: &[Range<usize>],
+) -> Option<Type> {
     if is_identity(source) {
         return Some(contiguous(shape, source));
     }

@@ -1,6 +1,7 @@
 //! The `scf` dialect: loops and conditionals whose bodies are regions.
 
 mod flow;
+mod patterns;
 mod rewrite;
 mod verify;
 
@@ -75,7 +76,7 @@ fn fill(
 
 ops! {
     Dialect::new("scf", "Loops and conditionals whose bodies are regions.", OPS)
-        .implements(&[&crate::arith::CONSTANTS, &Jump(&crate::cf::BR)]);
+        .implements(&[&crate::arith::CONSTANTS, &Jump(&crate::cf::BR), &patterns::PATTERNS]);
 
     FOR = structured("scf.for", "Counts from a lower bound, by a positive step, while below an upper one.", 1)
         .operands(&[

@@ -142,12 +142,12 @@ fn simplify_if(b: &mut Builder, op: Op) -> bool {
     true
 }
 
-fn end_of(ir: &Ir, op: Op, region: usize) -> Option<Op> {
+pub(super) fn end_of(ir: &Ir, op: Op, region: usize) -> Option<Op> {
     op.region(ir, region).entry(ir)?.last(ir)
 }
 
 /// Moves the ops of a region's one block before `op`, and gives what its terminator passes on.
-fn inline(ir: &mut Ir, op: Op, region: usize, arguments: &[Value]) -> Values {
+pub(super) fn inline(ir: &mut Ir, op: Op, region: usize, arguments: &[Value]) -> Values {
     let Some(block) = op.region(ir, region).entry(ir) else { return Values::new() };
     for (old, &new) in block.arguments(ir).into_iter().zip(arguments) {
         old.replace_uses(ir, new);

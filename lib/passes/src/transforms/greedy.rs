@@ -57,9 +57,8 @@ pub fn apply_patterns(
 
 /// Whether one of `patterns` rewrote `op`.
 pub(super) fn try_patterns(ir: &mut Ir, op: Op, patterns: &[RewritePattern]) -> bool {
-    patterns
-        .iter()
-        .any(|(def, rewrite)| op.is(ir, def) && rewrite(&mut Builder::before(ir, op), op))
+    let own = op.def(ir);
+    patterns.iter().any(|&(def, rewrite)| def == own && rewrite(&mut Builder::before(ir, op), op))
 }
 
 /// Whether a region without order, which an unknown op may have, uses a value before its definition.
