@@ -99,8 +99,26 @@ def one_block(scale: float) -> Iterator[str]:
     yield f"  return %v{steps} : f32\n}}\n"
 
 
+def wide_ops(scale: float) -> Iterator[str]:
+    """A call, a branch and a block that each have 50,000 operands, results or arguments."""
+    numbers = range(int(50_000 * scale))
+    types = ", ".join("i32" for _ in numbers)
+
+    def each(form: str) -> str:
+        return ", ".join(form.format(n) for n in numbers)
+
+    yield f"func.func private @callee({types}) -> ({types})\n"
+    yield f"func.func @wide({each('%a{}: i32')}) -> ({types}) {{\n"
+    yield f"  %r:{len(numbers)} = call @callee({each('%a{}')}) : ({types}) -> ({types})\n"
+    yield f"  cf.br ^next({each('%r#{}')} : {types})\n^next({each('%b{}: i32')}):\n"
+    yield from (f"  %s{n} = arith.addi %a{n}, %b{n} : i32\n" for n in numbers)
+    yield f"  return {each('%s{}')} : {types}\n}}\n"
+
+
 SHAPES: dict[str, Callable[[float], Iterator[str]]] = {
     "many functions": many_functions,
     "many blocks": many_blocks,
     "one block": one_block,
 }
+# These are timed only against their own smaller selves.
+GROWTH_SHAPES = SHAPES | {"wide ops": wide_ops}

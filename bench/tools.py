@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from inputs import SHAPES
+from inputs import GROWTH_SHAPES, SHAPES
 
 ROOT = Path(__file__).resolve().parent.parent
 MLIR_OPT = "mlir-opt-22"
@@ -99,7 +99,7 @@ class Bench:
         path = self.scratch / f"{shape.replace(' ', '-')}-{scale}.mlir"
         if not path.exists():
             with path.open("w") as file:
-                file.writelines(SHAPES[shape](scale))
+                file.writelines(GROWTH_SHAPES[shape](scale))
         return path
 
     def peer_row(self, shape: str, job: str, ours: Command, theirs: Command) -> list[str]:
@@ -149,8 +149,8 @@ class Bench:
         names = ["", *PIPELINES]
         table(
             "Ten times the input: growth of CPU time / peak memory",
-            ["Pass", *SHAPES],
-            ([name or "(none)", *(self.growth_of(name, shape) for shape in SHAPES)] for name in names),
+            ["Pass", *GROWTH_SHAPES],
+            ([name or "(none)", *(self.growth_of(name, shape) for shape in GROWTH_SHAPES)] for name in names),
         )
 
     def rust(self) -> None:

@@ -1,4 +1,4 @@
-//! Oxide's IR: MLIR's model of ops, blocks and regions, stored in pliron's graph.
+//! Oxide's IR: MLIR's model of ops, blocks and regions, on pliron's graph.
 //!
 //! - [`Type`], [`Attr`], [`Dict`] and [`AffineExpr`] are interned for the life of the process. They are
 //!   `Copy`, compare in constant time and need no context.

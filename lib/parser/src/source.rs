@@ -45,7 +45,7 @@ impl Source {
 
     /// The number, in the file, of the text's first line.
     pub fn first_line(&self) -> u32 {
-        self.line_and_column(0).0
+        self.line_and_column(0, 0).0
     }
 
     /// The chunks between lines that read `// -----`.
@@ -64,9 +64,16 @@ impl Source {
     }
 
     /// The place of a byte of [`Source::text`]. As in MLIR, columns count bytes.
-    pub(crate) fn line_and_column(&self, offset: usize) -> (u32, u32) {
+    /// It is found at once if it is in the line `likely`, or in one of the next two.
+    #[inline]
+    pub(crate) fn line_and_column(&self, offset: usize, likely: u32) -> (u32, u32) {
         let offset = self.range.start + offset;
-        let line = self.file.line_starts.partition_point(|&start| start <= offset);
+        let starts = &self.file.line_starts;
+        let holds = |&line: &usize| {
+            starts.get(line - 1..=line).is_some_and(|ends| (ends[0]..ends[1]).contains(&offset))
+        };
+        let near = (likely.max(1) as usize..).take(3).find(holds);
+        let line = near.unwrap_or_else(|| starts.partition_point(|&start| start <= offset));
         let column = offset - self.file.line_starts[line - 1] + 1;
         (line.try_into().unwrap_or(u32::MAX), column.try_into().unwrap_or(u32::MAX))
     }

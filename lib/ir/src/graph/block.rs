@@ -1,5 +1,7 @@
 //! Blocks and regions.
 
+use super::tables::BlockData;
+use super::value::Owner;
 use super::{Ir, gather};
 use crate::{Op, Traits, Type, Types, Value, Values};
 use pliron::basic_block::BasicBlock;
@@ -25,7 +27,7 @@ impl Block {
 
     /// Whether the block has not been erased. This alone may be asked of an erased block.
     pub fn is_live(self, ir: &Ir) -> bool {
-        !ir.erased_blocks.contains(&self)
+        ir.blocks.find(self).is_some()
     }
 
     /// A name that no edit changes and no other block has, for traces.
@@ -53,20 +55,22 @@ impl Block {
 
     #[inline]
     pub fn num_arguments(self, ir: &Ir) -> usize {
-        self.raw(ir).get_num_arguments()
+        ir.blocks.get(self).arguments.len()
     }
 
     #[inline]
     pub fn argument(self, ir: &Ir, index: usize) -> Value {
-        Value(self.raw(ir).get_argument(index))
+        Value { id: ir.blocks.get(self).arguments[index], owner: Owner::Block(self) }
     }
 
     pub fn arguments(self, ir: &Ir) -> Values {
-        gather(self.raw(ir).arguments().map(Value))
+        gather(
+            ir.blocks.get(self).arguments.iter().map(|&id| Value { id, owner: Owner::Block(self) }),
+        )
     }
 
     pub fn argument_types(self, ir: &Ir) -> Types {
-        gather(self.arguments(ir).into_iter().map(|argument| argument.ty(ir)))
+        gather(ir.blocks.get(self).arguments.iter().map(|&id| ir.values[id as usize].ty))
     }
 
     #[inline]
@@ -94,18 +98,18 @@ impl Block {
 
     #[inline]
     pub fn num_incoming(self, ir: &Ir) -> usize {
-        self.0.num_preds(&ir.context)
+        ir.blocks.get(self).uses.len()
     }
 
     /// Each edge that leads here, as a terminator and the position among its successors.
     pub fn incoming(self, ir: &Ir) -> Vec<(Op, usize)> {
-        let edges = self.0.uses(&ir.context).into_iter();
-        edges.map(|edge| (Op(edge.user_op()), edge.find_index(&ir.context))).collect()
+        ir.blocks.get(self).uses.iter().map(|edge| (edge.op, edge.index as usize)).collect()
     }
 
     /// The source of each edge that leads here, so possibly one block twice.
     pub fn predecessors(self, ir: &Ir) -> Vec<Block> {
-        self.0.preds(&ir.context).into_iter().map(Block).collect()
+        let branches = ir.blocks.get(self).uses.iter().map(|edge| edge.op);
+        branches.map(|branch| branch.block(ir).expect("a branch is in a block")).collect()
     }
 }
 
@@ -113,8 +117,11 @@ impl Block {
 impl Block {
     /// A block that is in no region yet.
     pub fn new(ir: &mut Ir, arguments: &[Type]) -> Self {
-        let handles = arguments.iter().map(|&ty| ir.handle_of(ty)).collect();
-        Self(BasicBlock::new(&mut ir.context, None, handles))
+        let block = Self(BasicBlock::new(&mut ir.context, None, Vec::new()));
+        let arguments =
+            gather(arguments.iter().enumerate().map(|(index, &ty)| ir.new_value(ty, index)));
+        ir.blocks.insert(block, BlockData { arguments, ..BlockData::default() });
+        block
     }
 
     pub fn add_argument(self, ir: &mut Ir, ty: Type) -> Value {
@@ -122,18 +129,19 @@ impl Block {
     }
 
     pub fn insert_argument(self, ir: &mut Ir, index: usize, ty: Type) -> Value {
-        let handle = ir.handle_of(ty);
-        if index == self.num_arguments(ir) {
-            BasicBlock::push_argument(self.0, &ir.context, handle);
-        } else {
-            BasicBlock::insert_argument(self.0, &ir.context, index, handle);
-        }
+        let id = ir.new_value(ty, index);
+        let arguments = &mut ir.blocks.get_mut(self).arguments;
+        arguments.insert(index, id);
+        Ir::renumber(&mut ir.values, arguments, index);
         self.argument(ir, index)
     }
 
     /// Removes an argument that nothing uses. The caller mends the branches.
     pub fn remove_argument(self, ir: &mut Ir, index: usize) {
-        BasicBlock::remove_argument(self.0, &ir.context, index);
+        let arguments = &mut ir.blocks.get_mut(self).arguments;
+        let id = arguments.remove(index);
+        Ir::renumber(&mut ir.values, arguments, index);
+        ir.erase_value(id);
     }
 
     fn detach(self, ir: &mut Ir) {
@@ -175,8 +183,17 @@ impl Block {
     pub fn erase_all(ir: &mut Ir, blocks: &[Block]) {
         let ops: Vec<Op> = blocks.iter().flat_map(|block| block.ops(ir)).collect();
         Op::erase_all(ir, &ops);
-        ir.erased_blocks.extend(blocks);
-        blocks.iter().for_each(|block| BasicBlock::erase(block.0, &mut ir.context));
+        for block in blocks {
+            block.forget(ir);
+            BasicBlock::erase(block.0, &mut ir.context);
+        }
+    }
+
+    /// Removes it from the tables.
+    pub(super) fn forget(self, ir: &mut Ir) {
+        let data = ir.blocks.remove(self);
+        assert!(data.uses.is_empty(), "a block that a branch still leads to was erased");
+        data.arguments.into_iter().for_each(|id| ir.erase_value(id));
     }
 }
 

@@ -1,7 +1,8 @@
 //! Making ops: `arith::ADDI.with([a, b]).value(builder)`.
 
-use super::carrier::{CarrierOp, OpData};
+use super::carrier::CarrierOp;
 use super::op::split;
+use super::tables::{OpData, Target};
 use super::{Event, Ir, gather};
 use crate::{
     Arity, Attr, Block, Count, Dict, Edge, Known, Loc, Op, OpDef, SEGMENTS, Type, Types, Value,
@@ -211,22 +212,41 @@ impl NewOp {
             true => self.base_attrs,
             false => self.base_attrs.iter().chain(self.attrs.iter().copied()).collect(),
         };
-        let results = self.results.as_deref().unwrap_or_default();
-        let handles = results.iter().map(|&ty| ir.handle_of(ty)).collect();
-        let op = Op(Operation::new(
-            &mut ir.context,
-            CarrierOp::get_concrete_op_info(),
-            handles,
-            self.operands.iter().map(|operand| operand.0).collect(),
-            self.successors.iter().map(|block| block.0).collect(),
-            self.regions,
-        ));
         let (def, loc) = (self.def, self.loc.unwrap_or_default());
-        OpData { def, attrs: without_defaults(def, attrs), loc }
-            .attach(&mut op.0.deref_mut(&ir.context));
+        let results = self.results.as_deref().unwrap_or_default();
+        let op =
+            Op::new(ir, (def, attrs, loc), &self.operands, results, &self.successors, self.regions);
         if self.results.is_none() && !def.results.is_empty() {
             add_inferred_results(ir, op);
         }
+        op
+    }
+}
+
+impl Op {
+    /// Makes an op of all its parts, for the reader, to which a [`NewOp`] costs too many moves.
+    #[doc(hidden)]
+    pub fn new(
+        ir: &mut Ir,
+        (def, attrs, loc): (&'static OpDef, Dict, Loc),
+        operands: &[Value],
+        results: &[Type],
+        successors: &[Block],
+        regions: usize,
+    ) -> Self {
+        let info = CarrierOp::get_concrete_op_info();
+        let op = Op(Operation::new(&mut ir.context, info, vec![], vec![], vec![], regions));
+        let (operands, successors) = (operands.iter().enumerate(), successors.iter().enumerate());
+        let data = OpData {
+            def,
+            attrs: without_defaults(def, attrs),
+            loc,
+            operands: gather(operands.map(|(index, value)| value.link(ir, op, index))),
+            results: gather(results.iter().enumerate().map(|(index, &ty)| ir.new_value(ty, index))),
+            successors: successors.map(|(index, block)| block.link(ir, op, index)).collect(),
+            num_regions: regions as u32,
+        };
+        ir.ops.insert(op, data);
         op
     }
 }

@@ -1,14 +1,14 @@
 //! Changing, moving and erasing an op.
 
 use super::builder::{segment_sizes, without_defaults};
-use super::carrier::OpData;
+use super::tables::{OpData, Target};
 use super::{Event, Ir};
 use crate::{Attr, Block, Dict, Loc, Op, OpDef, SEGMENTS, Type, Value};
 use pliron::operation::Operation;
 
 impl Op {
     fn edit_data(self, ir: &mut Ir, edit: impl FnOnce(&mut OpData)) {
-        edit(OpData::of_mut(&mut self.0.deref_mut(&ir.context)));
+        edit(ir.ops.get_mut(self));
         ir.notify(Event::Modified(self));
     }
 
@@ -19,7 +19,7 @@ impl Op {
     }
 
     pub fn set_loc(self, ir: &mut Ir, loc: Loc) {
-        OpData::of_mut(&mut self.0.deref_mut(&ir.context)).loc = loc;
+        ir.ops.get_mut(self).loc = loc;
     }
 
     pub fn set_attrs(self, ir: &mut Ir, attrs: Dict) {
@@ -35,7 +35,7 @@ impl Op {
     }
 
     pub fn set_operand(self, ir: &mut Ir, index: usize, value: Value) {
-        Operation::replace_operand(self.0, &ir.context, index, value.0);
+        value.relink(ir, self, index);
         ir.notify(Event::Modified(self));
     }
 
@@ -43,11 +43,11 @@ impl Op {
     pub fn set_operands(self, ir: &mut Ir, values: &[Value]) {
         let old = self.operands(ir);
         let kept = old.iter().zip(values).take_while(|(old, new)| old == new).count();
-        for _ in kept..old.len() {
-            Operation::pop_operand(self.0, &ir.context);
-        }
-        for value in &values[kept..] {
-            Operation::push_operand(self.0, &ir.context, value.0);
+        (kept..old.len()).rev().for_each(|index| Value::unlink(ir, self, index));
+        ir.ops.get_mut(self).operands.truncate(kept);
+        for (index, value) in values.iter().enumerate().skip(kept) {
+            let link = value.link(ir, self, index);
+            ir.ops.get_mut(self).operands.push(link);
         }
         ir.notify(Event::Modified(self));
     }
@@ -61,19 +61,23 @@ impl Op {
     }
 
     pub fn set_successor(self, ir: &mut Ir, index: usize, block: Block) {
-        Operation::replace_successor(self.0, &ir.context, index, block.0);
+        block.relink(ir, self, index);
         ir.notify(Event::Modified(self));
     }
 
     pub fn add_result(self, ir: &mut Ir, ty: Type) -> Value {
-        let handle = ir.handle_of(ty);
-        let index = Operation::push_result(self.0, &ir.context, handle);
+        let index = self.num_results(ir);
+        let id = ir.new_value(ty, index);
+        ir.ops.get_mut(self).results.push(id);
         self.result(ir, index)
     }
 
     /// Removes a result that nothing uses.
     pub fn remove_result(self, ir: &mut Ir, index: usize) {
-        Operation::remove_result(self.0, &ir.context, index);
+        let results = &mut ir.ops.get_mut(self).results;
+        let id = results.remove(index);
+        Ir::renumber(&mut ir.values, results, index);
+        ir.erase_value(id);
     }
 
     /// Takes the op out of its block, if it is in one, without erasing it.
@@ -112,16 +116,26 @@ impl Op {
     /// Erases an op whose results nothing else uses, with all that it holds.
     pub fn erase(self, ir: &mut Ir) {
         ir.notify(Event::Erased(self));
+        self.drop_uses(ir);
         self.free(ir);
+    }
+
+    /// Takes away its operands and successors, and those of all that it holds.
+    fn drop_uses(self, ir: &mut Ir) {
+        for op in std::iter::once(self).chain(self.descendants(ir)) {
+            (0..op.num_operands(ir)).for_each(|index| Value::unlink(ir, op, index));
+            (0..op.num_successors(ir)).for_each(|index| Block::unlink(ir, op, index));
+            let data = ir.ops.get_mut(op);
+            (data.operands, data.successors) = Default::default();
+        }
     }
 
     fn free(self, ir: &mut Ir) {
         for op in std::iter::once(self).chain(self.descendants(ir)) {
-            ir.erased_ops.insert(op);
-            for index in 0..op.num_regions(ir) {
-                let blocks: Vec<Block> = op.region(ir, index).blocks(ir).collect();
-                ir.erased_blocks.extend(blocks);
+            for region in op.regions(ir) {
+                Vec::from_iter(region.blocks(ir)).into_iter().for_each(|block| block.forget(ir));
             }
+            ir.ops.remove(op).results.into_iter().for_each(|id| ir.erase_value(id));
         }
         Operation::erase(self.0, &mut ir.context);
     }
@@ -129,7 +143,7 @@ impl Op {
     /// Erases ops that only each other use, even in a cycle. None may hold another.
     pub fn erase_all(ir: &mut Ir, ops: &[Op]) {
         ops.iter().for_each(|&op| ir.notify(Event::Erased(op)));
-        ops.iter().for_each(|op| Operation::drop_all_uses(op.0, &ir.context));
+        ops.iter().for_each(|op| op.drop_uses(ir));
         ops.iter().for_each(|op| op.free(ir));
     }
 }

@@ -1,4 +1,4 @@
-//! The mutable half of the IR: handles to ops, blocks, regions and values in pliron's arenas.
+//! The mutable half of the IR: handles to ops, blocks and regions in pliron's arenas, and to values.
 
 pub(crate) mod block;
 pub(crate) mod branch;
@@ -8,24 +8,22 @@ pub(crate) mod clone;
 mod edit;
 pub(crate) mod near;
 pub(crate) mod op;
+mod tables;
 pub(crate) mod value;
 
-use crate::{Block, HandleSet, Op, Type, Value, builtin};
+use crate::{Block, Op, Use, Value, builtin};
 use pliron::context::Context;
-use pliron::r#type::TypeHandle;
-use rustc_hash::FxHashMap;
 use smallvec::{Array, SmallVec};
+use tables::{BlockData, OpData, Table, ValueData};
 
 /// Owns ops, blocks and regions. Using a handle after its object was erased panics.
 #[derive(Default)]
 pub struct Ir {
     context: Context,
-    type_handles: FxHashMap<Type, TypeHandle>,
-    handle_types: FxHashMap<TypeHandle, Type>,
+    ops: Table<Op, OpData>,
+    blocks: Table<Block, BlockData>,
+    values: Vec<ValueData>,
     observers: Vec<Observer>,
-    /// pliron can tell too, but only with an error, which captures a backtrace.
-    erased_ops: HandleSet<Op>,
-    erased_blocks: HandleSet<Block>,
 }
 
 type Observer = Box<dyn Fn(&Ir, Event) + Send>;

@@ -1,6 +1,7 @@
 //! Reading an op.
 
-use super::carrier::OpData;
+use super::tables::OpData;
+use super::value::Owner;
 use super::{Ir, gather};
 use crate::{
     Arity, Attr, Block, Diagnostic, Dict, Effects, Loc, OpDef, Region, Slot, Traits, Type, Types,
@@ -24,18 +25,23 @@ pub(crate) type Ranges = SmallVec<[Range<usize>; 4]>;
 /// What it is.
 impl Op {
     #[inline]
-    pub(super) fn raw(self, ir: &Ir) -> Ref<'_, Operation> {
+    fn raw(self, ir: &Ir) -> Ref<'_, Operation> {
         self.0.deref(&ir.context)
+    }
+
+    #[inline]
+    fn data(self, ir: &Ir) -> &OpData {
+        ir.ops.get(self)
     }
 
     /// Whether the op has not been erased. This alone may be asked of an erased op.
     pub fn is_live(self, ir: &Ir) -> bool {
-        !ir.erased_ops.contains(&self)
+        ir.ops.find(self).is_some()
     }
 
     #[inline]
     pub fn def(self, ir: &Ir) -> &'static OpDef {
-        OpData::of(&self.raw(ir)).def
+        self.data(ir).def
     }
 
     #[inline]
@@ -55,7 +61,7 @@ impl Op {
 
     #[inline]
     pub fn loc(self, ir: &Ir) -> Loc {
-        OpData::of(&self.raw(ir)).loc
+        self.data(ir).loc
     }
 
     /// An error at this op, which reads "'dialect.name' op `message`".
@@ -66,7 +72,7 @@ impl Op {
     /// Properties and discardable attributes alike. A property at its default is absent.
     #[inline]
     pub fn attrs(self, ir: &Ir) -> Dict {
-        OpData::of(&self.raw(ir)).attrs
+        self.data(ir).attrs
     }
 
     #[inline]
@@ -105,20 +111,22 @@ impl Op {
 impl Op {
     #[inline]
     pub fn num_operands(self, ir: &Ir) -> usize {
-        self.raw(ir).get_num_operands()
+        self.data(ir).operands.len()
     }
 
     #[inline]
     pub fn operand(self, ir: &Ir, index: usize) -> Value {
-        Value(self.raw(ir).get_operand(index))
+        self.data(ir).operands[index].target
     }
 
+    #[inline]
     pub fn operands(self, ir: &Ir) -> Values {
-        gather(self.raw(ir).operands().map(Value))
+        gather(self.data(ir).operands.iter().map(|link| link.target))
     }
 
+    #[inline]
     pub fn operand_types(self, ir: &Ir) -> Types {
-        gather(self.raw(ir).operands().map(|operand| Value(operand).ty(ir)))
+        gather(self.data(ir).operands.iter().map(|link| link.target.ty(ir)))
     }
 
     /// The operands or block arguments in the slot called `name`, of a verified op.
@@ -129,8 +137,7 @@ impl Op {
         let slot = slot.expect("the op declares this operand or block argument");
         if slot < def.operands.len() {
             let ranges = self.operand_ranges(ir).expect("the op is verified");
-            let raw = self.raw(ir);
-            return gather(ranges[slot].clone().map(|index| Value(raw.get_operand(index))));
+            return gather(ranges[slot].clone().map(|index| self.operand(ir, index)));
         }
         let found = self.slot_ranges(ir, def).zip(self.region(ir, 0).entry(ir));
         let (ranges, entry) = found.expect("the op is verified");
@@ -215,31 +222,33 @@ impl Op {
 
     #[inline]
     pub fn num_results(self, ir: &Ir) -> usize {
-        self.raw(ir).get_num_results()
+        self.data(ir).results.len()
     }
 
     #[inline]
     pub fn result(self, ir: &Ir, index: usize) -> Value {
-        Value(self.raw(ir).get_result(index))
+        Value { id: self.data(ir).results[index], owner: Owner::Op(self) }
     }
 
+    #[inline]
     pub fn results(self, ir: &Ir) -> Values {
-        gather(self.raw(ir).results().map(Value))
+        gather(self.data(ir).results.iter().map(|&id| Value { id, owner: Owner::Op(self) }))
     }
 
     #[inline]
     pub fn result_type(self, ir: &Ir, index: usize) -> Type {
-        ir.type_of(self.raw(ir).get_type(index))
+        ir.values[self.data(ir).results[index] as usize].ty
     }
 
+    #[inline]
     pub fn result_types(self, ir: &Ir) -> Types {
-        gather(self.raw(ir).result_types().map(|handle| ir.type_of(handle)))
+        gather(self.data(ir).results.iter().map(|&id| ir.values[id as usize].ty))
     }
 
     /// Whether any result is used.
     #[inline]
     pub fn is_used(self, ir: &Ir) -> bool {
-        self.raw(ir).has_use()
+        self.data(ir).results.iter().any(|&id| !ir.values[id as usize].uses.is_empty())
     }
 }
 
@@ -270,21 +279,22 @@ impl Op {
 
     #[inline]
     pub fn num_successors(self, ir: &Ir) -> usize {
-        self.raw(ir).get_num_successors()
+        self.data(ir).successors.len()
     }
 
     #[inline]
     pub fn successor(self, ir: &Ir, index: usize) -> Block {
-        Block(self.raw(ir).get_successor(index))
+        self.data(ir).successors[index].target
     }
 
+    #[inline]
     pub fn successors(self, ir: &Ir) -> SmallVec<[Block; 2]> {
-        gather(self.raw(ir).successors().map(Block))
+        gather(self.data(ir).successors.iter().map(|link| link.target))
     }
 
     #[inline]
     pub fn num_regions(self, ir: &Ir) -> usize {
-        self.raw(ir).num_regions()
+        self.data(ir).num_regions as usize
     }
 
     #[inline]
@@ -292,8 +302,9 @@ impl Op {
         Region(self.raw(ir).get_region(index))
     }
 
+    #[inline]
     pub fn regions(self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        gather(self.raw(ir).regions().map(Region))
+        gather((0..self.num_regions(ir)).map(|index| self.region(ir, index)))
     }
 
     /// The ops directly in its regions.

@@ -1,53 +1,84 @@
 //! SSA values and their uses.
 
+use super::tables::{ERASED, Target, ValueData, ValueId, erased};
 use super::{Event, Ir};
 use crate::{Attr, Block, Op, Traits, Type};
-use pliron::common_traits::Named;
-use pliron::r#type::Typed;
+use std::hash::{Hash, Hasher};
 
 /// An op's result or a block's argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Value(pub(crate) pliron::value::Value);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Value {
+    pub(super) id: ValueId,
+    pub(super) owner: Owner,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Owner {
+    Op(Op),
+    Block(Block),
+}
+
+impl Hash for Value {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.id.into());
+    }
+}
 
 /// One operand of one op.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Use(pliron::value::Use<pliron::value::Value>);
+pub struct Use {
+    pub(super) op: Op,
+    pub(super) index: u32,
+}
 
 impl Value {
+    #[inline]
+    fn data(self, ir: &Ir) -> &ValueData {
+        let data = &ir.values[self.id as usize];
+        if data.index == ERASED { erased() } else { data }
+    }
+
+    #[inline]
+    pub(super) fn data_mut(self, ir: &mut Ir) -> &mut ValueData {
+        let data = &mut ir.values[self.id as usize];
+        if data.index == ERASED { erased() } else { data }
+    }
+
+    #[inline]
     pub fn ty(self, ir: &Ir) -> Type {
-        // pliron searches for a value's position, which an only result does not need.
-        if let Some(op) = self.op().map(|op| op.raw(ir)).filter(|op| op.get_num_results() == 1) {
-            return ir.type_of(op.get_type(0));
-        }
-        ir.type_of(self.0.get_type(&ir.context))
+        self.data(ir).ty
     }
 
     pub fn set_type(self, ir: &mut Ir, ty: Type) {
-        let handle = ir.handle_of(ty);
-        self.0.set_type(&ir.context, handle);
+        self.data_mut(ir).ty = ty;
     }
 
     /// The op whose result this is.
     #[inline]
     pub fn op(self) -> Option<Op> {
-        self.0.defining_op().map(Op)
+        if let Owner::Op(op) = self.owner { Some(op) } else { None }
     }
 
     /// The block whose argument this is.
     #[inline]
     pub fn argument_of(self) -> Option<Block> {
-        self.0.defining_block().map(Block)
+        if let Owner::Block(block) = self.owner { Some(block) } else { None }
     }
 
     /// The block that defines this, as an argument or through one of its ops.
     #[inline]
     pub fn block(self, ir: &Ir) -> Option<Block> {
-        self.0.get_parent_block(&ir.context).map(Block)
+        match self.owner {
+            Owner::Op(op) => op.block(ir),
+            Owner::Block(block) => Some(block),
+        }
     }
 
     /// The position among its op's results or its block's arguments.
+    #[inline]
     pub fn index(self, ir: &Ir) -> usize {
-        self.0.find_index(&ir.context)
+        self.data(ir).index as usize
     }
 
     /// The attribute, if a constant op defines this.
@@ -56,28 +87,28 @@ impl Value {
     }
 
     /// A name that no edit changes and no other value has, for traces.
-    pub fn id(self, ir: &Ir) -> String {
-        self.0.id(&ir.context).to_string()
+    pub fn id(self, _: &Ir) -> String {
+        format!("v{}", self.id)
     }
 
     #[inline]
     pub fn is_used(self, ir: &Ir) -> bool {
-        self.0.is_used(&ir.context)
+        !self.data(ir).uses.is_empty()
     }
 
     #[inline]
     pub fn num_uses(self, ir: &Ir) -> usize {
-        self.0.num_uses(&ir.context)
+        self.data(ir).uses.len()
     }
 
     /// A snapshot, in an order that the same input and edits reproduce.
     pub fn uses(self, ir: &Ir) -> Vec<Use> {
-        self.0.uses(&ir.context).into_iter().map(Use).collect()
+        self.data(ir).uses.to_vec()
     }
 
     /// The op of each use, so possibly one op twice.
     pub fn users(self, ir: &Ir) -> Vec<Op> {
-        self.uses(ir).into_iter().map(Use::op).collect()
+        self.data(ir).uses.iter().map(|used| used.op).collect()
     }
 
     pub fn replace_uses(self, ir: &mut Ir, new: Value) {
@@ -90,16 +121,19 @@ impl Value {
 impl Use {
     #[inline]
     pub fn op(self) -> Op {
-        Op(self.0.user_op())
+        self.op
     }
 
     /// The position among its op's operands.
-    pub fn index(self, ir: &Ir) -> usize {
-        self.0.find_index(&ir.context)
+    #[inline]
+    pub fn index(self, _: &Ir) -> usize {
+        self.index as usize
     }
 
     pub fn set(self, ir: &mut Ir, new: Value) {
-        self.0.get_def(&ir.context).replace_use_with(&ir.context, self.0, &new.0);
+        if self.op.operand(ir, self.index as usize) != new {
+            new.relink(ir, self.op, self.index as usize);
+        }
         ir.notify(Event::Modified(self.op()));
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Arity, Attr, Count, Dict, Ir, Known, Op, OpDef, Rule, SEGMENTS, Slot, Traits, Type, TypeKind,
-    Types, ensure,
+    ensure,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -10,9 +10,15 @@ use smallvec::SmallVec;
 type Verdict = Result<(), String>;
 
 /// The combinations of declaration, attributes and types that have passed. A module has few.
-///
-/// The second list of types has the results', whose number follows, and then any declared block arguments'.
-pub(super) type Passed = FxHashSet<(&'static OpDef, Dict, Types, Types, usize)>;
+#[derive(Default)]
+pub(super) struct Passed {
+    signatures: FxHashSet<Signature>,
+    /// That of the last op, kept for its memory.
+    last: Option<Signature>,
+}
+
+/// It ends with the numbers of operands and results, their types, and any declared block arguments'.
+type Signature = (&'static OpDef, Dict, [usize; 2], Vec<Type>);
 
 /// The set is emptied at this size, which keeps it in cache when ops do not repeat.
 const MOST_PASSED: usize = 2048;
@@ -21,20 +27,25 @@ pub(super) fn check(ir: &Ir, op: Op, passed: &mut Passed) -> Verdict {
     let def = op.def(ir);
     count("region", def.regions, op.num_regions(ir))?;
     count("successor", def.successors, op.num_successors(ir))?;
-    let mut signature = (def, op.attrs(ir), op.operand_types(ir), op.result_types(ir), 0);
-    signature.4 = signature.3.len();
+    let counts = [op.num_operands(ir), op.num_results(ir)];
+    let mut types = passed.last.take().map(|it| it.3).unwrap_or_default();
+    types.clear();
+    types.extend((0..counts[0]).map(|index| op.operand(ir, index).ty(ir)));
+    types.extend((0..counts[1]).map(|index| op.result_type(ir, index)));
     if !def.arguments.is_empty() {
         let entry = op.regions(ir).first().and_then(|region| region.entry(ir));
-        signature.3.extend(entry.ok_or("region #0 needs a block")?.argument_types(ir));
+        types.extend(entry.ok_or("region #0 needs a block")?.argument_types(ir));
     }
-    if !passed.contains(&signature) {
+    let signature = passed.last.insert((def, op.attrs(ir), counts, types));
+    if !passed.signatures.contains(signature) {
         props(ir, op, def)?;
-        let (results, arguments) = signature.3.split_at(signature.4);
-        slots(ir, op, [&signature.2, results, arguments])?;
-        if passed.len() == MOST_PASSED {
-            passed.clear();
+        let (operands, rest) = signature.3.split_at(counts[0]);
+        let (results, arguments) = rest.split_at(counts[1]);
+        slots(ir, op, [operands, results, arguments])?;
+        if passed.signatures.len() == MOST_PASSED {
+            passed.signatures.clear();
         }
-        passed.insert(signature);
+        passed.signatures.insert(signature.clone());
     }
     if def.has(Traits::TERMINATOR) || op.num_successors(ir) > 0 {
         terminator(ir, op, def)?;

@@ -78,6 +78,9 @@ impl Scopes {
     }
 
     fn check_use(&self, ir: &Ir, value: Value) -> Result<(), Fault> {
+        if value.op().zip(self.levels.last()).is_some_and(|(op, it)| it.passed.contains(&op)) {
+            return Ok(());
+        }
         let home = value.block(ir).ok_or(Fault::NotDominated)?;
         let mut crossed_isolation = false;
         for level in self.levels.iter().rev() {

@@ -51,7 +51,7 @@ use resources::Resources;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scopes::Scopes;
 use shortcuts::Shortcuts;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use token::Token;
 
@@ -124,6 +124,8 @@ struct Reader<'s> {
     source: &'s Source,
     text: &'s str,
     file: Attr,
+    /// That of the last location made.
+    last_line: Cell<u32>,
     registry: &'s Registry,
     options: ParseOptions,
     ir: Ir,
@@ -152,6 +154,7 @@ impl<'s> Reader<'s> {
             source,
             text: source.text(),
             file: Attr::string(source.name()),
+            last_line: Cell::new(1),
             registry,
             options,
             ir: Ir::default(),
@@ -173,7 +176,8 @@ impl<'s> Reader<'s> {
     }
 
     fn loc(&self, at: usize) -> Loc {
-        let (line, column) = self.source.line_and_column(at);
+        let (line, column) = self.source.line_and_column(at, self.last_line.get());
+        self.last_line.set(line);
         Loc::new(LocKind::File { file: self.file, line, column })
     }
 

@@ -6,7 +6,7 @@
 use super::items::Item;
 use super::matcher::Matcher;
 use super::{Fault, Name, Read, Reader};
-use oxide_ir::{Dict, NewOp, Op, OpDef, Type, Types, Values};
+use oxide_ir::{Count, Dict, Op, OpDef, Type, Types, Values};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
@@ -57,17 +57,12 @@ impl<'s> Reader<'s> {
     pub(super) fn formatted_op(&mut self, def: &'static OpDef, at: usize) -> Read<Op> {
         self.scopes.note_op_at(at);
         let plan = self.plan(def, at, Extent::Whole)?;
-        let op = self.planned_op(def, at, &plan)?.create(&mut self.ir);
+        let op = self.planned_op(def, at, &plan)?;
         self.complete(op, def, at)
     }
 
     #[inline(always)]
-    pub(super) fn planned_op(
-        &mut self,
-        def: &'static OpDef,
-        at: usize,
-        plan: &Plan,
-    ) -> Read<NewOp> {
+    pub(super) fn planned_op(&mut self, def: &'static OpDef, at: usize, plan: &Plan) -> Read<Op> {
         let mut operands = Values::new();
         for &(item, ty) in &plan.operands {
             operands.push(self.operand(self.items.names[item], ty)?);
@@ -76,11 +71,12 @@ impl<'s> Reader<'s> {
         for &item in &plan.successors {
             successors.push(self.successor(self.items.names[item]));
         }
-        Ok(NewOp::new(def, operands)
-            .results(plan.results.iter().copied())
-            .attrs(plan.attrs)
-            .successors(successors)
-            .at(self.loc(at)))
+        let regions = match (def.regions, plan.regions.last()) {
+            (Count::AtLeast(least), Some(&(last, _))) => least.max(last + 1),
+            (Count::AtLeast(count) | Count::Exactly(count), _) => count,
+        };
+        let head = (def, plan.attrs, self.loc(at));
+        Ok(Op::new(&mut self.ir, head, &operands, &plan.results, &successors, regions))
     }
 
     /// Ends the reading of `op`.

@@ -7,7 +7,7 @@ use super::items::{Item, Items};
 use super::plans::{Extent, Plan};
 use super::{Name, Read, Reader};
 use crate::format::fills_regions;
-use oxide_ir::{Block, Builder, Count, Op, OpDef, Traits};
+use oxide_ir::{Block, Builder, Op, OpDef, Traits};
 
 /// An op as far as it has been read.
 pub(super) struct RegionOp<'s> {
@@ -64,11 +64,7 @@ impl<'s> Reader<'s> {
         self.items.names.splice(..0, items.names);
         self.scopes.note_op_at(at);
         let plan = self.plan(def, at, Extent::Whole)?;
-        let mut new = self.planned_op(def, at, &plan)?;
-        if let (Count::AtLeast(least), Some(&(last, _))) = (def.regions, plan.regions.last()) {
-            new = new.regions(least.max(last + 1));
-        }
-        let op = new.create(&mut self.ir);
+        let op = self.planned_op(def, at, &plan)?;
         let mut regions = regions.into_iter();
         for &(index, item) in &plan.regions {
             let blocks = match self.items.kinds[item] {
