@@ -108,7 +108,9 @@ fn library_name(import: &str, has_libdevice: bool) -> String {
     match import.strip_prefix(MATH_PREFIX) {
         Some(name @ ("powi" | "powif")) => format!("{OWN_PREFIX}{name}"),
         Some(name) if has_libdevice => format!("{LIBDEVICE_PREFIX}{name}"),
-        Some(name @ ("expf" | "exp2f" | "logf" | "tanhf")) => format!("{OWN_PREFIX}{name}"),
+        Some(name @ ("expf" | "exp2f" | "logf" | "powf" | "tanhf")) => {
+            format!("{OWN_PREFIX}{name}")
+        }
         _ => import.to_owned(),
     }
 }

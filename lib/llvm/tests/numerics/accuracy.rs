@@ -46,7 +46,7 @@ const FUNCTIONS: [(&str, Reference, f64); 28] = [
     ("erf", |x, _| erf(x), 1.0),
     ("erfc", |x, _| erfc(x), 4.0),
     ("tgamma", |x, _| tgamma(x), 10.0),
-    ("pow", f64::powf, 1.0),
+    ("pow", f64::powf, 2.0),
     ("atan2", f64::atan2, 2.0),
     ("hypot", f64::hypot, 2.0),
     ("fmod", |x, y| x % y, 0.0),
@@ -122,6 +122,27 @@ fn accuracy_of_the_built_in_library() {
         failed.extend((single.max(double) > bound).then_some(name));
     }
     assert!(failed.is_empty(), "{failed:?}");
+}
+
+/// A large exponent magnifies the logarithm's error, and a negative base needs a whole exponent.
+#[test]
+fn powf_over_its_whole_range_and_of_whole_numbers() {
+    let unit = |at: usize| random(at) as f64 / u64::MAX as f64;
+    let steep = (0..SAMPLES).map(|at| {
+        let x = (0.6 + unit(2 * at)) as f32;
+        (x, ((unit(2 * at + 1) * 290.0 - 155.0) / f64::from(x).log2()) as f32)
+    });
+    let bases = (-64..=64).map(|x| x as f32).chain([-0.0, f32::NEG_INFINITY]);
+    let whole = bases.flat_map(|x| (-3..=24).map(move |y| (x, y as f32)));
+    let (xs, ys): (Vec<f32>, Vec<f32>) = steep.chain(whole).unzip();
+    for (at, found) in call("pow", "float", (&xs, &ys)).into_iter().enumerate() {
+        let wanted = f64::from(xs[at]).powf(ys[at].into());
+        let (rounded, format) = (f64::from(wanted as f32), (f32::MANTISSA_DIGITS, f32::MIN_EXP));
+        let bound = if at >= SAMPLES && rounded == wanted { 0.0 } else { 2.0 };
+        let is_close = ulps(found.into(), wanted, rounded, format) <= bound;
+        let has_sign = found.is_sign_negative() == wanted.is_sign_negative();
+        assert!(is_close && has_sign, "{}^{} gave {found}", xs[at], ys[at]);
+    }
 }
 
 #[test]
