@@ -194,7 +194,7 @@ def main() -> None:
     if missing := [tool for tool in ("nvcc", "ptxas", "nvdisasm") if not shutil.which(tool)]:
         sys.exit(f"the table of generated code needs {', '.join(missing)} on PATH")
 
-    for folder in ("bench/kernels", "bench/kernels/more"):
+    for folder in ("bench/kernels", "bench/kernels/more", "bench/kernels/tiled"):
         print(f"\nGenerated code for sm_90, {folder}: Oxide with its checks / nvcc without\n")
         print_table(ROOT / folder, [options.bin / "oxide-ptxgen", f"--frontend={options.frontend}"])
     print("\nGenerated code for sm_90a, examples/gemm: Oxide / nvcc\n")

@@ -235,6 +235,51 @@ impl Workload {
                 .floats(["lower"], 4 * n)?
                 .floats(["x"], side * 2)?
                 .output("y", F32, side * 2),
+
+            "block_radix_rank" => line(n / 8)
+                .integers(["shift"], 8)
+                .input("keys", n, |random, _| random.u32(..))?
+                .output("ranks", U32, n),
+            "flash_attention" => {
+                let (tokens, heads) = (size(4096, 128), size(32, 2));
+                Self::covering([tokens, heads, 1], [128, 1, 1])
+                    .integers(["n"], tokens)
+                    .floats(["q", "k", "v"], heads * tokens * 64)?
+                    .output("out", F32, heads * tokens * 64)
+            }
+            "int8_matvec" => {
+                let (rows, width) = (2 * side, size(1024, 40));
+                Self::covering([rows * 8, 1, 1], [128, 1, 1])
+                    .integers(["width"], width)
+                    .input("weights", rows * width * 4, |random, _| random.i32(..))?
+                    .input("x", width * 4, |random, _| random.i32(..))?
+                    .floats(["scales"], rows)?
+                    .output("y", F32, rows)
+            }
+            "row_copy" => {
+                let (rows, width) = (n / 128, 32);
+                line(rows)
+                    .integers(["rows"], rows)
+                    .integers(["width"], width)
+                    .input("indices", rows, |random, _| random.u32(..rows))?
+                    .floats(["table"], n)?
+                    .output("out", F32, n)
+            }
+            "sgemm_8x8" => {
+                let (side, depth) = (size(4096, 256), size(4096, 24));
+                Self::covering([side * 2, side / 128, 1], [256, 1, 1])
+                    .integers(["n"], side)
+                    .integers(["k"], depth)
+                    .float("alpha", 1.5)
+                    .float("beta", 0.5)
+                    .floats(["a", "b"], side * depth)?
+                    .output("c", F32, side * side)
+            }
+            "sha256" => line(n / 16).input("messages", n, |random, _| random.u32(..))?.output(
+                "digests",
+                U32,
+                n / 2,
+            ),
             _ => Err(Error::input(format!("`{kernel}` has no workload in {}", file!()))),
         }
     }

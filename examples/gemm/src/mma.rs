@@ -18,7 +18,7 @@ use oxide_device::mma_frag::{Accumulator, FragmentA, FragmentB};
 use oxide_device::narrow::f16;
 use oxide_device::swizzle::Swizzle;
 use oxide_device::thread::{self, Runtime2DIndex};
-use oxide_device::{DisjointSlice, SharedArray, cuda_module, kernel, launch_contract, unrolled};
+use oxide_device::{DisjointSlice, SharedArray, cuda_module, kernel, launch_contract};
 use oxide_host::{CudaStream, LaunchConfig2D};
 
 use crate::problem::CHUNK;
@@ -109,8 +109,9 @@ mod kernels {
         }
 
         let (m, n) = (m as usize, n as usize);
-        // LLVM would leave so long a `for` as a loop, and then `sums` could not stay in registers.
-        unrolled::<{ FRAGMENTS * FRAGMENTS }>(|index| {
+        // `sums` stays in registers only if every index into it becomes a constant.
+        #[unroll]
+        for index in 0..FRAGMENTS * FRAGMENTS {
             let (i, j) = (index / FRAGMENTS, index % FRAGMENTS);
             sums[i][j].for_each(|row, column, sum| {
                 let row = top + warp_top + 16 * i + row;
@@ -120,7 +121,7 @@ mod kernels {
                     unsafe { *c.get_unchecked_mut(row * n + column) = sum };
                 }
             });
-        });
+        }
     }
 }
 

@@ -49,7 +49,9 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     rt.finish();
     change_params(ir, callee, |_, attrs| attrs.without("llvm.byval"));
     set_linkage(ir, callee, "internal");
-    inline_always(ir, callee, &[]);
+    if callee.attr(ir, "optimize_none").is_none() {
+        inline_always(ir, callee, &[]);
+    }
     for function in functions_of(ir, module) {
         // A large frame must not step over the stack's guard.
         add_attribute(ir, function, Attr::array(["probe-stack", "inline-asm"].map(Attr::string)));

@@ -54,6 +54,7 @@ mod printf;
 pub mod prmt;
 mod ptx;
 pub mod shared;
+mod size;
 pub mod swizzle;
 pub mod tcgen05;
 pub mod thread;
@@ -82,7 +83,6 @@ pub use shared::{DynamicSharedArray, SharedArray};
 pub use thread::*;
 pub use tma::TmaDescriptor;
 pub use uniform::Uniform;
-pub use unroll::unrolled;
 pub use view::*;
 
 /// What the macros expand to. Not for use by hand.
@@ -92,6 +92,8 @@ pub mod __private {
     pub use crate::generic_shared::{shared, shared_address};
     pub use crate::printf::{Argument, complete_format, vprintf};
     pub use crate::ptx::{Operand, c_string};
+    pub use crate::size::Size;
+    pub use crate::unroll::{__oxide_unroll_hint, UNROLL_FULLY};
     pub use oxide_device_macros::{
         __launch as launch, __printf as printf, __ptx_asm as ptx_asm, DeviceCopy,
     };

@@ -1,24 +1,15 @@
-//! Loops that are unrolled whatever their size.
+//! What `#[unroll]` leaves in a loop for the compiler.
 
-/// Calls `body` with each number below `N`, which may be up to 32, and leaves no loop.
-///
-/// An array stays in registers only if all its indices become constants. LLVM unrolls a `for` over it
-/// only while the result is short, which storing a tile of sums is not.
-///
-/// ```
-/// let mut squares = [0; 4];
-/// oxide_device::unrolled::<4>(|i| squares[i] = i * i);
-/// assert_eq!(squares, [0, 1, 4, 9]);
-/// ```
-#[inline(always)]
-pub fn unrolled<const N: usize>(mut body: impl FnMut(usize)) {
-    const { assert!(N <= 32, "at most 32 trips are unrolled; nest two calls for more") };
-    macro_rules! trips {
-        ($($trip:literal)*) => {$(
-            if const { $trip < N } {
-                body($trip);
-            }
-        )*};
+/// The argument of [`__oxide_unroll_hint`] for a plain `#[unroll]`.
+pub const UNROLL_FULLY: u64 = u64::MAX;
+
+/// Asks for so many copies of the body of the loop that calls it. The pass `track-unroll-hints`
+/// finds it by its name. It is an ordinary function so that a `const fn` can call it.
+#[cfg_attr(oxide, inline(never))]
+#[cfg_attr(not(oxide), inline(always))]
+pub const fn __oxide_unroll_hint(copies: u64) {
+    // A call that is known to do nothing would be gone before that pass.
+    if cfg!(oxide) {
+        core::hint::black_box(copies);
     }
-    trips!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
 }

@@ -24,7 +24,7 @@
 use crate::instruction::{instructions, ptx, safety};
 use crate::mma_frag::acc_coords;
 use crate::shared::cvta_generic_to_shared_offset;
-use crate::unrolled;
+use crate::unroll::{__oxide_unroll_hint, UNROLL_FULLY};
 
 instructions! { safe
     /// Orders this thread's earlier uses of the sums before the products that follow.
@@ -145,20 +145,16 @@ pub const fn accumulator_coords(thread: usize, tile: usize, index: usize) -> (us
 
 /// Calls `visit(row, column, sum)` for each of this thread's sums.
 ///
-/// It is unrolled, so the sums stay in registers. A loop that indexes them may put them on the stack.
+/// It is unrolled, so the sums stay in registers.
 #[inline(always)]
 pub fn for_each_sum<S: Copy, const TILES: usize>(
     sums: &[[S; 8]; TILES],
     mut visit: impl FnMut(usize, usize, S),
 ) {
     let thread = crate::thread::rank_in_block() as usize;
-    unrolled::<TILES>(
-        #[inline(always)]
-        |tile| {
-            unrolled::<8>(|index| {
-                let (row, column) = accumulator_coords(thread, tile, index);
-                visit(row, column, sums[tile][index]);
-            })
-        },
-    );
+    for (position, &sum) in sums.as_flattened().iter().enumerate() {
+        __oxide_unroll_hint(UNROLL_FULLY);
+        let (row, column) = accumulator_coords(thread, position / 8, position % 8);
+        visit(row, column, sum);
+    }
 }

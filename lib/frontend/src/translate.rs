@@ -12,8 +12,9 @@ use crate::process::{self, joined};
 use crate::symbol::INSTANCES_VARIABLE;
 use crate::{Error, MirToolchain, Options, Result, Rustc, home, package};
 
-/// That pass takes all reads of a `&u32` for equal, but kernels update one through atomics.
-const NO_VALUE_NUMBERING: &str = "-Zmir-enable-passes=-GVN";
+/// The first takes all reads of a `&u32` for equal, but kernels update one through atomics. The second
+/// takes quadratic time over what `mem2reg` does anyway.
+const PASSES_OFF: &str = "-Zmir-enable-passes=-GVN,-DestinationPropagation";
 
 /// Whether `input` names a cargo package, by its folder or its manifest.
 pub fn is_package(input: &Path) -> bool {
@@ -44,7 +45,7 @@ pub fn to_mir_text(input: &Path, options: &Options, toolchain: &MirToolchain) ->
 pub(crate) fn mir_target(toolchain: &MirToolchain) -> Target<'_> {
     let sysroot = joined("--sysroot=", toolchain.sysroot());
     let flags = vec![sysroot, "-Zalways-encode-mir".into(), "-Zno-codegen".into()];
-    Target { rustc: toolchain.rustc(), flags, user_flags: &[NO_VALUE_NUMBERING] }
+    Target { rustc: toolchain.rustc(), flags, user_flags: &[PASSES_OFF] }
 }
 
 /// What rustc made of a crate, before LLVM has optimised it.
@@ -106,7 +107,7 @@ pub(crate) fn llvm_target(rustc: &Rustc) -> Target<'_> {
         flags: vec!["-Cembed-bitcode=yes".into(), "-Clinker-plugin-lto".into()],
         // Only debug information has the types of parameters and statics.
         user_flags: &[
-            NO_VALUE_NUMBERING,
+            PASSES_OFF,
             "-Cno-prepopulate-passes",
             "-Cdebuginfo=2",
             "-Csymbol-mangling-version=v0",

@@ -9,7 +9,7 @@
 
 use oxide_dialects::llvm::layout;
 use oxide_ir::{Diagnostic, Dict, Ir, Op, SymbolTable};
-use oxide_passes::gpu::arch_option;
+use oxide_passes::gpu::{any_loop_has_hint, arch_option};
 use oxide_passes::llvm_ir::{global_type, globals_of};
 use oxide_passes::{Options, Pass, PassOption};
 use rustc_hash::FxHashMap;
@@ -25,11 +25,16 @@ pub(crate) static PASS: Pass =
             "",
             "A GPU such as sm_90, or `host`, to retarget to and optimise for.",
         ),
+        PassOption::text("if-hint", "", "Do nothing unless a loop's metadata has this hint."),
     ]);
 
 const MAX_SHOWN_BYTES: u64 = 64 << 10;
 
 fn run(module: &mut oxide_ir::Module, options: &Options) -> Result<(), Diagnostic> {
+    let hint = options.text("if-hint");
+    if !hint.is_empty() && !any_loop_has_hint(&module.ir, module.root, hint) {
+        return Ok(());
+    }
     let machine = match options.text("arch") {
         "" => None,
         "host" => Some(Machine::host()?),

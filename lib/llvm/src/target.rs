@@ -15,6 +15,7 @@ c_handles!(TargetRef, LayoutRef);
 pub(crate) const NVPTX_TRIPLE: &str = "nvptx64-nvidia-cuda";
 const HOST_BACK_END: &str = if cfg!(target_arch = "aarch64") { "AArch64" } else { "X86" };
 
+const LEVEL_NONE: c_int = 0;
 const LEVEL_DEFAULT: c_int = 2;
 const LEVEL_AGGRESSIVE: c_int = 3;
 const RELOCATION_PIC: c_int = 2;
@@ -56,6 +57,15 @@ impl Machine {
     }
 
     pub(crate) fn host() -> Result<Self> {
+        Self::host_at(LEVEL_DEFAULT)
+    }
+
+    /// Makes slower code, in linear time.
+    pub(crate) fn hasty_host() -> Result<Self> {
+        Self::host_at(LEVEL_NONE)
+    }
+
+    fn host_at(level: c_int) -> Result<Self> {
         static REGISTERED: Once = Once::new();
         register(HOST_BACK_END, &REGISTERED)?;
         // SAFETY: each call returns a string for its caller to free.
@@ -63,7 +73,7 @@ impl Machine {
             [LLVMGetDefaultTargetTriple(), LLVMGetHostCPUName(), LLVMGetHostCPUFeatures()]
                 .map(|text| take_message(text))
         };
-        Self::new(triple, &cpu, &features, LEVEL_DEFAULT)
+        Self::new(triple, &cpu, &features, level)
     }
 
     fn new(triple: String, cpu: &str, features: &str, level: c_int) -> Result<Self> {

@@ -12,6 +12,7 @@ pub mod lower;
 mod manager;
 mod table;
 mod transforms;
+mod unroll;
 
 pub use manager::context::{Context, Report};
 #[doc(hidden)]

@@ -24,6 +24,10 @@ static PASSES: &[&Pass] = &[
     &crate::checks::narrow_integers::PASS,
     &crate::checks::prune_checks::PASS,
     &crate::checks::join_checks::PASS,
+    &crate::checks::prove_checks::PASS,
+    &crate::checks::batch_checks::PASS,
+    &crate::checks::inline_early_traps::PASS,
+    &crate::checks::merge_branches::PASS,
     &crate::checks::merge_traps::PASS,
     &crate::checks::pin_loop_starts::PASS,
     &crate::checks::bound_thread_indices::PASS,
@@ -39,6 +43,11 @@ static PASSES: &[&Pass] = &[
     &crate::transforms::simplify_cfg::PASS,
     &crate::transforms::sroa::PASS,
     &crate::transforms::symbol_dce::PASS,
+    &crate::unroll::hints::TRACK,
+    &crate::unroll::hints::ATTACH,
+    &crate::unroll::request::PASS,
+    &crate::unroll::specialize::PASS,
+    &crate::unroll::warn::PASS,
 ];
 
 /// Oxide's own passes.
@@ -51,7 +60,7 @@ pub fn passes() -> &'static [&'static Pass] {
 pub static PRESETS: &[(&str, &str)] = &[
     (
         "cheap-checks",
-        "func(bound-thread-indices,fold-selects,dce,count-loops,dce),version-loops,func(dce),unroll-loops,join-checks,func(prune-checks,dce,narrow-integers,pin-loop-starts,dce)",
+        "func(bound-thread-indices,fold-selects,dce,count-loops,prove-checks,dce),version-loops,func(dce),unroll-loops,join-checks,func(prune-checks,dce,narrow-integers,pin-loop-starts,dce)",
     ),
     ("default<O0>", ""),
     ("default<O1>", "func(sroa,mem2reg,canonicalize)"),

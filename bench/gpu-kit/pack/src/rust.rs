@@ -13,7 +13,7 @@ use crate::kit::{Kit, output_of};
 use crate::launches::LaunchFlags;
 
 pub(crate) fn add_benchmarks(kit: &mut Kit) -> Result {
-    for folder in ["bench/kernels", "bench/kernels/more"] {
+    for folder in ["bench/kernels", "bench/kernels/more", "bench/kernels/tiled"] {
         for (kernel, path) in kit.sources(folder, "rs")? {
             add_benchmark(kit, &kernel, [&path, &path.with_extension("cu")], "sm_90")?;
         }

@@ -1,6 +1,9 @@
 //! `#[launch_contract]`: what a kernel needs of its launch, so that its launcher can check that.
 
+use crate::crates::device_crate;
+use crate::function::Parameter;
 use crate::item::Attribute;
+use crate::relation::Relation;
 use crate::tokens::{
     Error, List, Result, as_group, commas, fill, is_punct, is_word, split_list, stream, ungrouped,
 };
@@ -17,7 +20,7 @@ pub(crate) struct Contract {
     pub(crate) shared_alignment: Option<TokenStream>,
     capability: Option<Vec<TokenStream>>,
     /// Comparisons of the arguments' sizes.
-    relations: Vec<Vec<TokenTree>>,
+    relations: Vec<Relation>,
 }
 
 const KEYS: &str = "expected `domain`, `coordinates`, `block`, `dynamic_shared`, `dynamic_shared_range`, \
@@ -53,7 +56,9 @@ impl Contract {
                 "dynamic_shared_alignment" => contract.shared_alignment = Some(stream(value)),
                 "min_compute_capability" => contract.capability = numbers(2)?,
                 "requires" => {
-                    contract.relations = tuple(value).unwrap_or_else(|| vec![value.to_vec()])
+                    let relations = tuple(value).unwrap_or_else(|| vec![value.to_vec()]);
+                    contract.relations =
+                        relations.into_iter().map(Relation::parse).collect::<Result<_>>()?;
                 }
                 _ => return Err(Error::at(&entry, KEYS)),
             }
@@ -87,57 +92,33 @@ impl Contract {
     }
 
     /// Statements that return an error for a relation which does not hold.
-    pub(crate) fn checks(&self, host: &TokenStream, kernel: &TokenStream) -> Result<TokenStream> {
-        let check = |relation: &Vec<TokenTree>| {
-            let is_sign = |token: &TokenTree| "<>=!".chars().any(|sign| is_punct(token, sign));
-            let start = relation.iter().position(is_sign).unwrap_or(relation.len());
-            let (left, rest) = relation.split_at(start);
-            let (sign, right) =
-                rest.split_at(rest.iter().take_while(|token| is_sign(token)).count());
-            if left.is_empty() || right.is_empty() || right.iter().any(is_sign) {
-                return Err(Error::at(
-                    relation,
-                    "expected one comparison, such as `a.len() >= m * k`",
-                ));
-            }
-            let parts = [
-                host.clone(),
-                kernel.clone(),
-                stream(relation),
-                size(left, host),
-                stream(sign),
-                size(right, host),
-            ];
-            Ok(fill(
-                "$0::Size::require($1, ::core::stringify!($2), [$3, $5], |left, right| left $4 right)?;",
-                &parts,
-            ))
+    pub(crate) fn checks(&self, host: &TokenStream, kernel: &TokenStream) -> TokenStream {
+        let check = |relation: &Relation| {
+            let parts = [host.clone(), kernel.clone(), relation.text(), relation.arguments(host)];
+            fill("$0::require($1, $2, $3)?;", &parts)
         };
         self.relations.iter().map(check).collect()
+    }
+
+    /// Statements for a kernel that panic unless each relation holds, or else that take it on trust.
+    pub(crate) fn facts(&self, parameters: &[Parameter], is_trusted: bool) -> TokenStream {
+        let device = fill("$0::__private", &[device_crate()]);
+        let template = match is_trusted {
+            true => "$0::Size::assume($2);",
+            false => {
+                "if !$0::Size::holds($2) {
+                ::core::panic!(\"{}\", ::core::concat!(\"the launch contract requires \", $1));
+            }"
+            }
+        };
+        let known = self.relations.iter().filter(|it| it.means_the_same_in_kernel(parameters));
+        known
+            .map(|it| fill(template, &[device.clone(), it.text(), it.arguments(&device)]))
+            .collect()
     }
 }
 
 fn tuple(value: &[TokenTree]) -> Option<Vec<Vec<TokenTree>>> {
     let [group] = &ungrouped(stream(value))[..] else { return None };
     Some(split_list(as_group(group, Delimiter::Parenthesis)?.stream(), List::Expressions))
-}
-
-/// The expression with each operand made a `Size`, whose arithmetic notices an overflow.
-fn size(expression: &[TokenTree], host: &TokenStream) -> TokenStream {
-    let is_operator = |token: &TokenTree| "+-*/%".chars().any(|sign| is_punct(token, sign));
-    let term = |tokens: &[TokenTree]| {
-        let (operand, operator) =
-            tokens.split_at(tokens.len() - usize::from(tokens.last().is_some_and(is_operator)));
-        let operand = match operand {
-            [one] if let Some(inner) = as_group(one, Delimiter::Parenthesis) => {
-                fill("($0)", &[size(&Vec::from_iter(inner.stream()), host)])
-            }
-            [TokenTree::Literal(_)] => {
-                fill("$0::Size::of::<u64>($1)", &[host.clone(), stream(operand)])
-            }
-            _ => fill("$0::Size::of($1)", &[host.clone(), stream(operand)]),
-        };
-        TokenStream::from_iter([operand, stream(operator)])
-    };
-    expression.split_inclusive(is_operator).map(term).collect()
 }

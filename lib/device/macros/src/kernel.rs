@@ -7,13 +7,13 @@
 //! here; the launcher holds that of one which host code asks for.
 
 use crate::crates::{device_crate, host_crate};
-use crate::function::Function;
+use crate::function::{Function, Parameter};
 use crate::item::origin;
 use crate::launch_shape::LaunchShape;
 use crate::launcher::Launcher;
 use crate::symbol::{INSTANCES_VARIABLE, WHOLE_PROGRAM_VARIABLE, instance_symbol};
 use crate::tokens::{
-    Error, List, Result, fill, is_punct, is_word, plain_name, split_list, stream, string,
+    Error, List, Result, commas, fill, is_punct, is_word, plain_name, split_list, stream, string,
     ungrouped, with_stream,
 };
 use proc_macro::{TokenStream, TokenTree};
@@ -75,6 +75,7 @@ impl Kernel<'_> {
             let template = "$0::DynamicSharedArray::<u8, { $1 as usize }>::get_raw();";
             prologue.extend(fill(template, &[device_crate(), bytes]));
         }
+        prologue.extend(contract.map(|it| it.facts(&self.function.parameters, false)));
         match self.function.item {
             [header @ .., TokenTree::Group(body)] if !prologue.is_empty() => {
                 // Inner attributes must stay first.
@@ -145,6 +146,25 @@ impl Kernel<'_> {
         fill(&template, &[self.descriptor_items(), exported, arguments])
     }
 
+    /// Where a launcher has checked the contract's `requires`, a function that takes those on trust
+    /// and calls the kernel, whose own test of them then folds away. Other callers keep that test.
+    fn trusting_wrapper(&self) -> Option<TokenStream> {
+        let Function { name, generics, parameters, .. } = &self.function;
+        env::var_os(WHOLE_PROGRAM_VARIABLE)?;
+        let facts = Some(self.shape.contract.as_ref()?.facts(parameters, true));
+        let declare = |it: &Parameter| fill("$0: $1", &[it.name.clone().into(), stream(&it.ty)]);
+        let parts = [
+            (*name).clone().into(),
+            generics.declaration(),
+            generics.where_clause(),
+            generics.call_arguments(),
+            commas(parameters.iter().map(declare)),
+            commas(parameters.iter().map(|it| it.name.clone().into())),
+            facts.filter(|facts| !facts.is_empty())?,
+        ];
+        Some(fill("unsafe fn __oxide_launched<$1>($4) $2 { unsafe { $6 $0::<$3>($5) } }", &parts))
+    }
+
     /// Declares `__oxide_describe`, which has the kernel's generics and returns its descriptor.
     pub(crate) fn descriptor_items(&self) -> TokenStream {
         let Function { name, generics, parameters, .. } = &self.function;
@@ -152,7 +172,8 @@ impl Kernel<'_> {
         let addresses = each(|n| format!("__oxide_argument{n}: *const (),"));
         let values = each(|n| format!("::core::ptr::read(__oxide_argument{n} as *const _),"));
         let template = format!(
-            "#[repr(C)]
+            "$6
+            #[repr(C)]
             struct __OxideKernel {{
                 function: *const (),
                 shape: [u32; 8],
@@ -173,14 +194,16 @@ impl Kernel<'_> {
             }}"
         );
         let names = Vec::from_iter(parameters.iter().map(|it| plain_name(&it.name)));
+        let wrapper = self.trusting_wrapper();
         let parts = [
-            (*name).clone().into(),
+            if wrapper.is_some() { fill("__oxide_launched", &[]) } else { (*name).clone().into() },
             generics.declaration(),
             generics.where_clause(),
             generics.call_arguments(),
             self.shape.numbers(),
             // The last comma keeps an empty list from having no address.
             string(&(names.join(",") + ",")),
+            wrapper.unwrap_or_default(),
         ];
         fill(&template, &parts)
     }

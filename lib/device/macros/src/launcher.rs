@@ -97,7 +97,7 @@ impl<'a> Launcher<'a> {
             string(&name),
             shape.block_requirement(),
             contract.terms(shape.is_cooperative),
-            contract.checks(&self.host, &string(&name))?,
+            contract.checks(&self.host, &string(&name)),
             self.names(),
             self.domain_predicates(contract),
         ];

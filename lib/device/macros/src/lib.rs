@@ -18,6 +18,7 @@ mod launcher;
 mod module;
 mod printf;
 mod ptx_asm;
+mod relation;
 mod symbol;
 mod tokens;
 mod unroll;
@@ -33,7 +34,7 @@ use tokens::Error;
 /// Under `cargo oxide`, it is compiled for each instance that host code launches.
 #[proc_macro_attribute]
 pub fn kernel(types: TokenStream, item: TokenStream) -> TokenStream {
-    let item = generic_shared::rewrite(unroll::without_unroll_hints(item));
+    let item = generic_shared::rewrite(unroll::rewrite(item));
     kernel::expand(types, item.clone()).unwrap_or_else(|error| error.beside(item))
 }
 
@@ -78,7 +79,7 @@ pub fn constant(_: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn device(_: TokenStream, item: TokenStream) -> TokenStream {
     variable::global(&item).unwrap_or_else(|| {
-        let item = generic_shared::rewrite(unroll::without_unroll_hints(item));
+        let item = generic_shared::rewrite(unroll::rewrite(item));
         tokens::fill("#[allow(dead_code)] $0", &[item])
     })
 }

@@ -158,9 +158,16 @@ pub fn passthrough(names: &[&str]) -> Attr {
 /// The `memory_effects` of a function or call that touches no memory.
 #[doc(hidden)]
 pub fn no_memory_effects() -> Attr {
-    let none = |place| Attr::named(place, Attr::keyword("none"));
+    memory_effects("none")
+}
+
+/// The same for one that has this `access` to memory which the program cannot reach.
+#[doc(hidden)]
+pub fn memory_effects(access: &str) -> Attr {
+    let access = |place| if place == "inaccessibleMem" { access } else { "none" };
+    let entry = |place| Attr::named(place, Attr::keyword(access(place)));
     let places = ["other", "argMem", "inaccessibleMem", "errnoMem", "targetMem0", "targetMem1"];
-    Attr::dialect("llvm.memory_effects", places.map(none))
+    Attr::dialect("llvm.memory_effects", places.map(entry))
 }
 
 /// The `fastmathFlags` with these of LLVM's words.

@@ -17,7 +17,7 @@ pub(crate) use kernel::Functions;
 pub use kernel::{Instance, Kernel};
 pub use oxide_device::__private::launch;
 pub use oxide_device::thread::Index1D;
-pub use size::Size;
+pub use size::{Size, require};
 pub use variable::{Cell, Variable};
 
 pub use crate::contract::*;

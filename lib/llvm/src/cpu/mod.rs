@@ -8,7 +8,7 @@ mod lines;
 
 use oxide_dialects::nvvm;
 use oxide_ir::{Diagnostic, Loc};
-use oxide_passes::llvm_ir::copy_module;
+use oxide_passes::llvm_ir::{HUGE, copy_module, functions_of, has_attribute};
 use oxide_passes::{Observer, Pass, Preserved, quoted};
 use oxide_runtime::{Kernel, Signature};
 use oxide_simt::Settings;
@@ -72,7 +72,8 @@ pub fn compile_lowered(
         false => (INLINE_WRAPPERS.into(), ""),
     };
     let lowering = format!(
-        "{FROM_SOURCE},{prepare},cpu-isolate,cpu-lower-to-hooks,cpu-widen-shared,cpu-relocate-shared{gaps}"
+        "{FROM_SOURCE},{prepare},cpu-isolate,cpu-lower-to-hooks,cpu-widen-shared,cpu-relocate-shared{gaps},\
+         skip-huge-functions{{branches=1024 quiet}}"
     );
     let code = Code { is_sanitized, ..generate(module, &signature.name, &lowering, observer)? };
     // SAFETY: the passes keep the runtime's rules, and the signature was checked above.
@@ -88,7 +89,10 @@ pub fn compile_for_virtual_gpu(module: &mut oxide_ir::Module, name: &str) -> Fal
         (false, true) => "cpu-instrument,",
         (false, false) => "",
     };
-    let lowering = format!("cpu-raise-inline-ptx,{instrument}cpu-isolate,cpu-lower-to-hooks");
+    // Here each access has a branch of its own.
+    let lowering = format!(
+        "cpu-raise-inline-ptx,{instrument}cpu-isolate,cpu-lower-to-hooks,skip-huge-functions{{quiet}}"
+    );
     Ok(Code { is_sanitized, is_profiled, ..generate(module, name, &lowering, &mut Vec::new())? })
 }
 
@@ -113,7 +117,8 @@ fn generate(
         sites.ok_or(Diagnostic::error(Loc::UNKNOWN, "the module's 'oxide.sites' is malformed"))?;
     let (shared, may_wait) = (oxide_cpu::shared_layout(ir, root), oxide_cpu::may_wait(ir, root));
 
-    let machine = Machine::host()?;
+    let is_huge = functions_of(ir, root).into_iter().any(|it| has_attribute(ir, it, HUGE));
+    let machine = if is_huge { Machine::hasty_host()? } else { Machine::host()? };
     let mut vector = None;
     if is_kernel && oxide_cpu::is_vectorisable(ir, root) {
         let mut copy = copy_module(module);

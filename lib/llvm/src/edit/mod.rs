@@ -128,7 +128,10 @@ impl Module {
 
     pub(crate) fn remove_foreign_attributes(&self) {
         for function in self.functions() {
-            FOREIGN_ATTRIBUTES.iter().for_each(|name| function.remove_attribute(name));
+            let is_huge = function.string_attribute(oxide_passes::llvm_ir::HUGE).is_some();
+            let foreign =
+                FOREIGN_ATTRIBUTES.iter().filter(|&&name| !(is_huge && name == "optnone"));
+            foreign.for_each(|name| function.remove_attribute(name));
         }
     }
 

@@ -80,12 +80,23 @@ impl Stages {
             "expand-device-calls",
             "mark-convergent",
             &format!("{}defer-read-only", self.extras.forbid_speculation),
+            "track-unroll-hints",
+            "skip-huge-functions",
             &self.llvm(&inline()),
             &format!("{}prove-read-only", self.extras.report_traps),
+            "bound-thread-indices",
             "disjoint-or-to-add",
             &self.llvm(&rotate_loops()),
             "disjoint-or-to-add",
             &self.llvm(&canonicalise_loops()),
+            "attach-unroll-hints",
+            "func(fold-selects,dce,count-loops,dce)",
+            // Unrolling one loop can give another a constant length, or an array constant indices.
+            &self.unroll_fully(),
+            "specialize-loops",
+            &self.unroll_fully(),
+            "warn-unrolling",
+            "expand-copies{early}",
             "cheap-checks",
         ]
         .join(",")
@@ -109,8 +120,11 @@ impl Stages {
     /// Refuses what a GPU cannot do, and leaves only forms that NVPTX compiles rightly.
     pub fn legalise(&self) -> String {
         [
-            "widen-copies",
+            "expand-copies",
             "mark-invariant-loads",
+            "batch-checks",
+            "merge-branches",
+            "shape-addresses",
             "fill-shared-tables",
             "verify-device-code",
             &self.for_arch("verify-ptx-target"),
@@ -122,11 +136,19 @@ impl Stages {
             "legalize-arithmetic",
             "legalize-indices",
             "legalize-null-pointers",
+            "inline-early-traps",
             "flatten-initializers",
             "legalize-symbols",
             &format!("declare-static-cycles{}", self.extras.keep_user_lines),
         ]
         .join(",")
+    }
+
+    fn unroll_fully(&self) -> String {
+        let (arch, passes) = (self.arch, unroll_and_clean_up());
+        format!(
+            "request-unrolling,llvm-opt{{arch={arch} if-hint=llvm.loop.unroll.full pipeline={passes}}}"
+        )
     }
 
     fn for_arch(&self, pass: &str) -> String {
@@ -162,6 +184,13 @@ fn rotate_loops() -> String {
     format!(
         "function(correlated-propagation,{SELECTS},{ROTATE},{CFG},{COMBINE},{UNROLL},\
          early-cse<memssa>,{COMBINE}),{THREAD}"
+    )
+}
+
+fn unroll_and_clean_up() -> String {
+    format!(
+        "function({UNROLL},early-cse,{COMBINE},{CFG},{UNROLL},correlated-propagation,early-cse<memssa>,\
+         {COMBINE},{SELECTS},loop-simplify,lcssa)"
     )
 }
 

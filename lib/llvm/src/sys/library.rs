@@ -1,7 +1,7 @@
 //! Finds and opens libLLVM, once for the process.
 
 use std::env;
-use std::ffi::{c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -14,6 +14,11 @@ const OLDEST_VERSION: u32 = 22;
 
 /// The last that Oxide's tests have run with.
 const NEWEST_TESTED_VERSION: u32 = 23;
+
+/// Settings that LLVM takes only as a command line, each against a time that grows with the square of
+/// a function's checks. `instcombine` would sink a chain of ops past them one block at a time.
+const SETTINGS: [&CStr; 3] =
+    [c"oxide", c"-instcombine-code-sinking=false", c"-constraint-elimination-max-rows=64"];
 
 /// The toolchain of the rustc whose bitcode is to be read.
 static SYSROOT_IN_USE: OnceLock<PathBuf> = OnceLock::new();
@@ -79,6 +84,7 @@ impl Library {
         unsafe {
             type GetVersion = unsafe extern "C" fn(*mut c_uint, *mut c_uint, *mut c_uint);
             type Install = unsafe extern "C" fn(fatal::Handler);
+            type Parse = unsafe extern "C" fn(c_int, *const *const c_char, *const c_char);
             let not_llvm = |_| format!("{} is not libLLVM", library.path.display());
             let get_version = library.handle.get::<GetVersion>("LLVMGetVersion");
             get_version.map_err(not_llvm)?(&mut major, &mut minor, &mut patch);
@@ -87,6 +93,9 @@ impl Library {
             }
             let install = library.handle.get::<Install>("LLVMInstallFatalErrorHandler");
             install.map_err(not_llvm)?(fatal::on_fatal_error);
+            let parse = library.handle.get::<Parse>("LLVMParseCommandLineOptions");
+            let settings = SETTINGS.map(CStr::as_ptr);
+            parse.map_err(not_llvm)?(settings.len() as c_int, settings.as_ptr(), c"".as_ptr());
         }
         library.version = (major, minor, patch);
         log::info!("loaded LLVM {major}.{minor}.{patch} from {}", library.path.display());

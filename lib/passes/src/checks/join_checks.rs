@@ -22,6 +22,7 @@ use super::support::convergence::is_convergent;
 use super::support::index_builder::IndexBuilder;
 use super::support::linear::LinearExpr;
 use super::support::ops::{constant, functions};
+use super::support::polynomial::{Polynomial, Reading};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_dialects::llvm::{self, build};
 use oxide_ir::{Block, Builder, Cfg, Effects, Ir, Mapping, Op, SymbolTable, Type, Value};
@@ -35,6 +36,8 @@ pub(crate) static PASS: Pass = Pass::module(
 
 /// A larger function is not copied.
 const MAX_FUNCTION_OPS: usize = 1500;
+/// Nor is one in which the few instructions saved on each test would be lost.
+const MAX_OPS_PER_TEST: usize = 24;
 /// An index shares its group's test if its constant offset is below this.
 const MAX_OFFSET: u64 = 1 << 20;
 
@@ -50,6 +53,8 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
 /// Indices that are `base` plus constants, and that must be below `len`.
 struct IndexGroup {
     base: LinearExpr,
+    /// The same, with its products multiplied out.
+    expanded: Polynomial,
     len: Value,
     /// Each index, with its constant.
     members: Vec<(Value, i64)>,
@@ -59,11 +64,11 @@ struct IndexGroup {
 enum Requirement {
     Group(IndexGroup),
     /// An index that is a variable `distance` above or below the base of an earlier `group`, and has
-    /// the same length, as `i + width` in a stencil.
+    /// the same length, as `i + width` or `(y + 1) * width + x` in a stencil.
     Neighbour {
         group: usize,
         index: Value,
-        distance: Value,
+        distance: Polynomial,
         is_above: bool,
     },
     /// A condition that is tested as it is.
@@ -85,7 +90,9 @@ fn join(ir: &mut Ir, function: Op, symbols: &SymbolTable) -> Option<usize> {
     let head = cfg.blocks().iter().copied().find(|&block| check_or_return(ir, block).is_some())?;
     let (chain, to_hoist) = find_chain(ir, head);
     let requirements = requirements(ir, &chain);
-    if !requirements.iter().any(|requirement| matches!(requirement, Requirement::Group(_))) {
+    let size = ops.iter().filter(|op| !op.is(ir, &llvm::CONSTANT)).count();
+    let has_index = requirements.iter().any(|it| matches!(it, Requirement::Group(_)));
+    if !has_index || size > MAX_OPS_PER_TEST * requirements.len() {
         return None;
     }
     let first_branch = chain[0].branch;
@@ -171,7 +178,7 @@ fn requirements(ir: &Ir, chain: &[Check]) -> Vec<Requirement> {
         });
         let index = test.and_then(|test| LinearExpr::of(ir, test.lhs));
         match test.zip(index.filter(|index| index.constant.unsigned_abs() < MAX_OFFSET)) {
-            Some((test, index)) => add_index(ir, &mut all, test, index),
+            Some((test, index)) => add_index(ir, &mut all, literal, test, index),
             None => all.push(Requirement::Other(literal)),
         }
     }
@@ -180,23 +187,39 @@ fn requirements(ir: &Ir, chain: &[Check]) -> Vec<Requirement> {
 
 /// Requires `test.lhs < test.rhs`, relative to the first group that is close enough, or in a new one.
 /// `base` is `test.lhs` as an expression.
-fn add_index(ir: &Ir, all: &mut Vec<Requirement>, test: Comparison, mut base: LinearExpr) {
+fn add_index(
+    ir: &Ir,
+    all: &mut Vec<Requirement>,
+    literal: Literal,
+    test: Comparison,
+    mut base: LinearExpr,
+) {
     let (index, len, offset) = (test.lhs, test.rhs, std::mem::take(&mut base.constant));
+    let whole = Polynomial::of(ir, index, Reading::Wrapping);
     for (position, earlier) in all.iter_mut().enumerate() {
         let group = match earlier {
             Requirement::Group(group) if group.len == len => group,
             _ => continue,
         };
-        match base.minus(&group.base).terms[..] {
-            [] => return group.members.push((index, offset)),
-            [(distance, sign @ (1 | -1))] if offset == 0 && distance.ty(ir) == Type::i64() => {
-                let (group, is_above) = (position, sign == 1);
-                return all.push(Requirement::Neighbour { group, index, distance, is_above });
-            }
-            _ => {}
+        if base == group.base {
+            return group.members.push((index, offset));
+        }
+        let [above, below] = [(&whole, &group.expanded), (&group.expanded, &whole)]
+            .map(|(high, low)| high.clone().minus(low).filter(Polynomial::is_one_product));
+        let is_above = above.is_some();
+        if let Some(distance) = above.or(below).filter(|_| offset == 0) {
+            return all.push(Requirement::Neighbour { group: position, index, distance, is_above });
         }
     }
-    all.push(Requirement::Group(IndexGroup { base, len, members: vec![(index, offset)] }));
+    let Some(expanded) = whole.minus(&Polynomial::constant(offset)) else {
+        return all.push(Requirement::Other(literal));
+    };
+    all.push(Requirement::Group(IndexGroup {
+        base,
+        expanded,
+        len,
+        members: vec![(index, offset)],
+    }));
 }
 
 /// The low halves of a group's base and length. The group's term implies `base < len`.
@@ -216,11 +239,12 @@ fn build_term(
 ) -> Option<(Option<LowHalves>, Literal)> {
     Some(match *requirement {
         Requirement::Group(ref group) => {
-            let (halves, holds) = build_group_term(b, group, mapping);
+            let (halves, holds) = build_group_term(b, group, earlier.len(), mapping);
             (Some(halves), Literal::new(holds))
         }
-        Requirement::Neighbour { group, index, distance, is_above } => {
+        Requirement::Neighbour { group, index, ref distance, is_above } => {
             let LowHalves { base, len } = earlier[group]?;
+            let distance = distance.expand(b, |b, value| b.input(value));
             let (distance, fits) = b.checked_low_half(distance);
             let (low, limit, predicate) = match is_above {
                 true => (b.add(base, distance), b.sub(len, base), "ult"),
@@ -237,6 +261,7 @@ fn build_term(
 fn build_group_term(
     b: &mut IndexBuilder,
     group: &IndexGroup,
+    position: usize,
     mapping: &mut Mapping,
 ) -> (LowHalves, Value) {
     let offsets = group.members.iter().map(|member| member.1);
@@ -250,7 +275,11 @@ fn build_group_term(
     // If the least index is negative, it wraps to so near 2^32 that the span does not fit above it.
     let least = b.add_int(base, min);
     let len = b.trunc(group.len, Type::i32());
-    let is_below = b.icmp("ult", least, len);
+    // NVPTX would compare one index with the least of several lengths, which takes longer to find.
+    let compared = (0..position)
+        .filter(|_| !group.base.terms.is_empty())
+        .fold(least, |it, _| b.opaque_copy(it));
+    let is_below = b.icmp("ult", compared, len);
     let mut holds = b.and(fits, is_below);
     if min < max {
         let (remaining, span) = (b.sub(len, least), b.int_like(len, max - min));

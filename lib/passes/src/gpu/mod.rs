@@ -7,6 +7,7 @@ mod atomics;
 mod device_calls;
 mod disjoint_or_to_add;
 mod expand_bfloat;
+mod expand_copies;
 mod expand_wide_casts;
 mod expose_variables;
 mod flatten_initializers;
@@ -26,12 +27,14 @@ mod pin_accumulators;
 mod read_only;
 mod report_panics;
 mod resolve_reflect;
+mod shape_addresses;
 mod shared_tables;
+mod skip_huge_functions;
 mod static_cycles;
 mod verify;
 mod warn_stack;
-mod widen_copies;
 
+pub use crate::checks::support::hints::any_loop_has_hint;
 pub use arch::{ARCH, Arch, arch_option};
 pub use device_calls::inline_ptx_in;
 pub use lower_math::{MATH_PREFIX, math_function};
@@ -50,6 +53,7 @@ pub(crate) static PASSES: &[&Pass] = &[
     &device_calls::PASS,
     &disjoint_or_to_add::PASS,
     &expand_bfloat::PASS,
+    &expand_copies::PASS,
     &expand_wide_casts::PASS,
     &expose_variables::PASS,
     &flatten_initializers::PASS,
@@ -72,10 +76,11 @@ pub(crate) static PASSES: &[&Pass] = &[
     &report_panics::PANICS,
     &report_panics::TRAPS,
     &resolve_reflect::PASS,
+    &shape_addresses::PASS,
     &shared_tables::PASS,
+    &skip_huge_functions::PASS,
     &static_cycles::PASS,
     &verify::DEVICE,
     &verify::TARGET,
     &warn_stack::PASS,
-    &widen_copies::PASS,
 ];

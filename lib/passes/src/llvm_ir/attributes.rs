@@ -5,6 +5,9 @@ use oxide_ir::{Attr, Dict, Ir, Op};
 /// In the `passthrough` of a function that only builds a message and panics.
 pub const PANICS: &str = "oxide-panics";
 
+/// In that of one which `skip-huge-functions` keeps from being optimised, on any machine.
+pub const HUGE: &str = "oxide-huge";
+
 fn items(list: Option<Attr>) -> &'static [Attr] {
     list.and_then(Attr::as_array).unwrap_or_default()
 }

@@ -8,9 +8,11 @@
 //!
 //! A GPU has no 64-bit integer unit, so each such op takes two or more instructions, and each value
 //! two registers. Narrowing [a value](values) is sound if its upper bound is below 2^32. A check of
-//! [an index that was extended](extended_indices) from 32 bits can be narrowed for any length.
+//! [an index that was extended](extended_indices) from 32 bits can be narrowed for any length. Outside loops,
+//! only [products] are worth narrowing.
 
 mod extended_indices;
+mod products;
 mod values;
 
 use super::support::natural_loop::LoopInfo;
@@ -26,7 +28,7 @@ pub(crate) static PASS: Pass = Pass::function(
 fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let info = LoopInfo::new(ir, function);
     let is_cold = info.cold_loops(ir);
-    let values = values::narrow(ir, &info, &is_cold);
+    let values = values::narrow(ir, &info, &is_cold) + products::narrow(ir, &info);
     let checks = extended_indices::narrow(ir, &info, &is_cold);
     context.count("values narrowed", values);
     context.count("checks narrowed", checks);

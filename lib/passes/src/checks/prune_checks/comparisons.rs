@@ -13,8 +13,8 @@ use crate::checks::support::upper_bounds::UpperBounds;
 use oxide_dialects::llvm;
 use oxide_ir::{Ir, Op, Type, Value};
 
-/// Narrows the comparisons of checks outside loops, and of all branches in loops without an exit
-/// test. Returns their number.
+/// Narrows the comparisons of checks outside loops, and of all branches in a function without loops or
+/// a loop without an exit test. Returns their number.
 pub(super) fn narrow_all(ir: &mut Ir, function: Op) -> usize {
     let info = LoopInfo::new(ir, function);
     let bounds = UpperBounds::new(ir, info.cfg());
@@ -25,7 +25,8 @@ pub(super) fn narrow_all(ir: &mut Ir, function: Op) -> usize {
     let mut narrowed = 0;
     for (number, &block) in info.cfg().blocks().iter().enumerate() {
         let check = Check::at_end_of(ir, block);
-        let is_wanted = info.loops.innermost(number).map_or(check.is_some(), |id| !is_counted[id]);
+        let is_wanted = (info.loops.innermost(number))
+            .map_or(check.is_some() || is_counted.is_empty(), |id| !is_counted[id]);
         let Some(branch) = block.last(ir).filter(|end| is_wanted && end.is(ir, &llvm::COND_BR))
         else {
             continue;

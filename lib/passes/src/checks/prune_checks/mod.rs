@@ -8,23 +8,21 @@
 //! ```
 //!
 //! Of a chain of checks against one length, only that of the largest index stays, in the place of the
-//! first. This is sound if [no index can wrap](polynomial), and if only plain loads and stores lie
+//! first. This is sound if no index can wrap, and if only plain loads and stores lie
 //! between the checks: the thread may now trap before those, but a trap discards them anyway.
 //!
 //! The pass also [narrows comparisons](comparisons) whose sides fit in 32 bits.
 
 mod comparisons;
-mod polynomial;
 
-use super::support::check::Check;
+use super::support::check::{Check, chains};
 use super::support::conditions::{Literal, Relation};
 use super::support::index_builder::IndexBuilder;
 use super::support::ops::constant;
+use super::support::polynomial::{Polynomial, Reading};
 use super::support::upper_bounds::UpperBounds;
 use crate::{Context, Pass, PassResult, Preserved};
-use oxide_ir::{Block, Cfg, Effects, Ir, Op, Type, Value};
-use polynomial::Polynomial;
-use rustc_hash::FxHashSet;
+use oxide_ir::{Block, Cfg, Ir, Op, Type, Value};
 
 pub(crate) static PASS: Pass = Pass::function(
     "prune-checks",
@@ -32,8 +30,6 @@ pub(crate) static PASS: Pass = Pass::function(
     &run,
 );
 
-/// The most checks that are compared with each other.
-const MAX_CHAIN_LENGTH: usize = 64;
 /// `i < c` is read as `i + (2^32 - c) < 2^32`, so that checks against any constants can be compared.
 const COMMON_LEN: u64 = 1 << 32;
 
@@ -41,30 +37,11 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     let cfg = Cfg::new(ir, function.region(ir, 0));
     // The bounds must not rest on checks, which are about to move.
     let bounds = UpperBounds::new(ir, &cfg);
-    let (mut visited, mut dropped) = (FxHashSet::default(), 0);
-    for &block in cfg.blocks() {
-        if !visited.contains(&block) {
-            let chain = chain_from(ir, block);
-            visited.extend(chain.iter().copied());
-            dropped += prune_chain(ir, &chain, &bounds);
-        }
-    }
+    let dropped = chains(ir, &cfg).iter().map(|chain| prune_chain(ir, chain, &bounds)).sum();
     let narrowed = comparisons::narrow_all(ir, function);
     context.count("checks dropped", dropped);
     context.count("comparisons narrowed", narrowed);
     Ok(Preserved::Nothing.if_changed(dropped + narrowed > 0))
-}
-
-/// The blocks from `first` on that end in checks, as long as a trap may move above all their ops.
-fn chain_from(ir: &Ir, first: Block) -> Vec<Block> {
-    let may_be_skipped = |op: Op| !op.effects(ir).has(Effects::OTHER.and(Effects::CONVERGENT));
-    let next = |&block: &Block| {
-        let check = Check::at_end_of(ir, block)?;
-        let next = check.branch.successor(ir, check.success);
-        (next.num_incoming(ir) == 1 && next.ops(ir).all(may_be_skipped)).then_some(next)
-    };
-    let blocks = std::iter::successors(Some(first), next).take(MAX_CHAIN_LENGTH);
-    blocks.take_while(|&block| Check::at_end_of(ir, block).is_some()).collect()
 }
 
 /// One conjunct of a check that stays: `index < len`.
@@ -83,7 +60,7 @@ impl IndexTest {
     fn of(ir: &Ir, position: usize, literal: Literal, bounds: &UpperBounds) -> Option<Self> {
         let test =
             literal.comparison(ir).filter(|it| !it.signed && it.lhs.ty(ir) == Type::i64())?;
-        let index = Polynomial::of(ir, test.lhs, bounds);
+        let index = Polynomial::of(ir, test.lhs, Reading::Exact(bounds));
         let limit = constant(ir, test.rhs).map(|it| it as u64).filter(|&it| it < COMMON_LEN);
         let shifted = |index: Polynomial, len| index.plus(Polynomial::constant(COMMON_LEN - len));
         let (index, len) = match (test.relation, limit) {
@@ -102,9 +79,9 @@ impl IndexTest {
     fn build(&self, b: &mut IndexBuilder, bounds: &UpperBounds) -> Literal {
         let mut index = self.index.clone();
         let len = self.len.unwrap_or_else(|| {
-            b.int(Type::i64(), COMMON_LEN.saturating_sub(index.take_constant()) as i64)
+            b.int(Type::i64(), (i128::from(COMMON_LEN) - index.take_constant()).max(0) as i64)
         });
-        let index = index.expand(b, bounds);
+        let index = index.expand(b, |b, value| bounded_input(b, value, bounds));
         Literal::new(b.icmp("ult", index, len))
     }
 }
@@ -154,4 +131,16 @@ fn prune_chain(ir: &mut Ir, chain: &[Block], bounds: &UpperBounds) -> usize {
         checks[position].replace_condition(ir, &conditions[position]);
     }
     dropped
+}
+
+/// A variable of a later index may be poison exactly when the first check fails, as `len - i` is.
+/// Once frozen it could be anything and wrap the sum, so it is clamped to its upper bound.
+fn bounded_input(b: &mut IndexBuilder, value: Value, bounds: &UpperBounds) -> Value {
+    let input = b.input(value);
+    if input == value {
+        return value;
+    }
+    let bound = bounds.of(b.ir(), value);
+    let bound = b.int_like(value, bound as i64);
+    b.umin(input, bound)
 }

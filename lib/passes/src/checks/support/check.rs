@@ -4,10 +4,13 @@ use super::conditions::Literal;
 use super::hints;
 use super::index_builder::IndexBuilder;
 use oxide_dialects::llvm;
-use oxide_ir::{Block, Ir, Op};
+use oxide_ir::{Block, Cfg, Effects, Ir, Op};
+use rustc_hash::FxHashSet;
 
 /// How many ops may lie between a failed check and its trap.
 const MAX_OPS_BEFORE_TRAP: usize = 16;
+/// The most checks that are compared with each other.
+const MAX_CHAIN_LENGTH: usize = 64;
 
 /// A branch that traps unless a condition holds.
 #[derive(Clone, Copy)]
@@ -44,6 +47,24 @@ impl Check {
         hints::copy_hints(ir, self.branch, replacement);
         self.branch.erase(ir);
     }
+}
+
+/// The runs of blocks that each end in a check, in which a trap may move above all the ops between.
+pub(crate) fn chains(ir: &Ir, cfg: &Cfg) -> Vec<Vec<Block>> {
+    let may_be_skipped = |op: Op| !op.effects(ir).has(Effects::OTHER.and(Effects::CONVERGENT));
+    let next = |&block: &Block| {
+        let check = Check::at_end_of(ir, block)?;
+        let next = check.branch.successor(ir, check.success);
+        (next.num_incoming(ir) == 1 && next.ops(ir).all(may_be_skipped)).then_some(next)
+    };
+    let mut visited = FxHashSet::default();
+    let chain_from = |&first: &Block| {
+        let blocks = std::iter::successors(Some(first), next).take(MAX_CHAIN_LENGTH);
+        let is_new =
+            |&block: &Block| Check::at_end_of(ir, block).is_some() && visited.insert(block);
+        blocks.take_while(is_new).collect::<Vec<Block>>()
+    };
+    cfg.blocks().iter().map(chain_from).filter(|chain| !chain.is_empty()).collect()
 }
 
 /// Whether `block` leads straight to a trap, with no side effect on the way and no code after it.

@@ -155,7 +155,7 @@ pub(crate) struct Facts<'a> {
 impl<'a> Facts<'a> {
     pub(crate) fn new(ir: &Ir, dominators: &'a DomTree) -> Self {
         let cfg = dominators.cfg();
-        let mut by_value: FxHashMap<Value, Vec<Fact>> = FxHashMap::default();
+        let mut this = Self { dominators, by_value: FxHashMap::default() };
         for block in 1..cfg.blocks().len() {
             // An edge's condition holds in its target if every other edge to there is a back edge.
             let mut entries = cfg.predecessors(block).iter();
@@ -167,22 +167,51 @@ impl<'a> Facts<'a> {
             };
             let side = usize::from(cfg.successors(from)[0] != block);
             let is_from_check = Check::at_end_of(ir, source).is_some();
-            for literal in Literal::of_edge(ir, branch, side).conjuncts(ir) {
-                let sides = literal.comparison(ir).map(|known| [known.lhs, known.rhs]);
-                for value in sides.into_iter().flatten().chain([literal.value]) {
-                    by_value.entry(value).or_default().push(Fact { literal, is_from_check, block });
-                }
+            this.add(
+                ir,
+                Fact { literal: Literal::of_edge(ir, branch, side), is_from_check, block },
+            );
+        }
+        this
+    }
+
+    /// Also has what `llvm.assume` says. That holds only at the end of its own block.
+    pub(crate) fn with_assumptions(ir: &Ir, dominators: &'a DomTree) -> Self {
+        let mut this = Self::new(ir, dominators);
+        for (block, source) in dominators.cfg().blocks().iter().enumerate() {
+            for assume in source.ops(ir).filter(|op| op.is(ir, &llvm::ASSUME)) {
+                let literal = Literal::new(assume.operand(ir, 0));
+                this.add(ir, Fact { literal, is_from_check: false, block });
             }
         }
-        Self { dominators, by_value }
+        this.by_value.values_mut().for_each(|facts| facts.sort_by_key(|fact| fact.block));
+        this
+    }
+
+    fn add(&mut self, ir: &Ir, whole: Fact) {
+        for literal in whole.literal.conjuncts(ir) {
+            let sides = literal.comparison(ir).map(|known| [known.lhs, known.rhs]);
+            for value in sides.into_iter().flatten().chain([literal.value]) {
+                self.by_value.entry(value).or_default().push(Fact { literal, ..whole });
+            }
+        }
+    }
+
+    /// The facts about `value` that hold in some block.
+    pub(crate) fn anywhere(&self, value: Value) -> &[Fact] {
+        self.by_value.get(&value).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn holds_in(&self, fact: Fact, block: usize) -> bool {
+        self.dominators.dominates(fact.block, block)
     }
 
     /// The facts about `value` that hold throughout the block with this number.
     pub(crate) fn at(&self, block: usize, value: Value) -> SmallVec<[Fact; 4]> {
-        let facts = self.by_value.get(&value).map_or(&[][..], Vec::as_slice);
+        let facts = self.anywhere(value);
         let earlier = &facts[..facts.partition_point(|fact| fact.block <= block)];
         let nearest = earlier[earlier.len().saturating_sub(MAX_FACTS_PER_QUERY)..].iter();
-        nearest.copied().filter(|fact| self.dominators.dominates(fact.block, block)).collect()
+        nearest.copied().filter(|&fact| self.holds_in(fact, block)).collect()
     }
 
     pub(crate) fn is_nonzero(&self, ir: &Ir, block: usize, value: Value) -> bool {

@@ -1,7 +1,7 @@
 //! Loops with one entry edge and one back edge, and the edits that the loop passes share.
 
 use super::check::only_traps;
-use super::hints::is_fallback;
+use super::hints::{Unroll, is_fallback, unroll_request};
 use super::ops::{is_llvm, is_nvvm};
 use crate::analysis::Loops;
 use oxide_dialects::llvm::{self, build};
@@ -45,15 +45,28 @@ impl LoopInfo {
         self.loops.innermost(number).filter(|&id| self.loops.all()[id].header == number)
     }
 
+    /// The terminators of a loop's latches, which hold its hints.
+    pub(crate) fn back_branches(&self, ir: &Ir, id: usize) -> Vec<Op> {
+        self.loops.all()[id]
+            .latches
+            .iter()
+            .filter_map(|&latch| self.block(latch).last(ir))
+            .collect()
+    }
+
+    /// What `#[unroll]` asks of a loop.
+    pub(crate) fn unroll_request(&self, ir: &Ir, id: usize) -> Option<Unroll> {
+        self.back_branches(ir, id).into_iter().find_map(|branch| unroll_request(ir, branch))
+    }
+
     /// For each loop, whether it is a checked copy from `version-loops`, or inside one.
     pub(crate) fn cold_loops(&self, ir: &Ir) -> Vec<bool> {
         let all = self.loops.all();
         let mut is_cold = vec![false; all.len()];
         // In reverse, a loop comes before the loops inside it.
         for (id, loop_) in all.iter().enumerate().rev() {
-            let mut latches = loop_.latches.iter().filter_map(|&latch| self.block(latch).last(ir));
             is_cold[id] = loop_.parent.is_some_and(|outer| is_cold[outer])
-                || latches.any(|latch| is_fallback(ir, latch));
+                || self.back_branches(ir, id).into_iter().any(|latch| is_fallback(ir, latch));
         }
         is_cold
     }

@@ -16,15 +16,19 @@
 //! count of one with a variable step. This is sound because each copy of the body keeps its checks and
 //! other exits, and the [guard] proves, without wrapping, the exit tests that are left out.
 //!
-//! The unrolled loop also does [some of its work in 32 bits](narrow_operands).
+//! The unrolled loop also does [some of its work in 32 bits](narrow_operands). `#[unroll(N)]` sets the
+//! number of copies, and is honoured for [loops of any other kind](replicate) too.
 
 mod guard;
 mod narrow_operands;
 mod pointers;
+mod replicate;
 
 use super::support::check::Check;
 use super::support::convergence::is_convergent;
-use super::support::hints::{disable_unrolling, has_unroll_hint};
+use super::support::hints::{
+    Unroll, disable_unrolling, has_unroll_hint, set_unroll_request, unroll_request,
+};
 use super::support::index_builder::IndexBuilder;
 use super::support::induction::ExitTest;
 use super::support::natural_loop::{CfgEdge, LoopInfo, NaturalLoop};
@@ -76,17 +80,22 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
         if info.loops.all().is_empty() {
             continue;
         }
-        let bounds = UpperBounds::new(ir, info.cfg());
-        for id in 0..info.loops.all().len() {
+        let (bounds, is_cold) = (UpperBounds::new(ir, info.cfg()), info.cold_loops(ir));
+        let has_requests = (0..is_cold.len()).any(|id| info.unroll_request(ir, id).is_some());
+        for id in (0..is_cold.len()).filter(|&id| !is_cold[id]) {
             let loop_ = NaturalLoop::new(ir, &info, id).filter(NaturalLoop::is_innermost);
             let Some((loop_, ops)) = loop_.and_then(|it| Some((it, it.ops(ir)?))) else { continue };
             let Some(exit) = exit_test_if_unrollable(ir, loop_, &ops, &bounds, &symbols) else {
                 continue;
             };
-            let factor = unroll_factor(ir, loop_, &exit, &ops, context);
+            let factor = requested_factor(ir, loop_)
+                .unwrap_or_else(|| unroll_factor(ir, loop_, &exit, &ops, context));
             if factor > 1 && loop_.form_lcssa(ir, &ops) {
                 unrolled += usize::from(unroll(ir, loop_, &ops, factor).is_some());
             }
+        }
+        if has_requests {
+            unrolled += replicate::requested_loops(ir, function, context);
         }
     }
     context.count("loops unrolled", unrolled);
@@ -107,11 +116,16 @@ pub(super) fn exit_test_if_unrollable(
     let is_profitable = has_any(&[&llvm::LOAD, &llvm::STORE])
         && !has_any(&[&llvm::ATOMICRMW, &llvm::CMPXCHG])
         && !is_block_stride_loop(ir, &exit, bounds)
-        && exit.limit.width >= 16
         && exit.constant_trip_count(ir).is_none_or(|trips| trips > MAX_FULL_UNROLL_TRIPS);
-    let is_legal = !has_unroll_hint(ir, loop_.back_edge.branch)
-        && !ops.iter().any(|&op| is_convergent(ir, symbols, op));
-    (is_profitable && is_legal).then_some(exit)
+    let is_wanted = requested_factor(ir, loop_).is_some()
+        || is_profitable && !has_unroll_hint(ir, loop_.back_edge.branch);
+    let is_legal = exit.limit.width >= 16 && !ops.iter().any(|&op| is_convergent(ir, symbols, op));
+    (is_wanted && is_legal).then_some(exit)
+}
+
+fn requested_factor(ir: &Ir, loop_: NaturalLoop) -> Option<usize> {
+    let Unroll::By(copies) = unroll_request(ir, loop_.back_edge.branch)? else { return None };
+    usize::try_from(copies).ok().filter(|copies| (2..=MAX_UNROLL_FACTOR).contains(copies))
 }
 
 /// A loop that steps by the block's size shares one row among the block's threads. Each is likely to
@@ -198,13 +212,14 @@ fn unroll(ir: &mut Ir, mut loop_: NaturalLoop, ops: &[Op], factor: usize) -> Opt
     let repeats = guard.test(&mut IndexBuilder::before(ir, last_branch), iv, repeat_threshold);
     let new_latch = branch_before(ir, last_branch, repeats, back_edge)?;
     branch_before(ir, preheader_end, enters, entry)?;
+    set_unroll_request(ir, loop_.back_edge.branch, None);
     [new_latch, loop_.back_edge.branch].into_iter().for_each(|latch| disable_unrolling(ir, latch));
     Some(())
 }
 
 /// Clones `blocks` to just before `header`, without their alias scopes, which may hold only within one
 /// iteration.
-fn clone_body(ir: &mut Ir, blocks: &[Block], header: Block) -> Mapping {
+pub(crate) fn clone_body(ir: &mut Ir, blocks: &[Block], header: Block) -> Mapping {
     let mut mapping = Mapping::default();
     for block in mapping.clone_blocks(ir, blocks) {
         block.move_before(ir, header);

@@ -108,7 +108,7 @@ struct RecurrenceBuilder<'b, 'a> {
 }
 
 impl RecurrenceBuilder<'_, '_> {
-    /// `None` unless `address` moves by a step that is not constant.
+    /// `None` unless `address` moves by a step that LLVM would not find.
     fn pointer(&mut self, address: LinearExpr, base: Value) -> Option<StridedPointer> {
         let ir = self.b.ir();
         let (first_base, base_step) = match self.loop_.defines(ir, base) {
@@ -122,7 +122,12 @@ impl RecurrenceBuilder<'_, '_> {
             let moved = self.of_step(&step)?;
             bytes = self.add(bytes, moved);
         }
-        if constant(self.b.ir(), bytes.step).is_some() || bytes.scale <= 0 {
+        // LLVM finds a constant step itself, unless it must trust flags that it drops while it unrolls.
+        let ir = self.b.ir();
+        let is_signed = offset.terms.iter().any(|term| {
+            defined_by(ir, term.0, &llvm::SEXT).is_some() && self.loop_.defines(ir, term.0)
+        });
+        if constant(ir, bytes.step).is_some() && !is_signed || bytes.scale <= 0 {
             return None;
         }
         let first =

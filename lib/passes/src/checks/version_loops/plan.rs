@@ -98,6 +98,7 @@ fn narrow_index_ops(ir: &Ir, loop_: NaturalLoop, literal: Literal) -> Vec<(Op, b
     let exit = innermost.and_then(|id| NaturalLoop::new(ir, loop_.info, id)?.exit_test(ir));
     let signed = extension.is(ir, &llvm::SEXT) || exit.is_some_and(|exit| exit.signed);
     let (mut found, mut worklist) = (Vec::new(), vec![extension.operand(ir, 0)]);
+    let mut counters = FxHashSet::default();
     while let Some(value) = worklist.pop().filter(|_| found.len() < MAX_NO_WRAP_OPS) {
         let may_not_wrap = |&op: &Op| {
             // Adding a negative constant to an unsigned value is meant to wrap.
@@ -107,6 +108,8 @@ fn narrow_index_ops(ir: &Ir, loop_: NaturalLoop, literal: Literal) -> Vec<(Op, b
         if let Some(op) = value.op().filter(may_not_wrap).filter(|_| loop_.defines(ir, value)) {
             found.push((op, signed));
             worklist.extend(op.operands(ir));
+        } else if value.argument_of() == Some(loop_.header) && counters.insert(value) {
+            worklist.push(loop_.back_edge.operand_for(ir, value));
         }
     }
     found

@@ -201,7 +201,11 @@ fn copy(lower: &mut Lowerer, op: Op, source: &Descriptor, target: &Descriptor) -
     if bytes != Index::Static(0) {
         let operands =
             [target.address(lower, &[])?, source.address(lower, &[])?, lower.index(bytes)];
-        llvm::MEMMOVE.with(operands).attr("isVolatile", Attr::bool(false)).build(lower);
+        let align = Attr::int(Type::i64(), layout::align_of(element).unwrap_or(1));
+        let aligned = Dict::default().with("llvm.align", align);
+        (llvm::MEMMOVE.with(operands).attr("isVolatile", Attr::bool(false)))
+            .attr("arg_attrs", Attr::array([aligned, aligned, Dict::default()].map(Attr::from)))
+            .build(lower);
     }
     lower.replace(op, &[])
 }

@@ -37,6 +37,15 @@ mod kernels {
         }
     }
 
+    /// Its launcher settles every check.
+    #[kernel]
+    #[launch_contract(domain = 1, requires = (table.len() >= rows * WIDTH))]
+    pub fn row_sums(rows: usize, table: &[u32], mut sums: DisjointSlice<u32>) {
+        if let Some((sum, row)) = sums.get_mut_indexed().filter(|it| it.1.get() < rows) {
+            *sum = table[row.get() * WIDTH].wrapping_add(table[row.get() * WIDTH + 1]);
+        }
+    }
+
     #[kernel]
     #[launch_contract(domain = 3, min_compute_capability = (99, 1))]
     pub fn future() {}
