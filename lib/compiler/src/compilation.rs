@@ -41,6 +41,15 @@ impl<'a> Compilation<'a> {
         Self { input, module, observer, writable: HashMap::new(), lineinfo: false }
     }
 
+    /// Goes on with another module, for the same input and observer.
+    pub(crate) fn with<T>(
+        &mut self,
+        module: Module,
+        route: impl FnOnce(&mut Compilation) -> Result<T>,
+    ) -> Result<T> {
+        route(&mut Compilation::of(module, self.input, self.observer))
+    }
+
     /// Runs passes that a user has chosen.
     pub fn run(&mut self, pipeline: &Pipeline) -> Result<()> {
         self.run_trusted(pipeline)?;
@@ -141,7 +150,7 @@ impl<'a> Compilation<'a> {
         Ok(remarks.iter().map(|remark| format!("{remark}\n")).collect())
     }
 
-    fn run_named(&mut self, passes_text: &str) -> Result<()> {
+    pub(crate) fn run_named(&mut self, passes_text: &str) -> Result<()> {
         self.run_trusted(&Pipeline::parse(passes_text, passes())?)
     }
 
@@ -172,7 +181,7 @@ impl<'a> Compilation<'a> {
         functions_of(ir, self.module.root).into_iter().find(|&it| source_name(ir, it) == name)
     }
 
-    fn kernel(&self, name: &str) -> Result<Op> {
+    pub(crate) fn kernel(&self, name: &str) -> Result<Op> {
         let kernel = self.function(name).filter(|&it| nvvm::is_kernel(&self.module.ir, it));
         kernel.ok_or_else(|| self.not_found("kernel", name))
     }

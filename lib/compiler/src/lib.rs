@@ -7,6 +7,7 @@
 //! else here needs clap.
 
 mod compilation;
+mod host_program;
 mod input;
 mod manifest;
 mod params;

@@ -2,9 +2,11 @@
 
 pub mod affine;
 pub mod arith;
+pub mod bufferization;
 pub mod cf;
 mod declare;
 pub mod func;
+pub mod gpu;
 pub mod interfaces;
 #[doc(hidden)]
 pub mod kernel_params;
@@ -15,6 +17,8 @@ pub mod memref;
 pub mod mir;
 pub mod nvvm;
 pub mod scf;
+pub mod tensor;
+pub mod ub;
 
 use oxide_ir::{Dialect, Registry};
 
@@ -23,8 +27,10 @@ use oxide_ir::{Dialect, Registry};
 static DIALECTS: &[&Dialect] = &[
     &affine::DIALECT,
     &arith::DIALECT,
+    &bufferization::DIALECT,
     &cf::DIALECT,
     &func::DIALECT,
+    &gpu::DIALECT,
     &linalg::DIALECT,
     &llvm::DIALECT,
     &math::DIALECT,
@@ -32,8 +38,9 @@ static DIALECTS: &[&Dialect] = &[
     &mir::DIALECT,
     &nvvm::DIALECT,
     &scf::DIALECT,
+    &tensor::DIALECT,
+    &ub::DIALECT,
     &Dialect::new("dlti", "No ops. Its attributes, which describe a target, are carried through.", &[]).carrying_unknown(),
-    &Dialect::new("gpu", "No ops. Its attributes, such as `#gpu.address_space`, are carried through.", &[]).carrying_unknown(),
 ];
 
 /// The dialects that Oxide's tools know.

@@ -125,6 +125,7 @@ driver_api! {
     "measure the GPU's memory" cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
     "allocate a buffer" cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
     "allocate a buffer" cuMemAllocAsync(address: *mut CUdeviceptr, bytes: usize, stream: CUstream);
+    "allocate a buffer" cuMemAllocManaged(address: *mut CUdeviceptr, bytes: usize, flags: c_uint);
     "allocate pinned memory" cuMemAllocHost_v2(address: *mut *mut c_void, bytes: usize);
     "free a buffer" cuMemFree_v2(address: CUdeviceptr);
     "free a buffer" cuMemFreeAsync(address: CUdeviceptr, stream: CUstream);

@@ -40,6 +40,20 @@ pub unsafe fn malloc_sync(num_bytes: usize) -> Result<CUdeviceptr> {
     result.map(|()| address).map_err(|error| note_size(error, num_bytes))
 }
 
+/// Allocates memory that the driver moves between the host and the GPU as they use it.
+///
+/// # Safety
+/// A context is current.
+#[doc(hidden)]
+pub unsafe fn malloc_managed(num_bytes: usize) -> Result<CUdeviceptr> {
+    const ATTACH_GLOBAL: u32 = 1;
+    let mut address = 0;
+    // SAFETY: the pointer is to a local.
+    let result =
+        unsafe { Driver::current()?.cuMemAllocManaged(&mut address, num_bytes, ATTACH_GLOBAL) };
+    result.map(|()| address).map_err(|error| note_size(error, num_bytes))
+}
+
 /// Allocates on the GPU, for work that follows in the stream.
 ///
 /// # Safety

@@ -17,7 +17,7 @@ mod symbols;
 mod verify;
 
 pub use cfg::{Cfg, DomTree};
-pub use data::affine::{AffineExpr, AffineKind, AffineMap, AffineOp};
+pub use data::affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
 pub use data::attrs::{Attr, AttrKind};
 pub use data::dense::Dense;
 pub use data::dict::Dict;

@@ -3,13 +3,18 @@
 //! A pass is a [`Pass`] in its own file, and one line of the table in `table.rs`.
 
 pub mod analysis;
+mod bufferize;
 mod checks;
 #[doc(hidden)]
 pub mod gpu;
+mod linalg;
 #[doc(hidden)]
 pub mod llvm_ir;
+mod loops;
 pub mod lower;
 mod manager;
+#[doc(hidden)]
+pub mod offload;
 mod table;
 mod transforms;
 mod unroll;

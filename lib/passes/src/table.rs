@@ -5,6 +5,25 @@ use std::sync::LazyLock;
 
 #[rustfmt::skip]
 static PASSES: &[&Pass] = &[
+    &crate::linalg::decompose::PASS,
+    &crate::linalg::generalize::PASS,
+    &crate::linalg::fuse::PASS,
+    &crate::linalg::tile::PASS,
+    &crate::bufferize::PASS,
+    &crate::linalg::to_affine::PASS,
+    &crate::loops::fuse::PASS,
+    &crate::loops::tile::PASS,
+    &crate::loops::parallelize::PASS,
+    &crate::loops::hoist::PASS,
+    &crate::offload::PASS,
+    &crate::offload::nests::PASS,
+    &crate::offload::structured::PASS,
+    &crate::offload::outline::PASS,
+    &crate::offload::place::PASS,
+    &crate::offload::extract::PASS,
+    &crate::offload::to_nvvm::PASS,
+    &crate::offload::to_runtime::PASS,
+    &crate::offload::entry::PASS,
     &crate::lower::affine::PASS,
     &crate::lower::linalg::PASS,
     &crate::lower::scf::PASS,
@@ -61,6 +80,10 @@ pub static PRESETS: &[(&str, &str)] = &[
     (
         "cheap-checks",
         "func(bound-thread-indices,fold-selects,dce,count-loops,prove-checks,dce),version-loops,func(dce),unroll-loops,join-checks,func(prune-checks,dce,narrow-integers,pin-loop-starts,dce)",
+    ),
+    (
+        "cpu-pipeline",
+        "one-shot-bufferize,lower-affine,sroa,mem2reg,expand-strided-metadata,lower-to-llvm",
     ),
     ("default<O0>", ""),
     ("default<O1>", "func(sroa,mem2reg,canonicalize)"),

@@ -1,5 +1,7 @@
 //! Checks arguments against a signature, and lays them out as the kernel's parameters.
 
+use std::ops::Range;
+
 use std::ffi::c_void;
 
 use crate::{Buffer, Element, Error, Param, ParamKind, Primitive, Result, Scalar, Signature};
@@ -48,6 +50,7 @@ impl Slot {
 }
 
 /// Arguments that fit their kernel.
+#[derive(Default)]
 pub(crate) struct Bound<'a> {
     slots: Vec<Slot>,
     /// Each buffer, and whether it is borrowed alone. Then the kernel may write to it, whatever the
@@ -55,6 +58,8 @@ pub(crate) struct Bound<'a> {
     pub(crate) buffers: Vec<(&'a Buffer, bool)>,
     /// The name of each one's parameter.
     pub(crate) names: Vec<String>,
+    /// Memory that is no `Buffer`, since compiled code passed it.
+    pub(crate) spans: Vec<Range<u64>>,
 }
 
 impl<'a> Bound<'a> {
@@ -66,7 +71,7 @@ impl<'a> Bound<'a> {
             let name = signature.name.escape_debug();
             return Err(wrong(format!("`{name}` takes {wanted} argument{plural}, not {given}")));
         }
-        let mut bound = Self { slots: Vec::new(), buffers: Vec::new(), names: Vec::new() };
+        let mut bound = Self::default();
         for (number, (param, argument)) in (1..).zip(signature.passed_params().zip(arguments)) {
             let found = match &argument {
                 Argument::Scalar(scalar) => format!("{}:{scalar}", scalar.element()),
@@ -78,6 +83,16 @@ impl<'a> Bound<'a> {
             })?;
         }
         Ok(bound)
+    }
+
+    /// Parameters that compiled code has laid out, each in the low bytes of a word. Addresses are the device's.
+    pub(crate) fn of_words(signature: &Signature, words: &[u64], spans: Vec<Range<u64>>) -> Self {
+        let slot = |(size, word): (usize, &u64)| Slot::Bytes(word.to_le_bytes()[..size].into());
+        Self {
+            slots: signature.machine_sizes().into_iter().zip(words).map(slot).collect(),
+            spans,
+            ..Self::default()
+        }
     }
 
     /// On failure, says what the parameter needs.

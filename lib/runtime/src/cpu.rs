@@ -35,6 +35,8 @@ pub(crate) fn launch(
     let buffers = arguments.buffers.iter().zip(&arguments.names).zip(&addresses);
     let mut pointers =
         Vec::from_iter(buffers.map(|((it, name), &at)| pointer(name, at, it.0.as_bytes().len())));
+    let spans = arguments.spans.iter();
+    pointers.extend(spans.map(|it| pointer("memref", it.start, (it.end - it.start) as usize)));
     let workspace = launch.is_cooperative.then_some(workspace.as_mut_ptr() as u64);
     pointers.extend(workspace.map(|address| pointer("the grid's barrier", address, 8)));
     arguments.with_pointers(&addresses, result, |params| {

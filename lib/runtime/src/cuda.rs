@@ -71,11 +71,28 @@ impl Gpu {
     /// # Safety
     /// `signature` describes that entry's parameters, since the driver reads as many as it has.
     pub unsafe fn load(&self, ptx: &str, symbol: &str, signature: Signature) -> Result<Kernel> {
-        if ptx.contains('\0') || symbol.contains('\0') {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.load_all(ptx, vec![(symbol, signature)]) }?.remove(0))
+    }
+
+    /// [`Self::load`] for several entries of one module.
+    ///
+    /// # Safety
+    /// As for that.
+    #[doc(hidden)]
+    pub unsafe fn load_all(
+        &self,
+        ptx: &str,
+        entries: Vec<(&str, Signature)>,
+    ) -> Result<Vec<Kernel>> {
+        if ptx.contains('\0') || entries.iter().any(|(symbol, _)| symbol.contains('\0')) {
             return Err(Error::Usage("PTX cannot hold a NUL".into()));
         }
         let module = self.for_work()?.load_module_from_ptx_src(ptx).map_err(failure)?;
-        self.kernel_in(&module, symbol, signature)
+        entries
+            .into_iter()
+            .map(|(symbol, signature)| self.kernel_in(&module, symbol, signature))
+            .collect()
     }
 
     /// [`Self::load`] for a file, whose name the virtual GPU's reports then have.
@@ -100,7 +117,7 @@ impl Gpu {
     }
 
     /// CUDA repeats a kernel's error for every later call, which would blame the wrong kernel.
-    fn for_work(&self) -> Result<&Arc<CudaContext>> {
+    pub(crate) fn for_work(&self) -> Result<&Arc<CudaContext>> {
         match self.failed.get() {
             Some(name) => Err(Error::Cuda(format!(
                 "an earlier launch, of `{name}`, failed, and CUDA cannot use the GPU again until it is reopened"
@@ -111,7 +128,7 @@ impl Gpu {
 }
 
 /// `oxide_host`'s advice is for programs that `cargo oxide` runs, so it is left out.
-fn failure(error: DriverError) -> Error {
+pub(crate) fn failure(error: DriverError) -> Error {
     let text = error.summary();
     if !error.is_trap() {
         return Error::Cuda(text);

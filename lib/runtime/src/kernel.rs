@@ -36,6 +36,12 @@ impl Kernel {
         Self { signature, code: Code::Cpu(code) }
     }
 
+    /// Gives it another name in messages.
+    #[doc(hidden)]
+    pub fn rename(&mut self, name: &str) {
+        self.signature.name = name.into();
+    }
+
     /// What the kernel takes.
     pub fn signature(&self) -> &Signature {
         &self.signature
@@ -49,7 +55,10 @@ impl Kernel {
         launch: &Launch,
         arguments: impl IntoIterator<Item = Argument<'a>>,
     ) -> Result<Finished> {
-        let bound = Bound::new(&self.signature, arguments.into_iter().collect())?;
+        self.launch_bound(launch, Bound::new(&self.signature, arguments.into_iter().collect())?)
+    }
+
+    pub(crate) fn launch_bound(&self, launch: &Launch, bound: Bound) -> Result<Finished> {
         let (name, threads) = (self.signature.name.escape_debug(), launch.block.volume());
         if let Some(max) = self.signature.max_threads.filter(|&max| threads > max.into()) {
             return Err(Error::Usage(format!(

@@ -20,6 +20,8 @@ mod cpu;
 mod cuda;
 mod element;
 mod error;
+mod host_memory;
+mod host_program;
 mod kernel;
 mod launch;
 mod npy;
@@ -31,6 +33,8 @@ pub use buffer::Buffer;
 pub use cuda::Gpu;
 pub use element::{Element, Primitive, Scalar};
 pub use error::{Error, Result};
+#[doc(hidden)]
+pub use host_program::{HostProgram, host_hooks};
 pub use kernel::{Finished, Kernel};
 pub use launch::{Dim3, Launch};
 #[doc(inline)]

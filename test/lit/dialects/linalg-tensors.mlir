@@ -1,4 +1,4 @@
-// On tensors, linalg ops are read, verified and printed, and no pass takes them apart.
+// On tensors, linalg ops are read, verified and printed, and the lowering to loops leaves them alone.
 
 // RUN: oxide-opt %s --split-input-file --verify-diagnostics -passes=convert-linalg-to-loops | oxide-filecheck %s
 

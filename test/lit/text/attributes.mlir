@@ -53,9 +53,9 @@ func.func private @maps_keep_their_grouping() attributes {
   a = affine_map<(i0, i1)[n] -> (i0 - (i1 - n), -i0 floordiv 2, -(i0 floordiv 2), i0 + -3)>,
   b = affine_map<(x)[n] -> (((x + 1) * n) mod (n * 2))>}
 
-// CHECK-LABEL: @sets_are_carried
-// CHECK-SAME: {a = affine_set<(i) : (i >= 0, i <= 5)>}
-func.func private @sets_are_carried() attributes {a = affine_set <(i) : (i >= 0, i <= 5)>}
+// CHECK-LABEL: @sets
+// CHECK-SAME: {a = #set}
+func.func private @sets() attributes {a = affine_set <(i) : (i >= 0, i <= 5)>}
 
 // CHECK-LABEL: @attributes_of_gpu_and_dlti_are_carried
 // CHECK-SAME: memref<4xf32, #gpu.address_space<workgroup>>) attributes {spec = #dlti.dl_spec<"dlti.endianness" = "big">}

@@ -85,6 +85,9 @@ fn syntax(def: &OpDef) -> String {
                 "{words} @name(%argument: type, …) ?{{-> types}} ?{{attributes {{}}}} ?{{{{…}}}}"
             )
         }
+        Shape::GpuFunction => {
+            "@name(%a: type, …) ?{-> types} ?{workgroup(%b: type, …)} ?{private(%c: type, …)} ?{kernel} ?{attributes {}} {…}".into()
+        }
         Shape::Global(words) => format!("{words} @name($value) {{}} : $global_type ?{{{{…}}}}"),
         Shape::MemRefGlobal(words) => format!("{words} @name : $type ?{{= $initial_value}} {{}}"),
         Shape::Transpose => "%in $permutation : type to type".into(),

@@ -65,6 +65,7 @@ pub fn main() -> ExitCode {
         let mut compilation =
             std::mem::ManuallyDrop::new(Compilation::new(&mut input, &mut watcher));
         if flags.passes.is_empty() {
+            compilation.offload_if_needed(flags.arch)?;
             compilation.lower()?;
             if flags.remarks {
                 write_stderr(compilation.remarks(&options)?);

@@ -19,6 +19,7 @@ Arguments, one for each parameter:
 
 Examples:
   oxide-run program.mlir
+  oxide-run model.mlir --call model --arg @x.npy --save result=y.npy --device=cuda
   oxide-run add.rs --kernel add --grid 2 --block 4 --arg 'i32[8]=iota' --arg 'i32[8]=all:1' --arg 'i32[8]'
   oxide-run add.ptx --kernel add --block 4 --arg 'f32[4]=iota' --arg 'f32[4]' --arg i32:4
   oxide-run blur.rs --kernel blur --grid 64,64 --block 16,16 --arg @in.npy --arg 'f32[1024x1024]' \\
@@ -67,14 +68,14 @@ pub(crate) struct Flags {
     /// The next argument
     #[arg(long = "arg", value_name = "SPEC")]
     pub arguments: Vec<Spec>,
-    /// Afterwards, write a parameter's buffer to a .npy file
+    /// Afterwards, write a parameter's buffer to a .npy file, or a function's `result`, `result1`, …
     #[arg(long, value_name = "PARAM=FILE", value_parser = parse_save)]
     pub save: Vec<(String, PathBuf)>,
     /// Do not print the buffers
     #[arg(short, long)]
     pub quiet: bool,
-    /// Where to launch the kernel [default: virtual for a .ptx file or a profile, and otherwise cpu]
-    #[arg(long, value_enum, requires = "kernel")]
+    /// Where kernels run [default: virtual for a .ptx file or a profile, and otherwise cpu]
+    #[arg(long, value_enum)]
     pub device: Option<Device>,
     /// On a GPU, the stack of each thread [default: 16384 if the kernel may recurse]
     #[arg(long, value_name = "N", requires = "kernel")]

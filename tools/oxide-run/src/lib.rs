@@ -10,7 +10,7 @@ use flags::{Device, Flags};
 use oxide_cli::{Error, Result, write_output, write_stderr, write_stdout};
 use oxide_compiler::{Compilation, Language};
 use oxide_opt::Watcher;
-use oxide_runtime::{Argument, Buffer, Gpu, Kernel, Launch, Signature, Spec, Value};
+use oxide_runtime::{Argument, Buffer, Gpu, HostProgram, Launch, Signature, Spec, Value};
 
 const PIECE_BYTES: usize = 1 << 16;
 
@@ -45,14 +45,15 @@ fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
     }
     let mut values =
         flags.arguments.iter().map(Spec::load).collect::<oxide_runtime::Result<Vec<_>>>()?;
-    let kernel = compile(&mut flags, notice)?;
-    let signature = kernel.signature();
-    for (param, _) in &flags.save {
-        buffer_of(signature, &values, param)?;
+    let program = compile(&mut flags, notice)?;
+    let (signature, num_results) = (program.function.signature(), program.results.len());
+    for (name, _) in flags.save.iter().filter(|(name, _)| result_named(name, num_results).is_none())
+    {
+        buffer_of(signature, &values, name)?;
     }
 
-    let finished =
-        kernel.launch(&launch, values.iter_mut().map(Argument::from)).map_err(classify)?;
+    let (finished, results) =
+        program.run(&launch, values.iter_mut().map(Argument::from)).map_err(classify)?;
     if flags.time {
         write_stderr(format!(
             "{}: {:.3} ms\n",
@@ -62,13 +63,15 @@ fn run(mut flags: Flags, notice: &mut Option<&'static str>) -> Result {
     }
     for (param, path) in &flags.save {
         let mut file = Vec::new();
-        buffer_of(signature, &values, param)?.write_npy(&mut file)?;
+        let result = result_named(param, num_results).map(|at| Ok(&results[at]));
+        result.unwrap_or_else(|| buffer_of(signature, &values, param))?.write_npy(&mut file)?;
         write_output(path, file)?;
     }
     if let Some(result) = finished.result {
         write_stdout(format!("{result}\n"))?;
     }
-    for (param, value) in signature.passed_params().zip(&values) {
+    results.iter().filter(|_| !flags.quiet).try_for_each(print_line)?;
+    for (param, value) in signature.passed_params().zip(&values).filter(|_| results.is_empty()) {
         if let (Value::Buffer(buffer), true) = (value, param.writable && !flags.quiet) {
             print_line(buffer)?;
         }
@@ -89,7 +92,9 @@ fn print_line(buffer: &Buffer) -> Result {
     write_stdout(text + "\n")
 }
 
-fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kernel> {
+fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<HostProgram> {
+    let alone =
+        |function| HostProgram { function, kernels: [].into(), gpu: None, results: Vec::new() };
     let pipeline = flags.watch.pipeline(&flags.passes, oxide_compiler::passes())?;
     let is_ptx = Language::of(&flags.input) == Language::Ptx;
     let gpu = match flags.device.unwrap_or(if is_ptx { Device::Virtual } else { Device::Cpu }) {
@@ -103,7 +108,7 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
         }
         let name =
             flags.kernel.as_ref().ok_or(Error::usage("PTX has no @main: name a --kernel"))?;
-        return oxide_compiler::ptx_kernel(gpu, &flags.input, name);
+        return oxide_compiler::ptx_kernel(gpu, &flags.input, name).map(alone);
     }
     let symbol = flags.kernel.as_ref().map(|name| flags.rust.kernel(name));
     flags.rust.drop_panic_messages = gpu.is_some() || flags.gpu_passes;
@@ -119,7 +124,7 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
     if has_passes {
         compilation.run(&pipeline)?;
     }
-    let kernel = match (symbol, gpu) {
+    let program = match (symbol, gpu) {
         (Some(symbol), Some(gpu)) => {
             if !has_passes {
                 let mut options = flags.ptx.options();
@@ -128,26 +133,33 @@ fn compile(flags: &mut Flags, notice: &mut Option<&'static str>) -> Result<Kerne
                 compilation.lower()?;
                 compilation.finish_gpu_pipeline(&options, Some(&symbol))?;
             }
-            compilation.load_kernel(&gpu, &symbol)?
+            alone(compilation.load_kernel(&gpu, &symbol)?)
         }
         (Some(symbol), None) => {
             compilation.lower()?;
             if flags.gpu_passes {
                 compilation.simplify_for_gpu(&symbol)?;
             }
-            compilation.cpu_kernel(&symbol)?
+            alone(compilation.cpu_kernel(&symbol)?)
         }
-        (None, _) => {
-            compilation.lower()?;
-            compilation.cpu_function(flags.call.as_deref().unwrap_or("main"))?
-        }
+        (None, gpu) => compilation.host_program(
+            flags.call.as_deref().unwrap_or("main"),
+            gpu,
+            &flags.ptx.options(),
+        )?,
     };
     // The pipeline's own warnings are about launchers that give a kernel less stack than this one.
     if has_passes {
         write_stderr(input.render(&watcher.diagnostics));
     }
     watcher.print_summaries();
-    Ok(kernel)
+    Ok(program)
+}
+
+/// The place of `result0`, `result1` and so on among `count` results. `result` is the first.
+fn result_named(name: &str, count: usize) -> Option<usize> {
+    let number = name.strip_prefix("result")?;
+    if number.is_empty() { Some(0) } else { number.parse().ok() }.filter(|&at| at < count)
 }
 
 fn buffer_of<'a>(signature: &Signature, values: &'a [Value], name: &str) -> Result<&'a Buffer> {

@@ -9,6 +9,8 @@ use crate::{Result, SUITE, Test};
 
 const LOWER: &str = "mem2reg,expand-strided-metadata,lower-to-llvm";
 const SIMPLIFY: &str = "inline,canonicalize,sroa,mem2reg,sccp,simplify-cfg,cse,dce";
+const TRANSFORM: &str = "inline,linalg-fuse-elementwise-ops,linalg-tile{tile-size=4},one-shot-bufferize,\
+    convert-linalg-to-affine-loops,affine-loop-fusion,affine-loop-tile{tile-size=3},loop-invariant-code-motion";
 const MLIR_RUNNER: &str = "mlir-runner-22 -e main --entry-point-result=i32";
 
 pub(crate) fn tests() -> Vec<Test> {
@@ -76,6 +78,8 @@ fn routes(file: &str, text: &str) -> Vec<Route> {
             .collect()
     } else if let [launch] = header("ARGS:")[..] {
         kernel_routes(launch, &expected)
+    } else if file.starts_with("test/corpus/loops/") {
+        loop_routes(text, &expected)
     } else {
         ir_routes(&expected)
     }
@@ -145,20 +149,48 @@ fn rust_routes(frontend: &str, launch: &str, import: &str, expected: &Arc<Expect
     routes
 }
 
-fn ir_routes(expected: &Arc<Expected>) -> Vec<Route> {
-    if let Expected::Failure(1, _) = **expected {
-        return vec![Route::new("reject", &[r#"oxide-opt "$FILE""#]).expecting(expected)];
+/// For a program on tensors, affine loops or the `gpu` dialect.
+fn loop_routes(text: &str, expected: &Arc<Expected>) -> Vec<Route> {
+    let offload = r#"oxide-opt "$FILE" -passes=offload -o gpu.mlir"#;
+    let mut routes = text_routes();
+    routes.extend([
+        Route::new("run", &[r#"oxide-run "$FILE""#]).expecting(expected),
+        Route::new("virtual", &[offload, "oxide-run gpu.mlir --device=virtual --no-fma"])
+            .expecting(expected),
+        Route::new("offload-mlir-opt", &[offload, "mlir-opt-22 gpu.mlir"]).requiring("mlir-opt-22"),
+        Route::new(
+            "ptx",
+            &[r#"oxide-ptxgen "$FILE" -o kernel.ptx"#, "ptxas -arch=sm_90 kernel.ptx"],
+        )
+        .requiring("ptxas"),
+    ]);
+    if !text.contains("gpu.launch") {
+        let lower = format!("oxide-opt \"$FILE\" -passes='{TRANSFORM},cpu-pipeline' -o low.mlir");
+        let route =
+            Route::new("transformed-mlir-runner", &[&lower, &format!("{MLIR_RUNNER} low.mlir")]);
+        routes.push(route.requiring("mlir-runner-22").expecting(expected));
     }
+    routes
+}
+
+fn text_routes() -> Vec<Route> {
     let same_to_mlir = [
         r#"mlir-opt-22 "$FILE" -o original.mlir"#,
         r#"oxide-opt "$FILE" | mlir-opt-22 | diff -u original.mlir -"#,
         "mlir-opt-22 original.mlir --mlir-print-op-generic | oxide-opt --print-op-generic -o generic.mlir",
         "mlir-opt-22 generic.mlir | diff -u original.mlir -",
     ];
-    let mut routes = vec![
+    vec![
         Route::new("roundtrip", &[r#"roundtrip "$FILE""#]),
         Route::new("mlir-opt", &same_to_mlir).requiring("mlir-opt-22"),
-    ];
+    ]
+}
+
+fn ir_routes(expected: &Arc<Expected>) -> Vec<Route> {
+    if let Expected::Failure(1, _) = **expected {
+        return vec![Route::new("reject", &[r#"oxide-opt "$FILE""#]).expecting(expected)];
+    }
+    let mut routes = text_routes();
     if let Expected::Success = **expected {
         return routes;
     }

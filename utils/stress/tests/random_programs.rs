@@ -19,6 +19,8 @@ fn programs_keep_their_text_and_their_result_under_any_pipeline() {
         let (text, mut passes) = (program.to_mlir(), random_pipeline(&mut rng, 10));
         // These two take kernels for the only entry points, and would erase or rename `main`.
         passes.retain(|pass| !["internalize", "legalize-symbols"].contains(pass));
+        // `random_loops` has the passes that make kernels.
+        passes.retain(|pass| *pass != "offload" && !pass.ends_with("-to-gpu"));
         println!("seed {seed}: -passes={}", passes.join(","));
         let mut module = read(&text).unwrap_or_else(|error| panic!("{text}\n{error}"));
         round_trip(&module);

@@ -8,7 +8,7 @@ mod types;
 pub(crate) use flags::FASTMATH;
 pub use flags::flags;
 pub(crate) use fold::{negation_of, opposite_predicate};
-pub(crate) use types::{FLOATS, INTEGERS, is_int_or_index, shapes_agree};
+pub(crate) use types::{FLOATS, INTEGERS, bools_like, is_int_or_index, shapes_agree};
 
 use crate::declare::ops;
 use crate::interfaces::{Arithmetic, MakesConstants};
@@ -17,9 +17,7 @@ use oxide_ir::{
     Attr, Builder, Dialect, Effects, Ir, Op, OpDef, Prop, PropKind, Shape, Slot, Traits, Type,
     Value, ensure,
 };
-use types::{
-    BIT_CASTABLE, BOOLS, INDEX_CASTABLE, SIZED_INTEGERS, bools_like, compare_widths, verify_cast,
-};
+use types::{BIT_CASTABLE, BOOLS, INDEX_CASTABLE, SIZED_INTEGERS, compare_widths, verify_cast};
 
 /// Builds an `arith.constant`.
 pub fn constant(builder: &mut Builder, value: Attr) -> Value {

@@ -33,7 +33,7 @@ fn number_of(ty: Type) -> Type {
 }
 
 /// `i1`, in the shape of `ty`.
-pub(super) fn bools_like(ty: Type) -> Type {
+pub(crate) fn bools_like(ty: Type) -> Type {
     match ty.kind() {
         TypeKind::Tensor { shape, .. } => {
             Type::new(TypeKind::Tensor { shape: shape.clone(), element: Type::i1() })

@@ -66,7 +66,7 @@ const DICTIONARIES: PropKind = PropKind::Other("an array of dictionaries", |attr
     attr.as_array().is_some_and(|items| items.iter().all(|item| item.as_dict().is_some()))
 });
 pub(crate) const ARG_ATTRS: Prop = Prop::optional("arg_attrs", DICTIONARIES);
-const RES_ATTRS: Prop = Prop::optional("res_attrs", DICTIONARIES);
+pub(crate) const RES_ATTRS: Prop = Prop::optional("res_attrs", DICTIONARIES);
 pub(crate) const NO_INLINE: Prop = Prop::optional("no_inline", PropKind::Flag("no_inline"));
 
 fn verify_func(ir: &Ir, op: Op) -> Result<(), String> {

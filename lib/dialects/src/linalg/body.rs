@@ -1,8 +1,32 @@
 //! The regions that the custom forms leave out, op for op as MLIR builds them.
 
-use super::{FILL, MATMUL, YIELD, element_types, expect_operands};
-use crate::arith;
-use oxide_ir::{Builder, Ir, Op, OpDef, Type, Value, Values, ensure};
+use super::structure::Structure;
+use super::{FILL, MATMUL, REDUCE, YIELD, element_types};
+use crate::declare::Verdict;
+use crate::{arith, math};
+use oxide_ir::{Attr, Builder, Ir, Op, OpDef, Type, Value, Values, ensure};
+
+/// What a named op's region computes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Body {
+    Written,
+    /// Written, or else one op that the custom form names.
+    Payload,
+    Move,
+    Fill,
+    Convert,
+    Exp,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Max,
+    Min,
+    MultiplyAdd,
+    Quantized,
+    PoolMax,
+    PoolSum,
+}
 
 /// Builds `sum + lhs * rhs` as `linalg.matmul` does: in the type of `sum`, rounding after each step.
 pub fn multiply_add(
@@ -12,15 +36,8 @@ pub fn multiply_add(
 ) -> Result<Value, String> {
     let ty = sum.ty(builder.ir);
     let [multiply, add] = ring(ty).ok_or_else(|| format!("cannot multiply in the type '{ty}'"))?;
-    let mut factors = [lhs, rhs];
-    for factor in &mut factors {
-        let from = factor.ty(builder.ir);
-        if from != ty {
-            let cast = conversion(from, ty, is_unsigned);
-            let cast = cast.ok_or_else(|| format!("could not cast '{from}' to '{ty}'"))?;
-            *factor = cast.with([*factor]).result(ty).value(builder);
-        }
-    }
+    let factors =
+        [convert(builder, lhs, ty, is_unsigned)?, convert(builder, rhs, ty, is_unsigned)?];
     let product = multiply.with(factors).value(builder);
     Ok(add.with([sum, product]).value(builder))
 }
@@ -53,31 +70,124 @@ pub fn fill_value(ir: &Ir, op: Op) -> Option<Value> {
     (only.operand(ir, 0) == body.argument(ir, 0)).then(|| op.operand(ir, 0))
 }
 
-pub(super) fn fill(ir: &mut Ir, op: Op) -> Result<(), String> {
-    let (mut builder, arguments) = start(ir, op, 1)?;
-    let [value, element] = [0, 1].map(|index| arguments[index].ty(builder.ir));
-    ensure!(
-        value == element,
-        "expected fill value type ('{value}') to match output element type ('{element}')"
-    );
-    YIELD.with([arguments[0]]).build(&mut builder);
-    Ok(())
-}
-
-pub(super) fn matmul(ir: &mut Ir, op: Op) -> Result<(), String> {
-    let is_unsigned = op.case(ir, "cast") == Some("cast_unsigned");
-    let (mut builder, arguments) = start(ir, op, 2)?;
-    let sum = multiply_add(&mut builder, [0, 1, 2].map(|index| arguments[index]), is_unsigned)?;
-    YIELD.with([sum]).build(&mut builder);
-    Ok(())
-}
-
-fn start(ir: &mut Ir, op: Op, inputs: usize) -> Result<(Builder<'_>, Values), String> {
-    expect_operands(ir, op, inputs)?;
+/// Gives an op the results and the region that its custom form leaves out.
+pub(super) fn complete(ir: &mut Ir, op: Op) -> Verdict {
+    let body = op.def(ir).interface::<Structure>().ok_or("is not structured")?.body;
+    body.expect_operands(ir, op)?;
+    if matches!(body, Body::Payload | Body::Move) {
+        let types = Vec::from_iter(op.slot(ir, "outputs").iter().map(|output| output.ty(ir)));
+        types.into_iter().filter(|ty| ty.is_tensor()).for_each(|ty| _ = op.add_result(ir, ty));
+    }
+    let is_written = op.region(ir, 0).entry(ir).is_some();
+    if body == Body::Written || (is_written && op.attr(ir, "payload").is_none()) {
+        return Ok(());
+    }
+    ensure!(!is_written, "takes an op in braces or a region, but not both");
     let (types, loc) = (element_types(ir, op), op.loc(ir));
     let block = op.region(ir, 0).add_block(ir, &types);
     let arguments = block.arguments(ir);
-    Ok((Builder::at_end(ir, block, loc), arguments))
+    let b = &mut Builder::at_end(ir, block, loc);
+    YIELD.with([body.build(b, op, &arguments)?]).build(b);
+    Ok(())
+}
+
+impl Body {
+    pub(super) fn expect_operands(self, ir: &Ir, op: Op) -> Verdict {
+        let ranges = op.operand_ranges(ir).ok_or("has the wrong number of operands")?;
+        let inputs = match self {
+            Self::Written | Self::Payload => return Ok(()),
+            Self::Move | Self::Fill | Self::Convert | Self::Exp => 1,
+            Self::Quantized => 4,
+            _ => 2,
+        };
+        ensure!(
+            ranges.iter().map(ExactSizeIterator::len).eq([inputs, 1]),
+            "expects {inputs} inputs and 1 output"
+        );
+        Ok(())
+    }
+
+    fn build(self, b: &mut Builder, op: Op, elements: &[Value]) -> Result<Value, String> {
+        let (&output, inputs) = elements.split_last().ok_or("expects an output")?;
+        let (ty, is_unsigned) = (
+            output.ty(b.ir),
+            op.attr(b.ir, "cast").is_some() && op.case(b.ir, "cast") == Some("cast_unsigned"),
+        );
+        let converted = |b: &mut Builder, at: usize| convert(b, inputs[at], ty, is_unsigned);
+        match self {
+            Self::Written | Self::Payload => payload(b, op, inputs, output),
+            Self::Move | Self::Fill => {
+                let (what, from) = (
+                    if self == Self::Fill { "fill value" } else { "input element" },
+                    inputs[0].ty(b.ir),
+                );
+                ensure!(
+                    from == ty,
+                    "expected {what} type ('{from}') to match output element type ('{ty}')"
+                );
+                Ok(inputs[0])
+            }
+            Self::Convert => converted(b, 0),
+            Self::Exp => Ok(math::EXP.with([inputs[0]]).value(b)),
+            Self::MultiplyAdd => multiply_add(b, [inputs[0], inputs[1], output], is_unsigned),
+            Self::Quantized => {
+                let mut factors = [output; 3];
+                for at in [0, 1] {
+                    let terms = [converted(b, at)?, converted(b, at + 2)?];
+                    factors[at] = Self::Sub.combine(b, terms)?;
+                }
+                multiply_add(b, factors, false)
+            }
+            Self::PoolMax | Self::PoolSum => {
+                converted(b, 0).and_then(|input| self.combine(b, [output, input]))
+            }
+            _ => self.combine(b, [inputs[0], inputs[1]]),
+        }
+    }
+
+    fn combine(self, b: &mut Builder, operands: [Value; 2]) -> Result<Value, String> {
+        let ty = operands[0].ty(b.ir);
+        let pick = |float, integer| if ty.is_float() { float } else { integer };
+        let [multiply, add] =
+            ring(ty).ok_or_else(|| format!("cannot compute in the type '{ty}'"))?;
+        let def = match self {
+            Self::Add | Self::PoolSum => add,
+            Self::Mul => multiply,
+            Self::Sub => pick(&arith::SUBF, &arith::SUBI),
+            Self::Div => pick(&arith::DIVF, &arith::DIVSI),
+            Self::Min => pick(&arith::MINIMUMF, &arith::MINSI),
+            _ => pick(&arith::MAXIMUMF, &arith::MAXSI),
+        };
+        Ok(def.with(operands).value(b))
+    }
+}
+
+/// Builds the op that the short form of a `map` or a `reduce` names.
+fn payload(b: &mut Builder, op: Op, inputs: &[Value], output: Value) -> Result<Value, String> {
+    let Some(&[name, attrs]) = op.attr(b.ir, "payload").and_then(Attr::as_array) else {
+        return Err("expected a region".into());
+    };
+    op.remove_attr(b.ir, "payload");
+    let mut known = arith::DIALECT.ops.iter().chain(math::DIALECT.ops);
+    let def = known.find(|def| Some(def.name) == name.as_str());
+    let def = def.ok_or_else(|| format!("can name only an op of arith or math, not {name}"))?;
+    let operands: Values =
+        op.is(b.ir, &REDUCE).then_some(output).into_iter().chain(inputs.iter().copied()).collect();
+    Ok(def
+        .with(operands)
+        .attrs(attrs.as_dict().unwrap_or_default())
+        .result(output.ty(b.ir))
+        .value(b))
+}
+
+fn convert(b: &mut Builder, value: Value, to: Type, is_unsigned: bool) -> Result<Value, String> {
+    let from = value.ty(b.ir);
+    if from == to {
+        return Ok(value);
+    }
+    let cast = conversion(from, to, is_unsigned)
+        .ok_or_else(|| format!("could not cast '{from}' to '{to}'"))?;
+    Ok(cast.with([value]).result(to).value(b))
 }
 
 /// The ops that multiply and add.

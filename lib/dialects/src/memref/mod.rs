@@ -12,22 +12,25 @@ mod verify;
 pub use join::join_subviews;
 pub use layout::{Layout, contiguous};
 pub(crate) use reshape::dims_of;
-pub use reshape::{groups, permutation, transpose};
-pub use slice::{Indices, Slice, merge, mixed};
-use verify::can_cast;
+pub(crate) use reshape::verify_groups;
+pub use reshape::{groups, permutation, reshaped, transpose};
+pub use slice::{Indices, Slice, dynamic, known, merge, mixed};
+pub(crate) use slice::{verified_slice, verify_list};
+pub use verify::can_cast;
 
 use crate::affine::Index;
 use crate::arith;
-use crate::declare::ops;
+use crate::declare::{indices, ops};
 use oxide_ir::{
     Attr, Builder, Constraint, DYNAMIC, Dialect, Effects, Ir, MemRefType, Op, OpDef, Prop,
     PropKind, Shape, Slot, Type, TypeKind, Value, builtin,
 };
 
-const RANKED: Constraint = Constraint::new("a ranked memref", |ty| ty.as_memref().is_some());
+pub(crate) const RANKED: Constraint =
+    Constraint::new("a ranked memref", |ty| ty.as_memref().is_some());
 pub const STRIDED: Constraint =
     Constraint::new("a strided memref", |ty| ty.as_memref().and_then(Layout::of).is_some());
-const ANY: Constraint = Constraint::new("a ranked or unranked memref", is_memref);
+pub(crate) const ANY: Constraint = Constraint::new("a ranked or unranked memref", is_memref);
 
 /// Whether `ty` is a ranked or an unranked memref.
 pub fn is_memref(ty: Type) -> bool {
@@ -241,8 +244,10 @@ const ALIGNMENT: Prop = Prop::optional(
         value.ty() == Some(Type::i64()) && is_power_of_two(value)
     }),
 );
+pub(crate) const SLICE_PROPS: &[Prop] =
+    &[numbers("static_offsets"), numbers("static_sizes"), numbers("static_strides")];
 const ACCESS_PROPS: &[Prop] = &[Prop::optional("nontemporal", PropKind::Bool), ALIGNMENT];
-const REASSOCIATION: Prop = Prop::required(
+pub(crate) const REASSOCIATION: Prop = Prop::required(
     "reassociation",
     PropKind::Other("an array of arrays of i64", |groups| {
         let is_dim = |dim: &Attr| dim.ty() == Some(Type::i64());
@@ -250,7 +255,7 @@ const REASSOCIATION: Prop = Prop::required(
         groups.as_array().is_some_and(|groups| groups.iter().all(is_group))
     }),
 );
-const ATOMIC_KINDS: &[&str] = &[
+pub(crate) const ATOMIC_KINDS: &[&str] = &[
     "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf",
     "mins", "minu", "mulf", "muli", "ori", "xori",
 ];
@@ -261,15 +266,11 @@ fn is_power_of_two(value: Attr) -> bool {
     value.as_i64().is_some_and(|value| value > 0 && value.count_ones() == 1)
 }
 
-const fn indices(name: Text) -> Slot {
-    Slot::fixed(name, Type::index).many()
-}
-
-const fn element(name: Text) -> Slot {
+pub(crate) const fn element(name: Text) -> Slot {
     Slot::derived(name, |op| op.ty("memref")?.element())
 }
 
-const fn numbers(name: Text) -> Prop {
+pub(crate) const fn numbers(name: Text) -> Prop {
     Prop::required(name, PropKind::Ints(64))
 }
 
@@ -297,7 +298,5 @@ const fn view(name: Text, summary: Text) -> OpDef {
 }
 
 const fn slicing(name: Text, summary: Text) -> OpDef {
-    view(name, summary).props(
-        const { &[numbers("static_offsets"), numbers("static_sizes"), numbers("static_strides")] },
-    )
+    view(name, summary).props(SLICE_PROPS)
 }

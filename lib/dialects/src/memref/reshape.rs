@@ -3,10 +3,7 @@
 use super::layout::{Layout, contiguous, is_identity, product};
 use super::slice::verify_list;
 use super::type_of;
-use oxide_ir::{
-    AffineExpr, AffineKind, AffineMap, Attr, Builder, DYNAMIC, Ir, MemRefType, Op, Type, Value,
-    ensure,
-};
+use oxide_ir::{AffineMap, Attr, Builder, DYNAMIC, Ir, MemRefType, Op, Type, Value, ensure};
 use std::ops::Range;
 
 type Verdict = Result<(), String>;
@@ -28,16 +25,20 @@ pub fn permutation(ir: &Ir, op: Op) -> Vec<usize> {
 
 /// Builds a `memref.transpose` of a strided memref, given the source's dimension for each new one.
 pub fn transpose(builder: &mut Builder, source: Value, dims: &[usize]) -> Value {
-    let results = dims.iter().map(|&dim| AffineExpr::dim(dim as u32)).collect();
-    let map = AffineMap { dims: dims.len() as u32, symbols: 0, results };
+    let map = AffineMap::projection(dims.len(), dims.iter().copied());
     let ty = transposed(type_of(builder.ir, source), dims);
     super::TRANSPOSE.with([source]).attr("permutation", map).result(ty).value(builder)
 }
 
+/// The type of a strided `source` expanded or collapsed to `shape`; `None` if its layout rules that out.
+pub fn reshaped(source: &MemRefType, shape: &[i64], groups: &[Range<usize>]) -> Option<Type> {
+    let reshape = if shape.len() > source.shape.len() { expanded } else { collapsed };
+    reshape(source, shape, groups)
+}
+
 /// The dimension that each result of a map is, if each is one.
 pub(crate) fn dims_of(map: &AffineMap) -> Option<Vec<usize>> {
-    let dim = |kind| if let AffineKind::Dim(dim) = kind { Some(dim as usize) } else { None };
-    map.results.iter().map(|expr| dim(expr.kind())).collect()
+    map.results.iter().map(|expr| expr.as_dim()).collect()
 }
 
 fn written_groups(ir: &Ir, op: Op) -> impl Iterator<Item = &'static [Attr]> + use<> {
@@ -89,7 +90,7 @@ fn expect_result(ir: &Ir, op: Op, wanted: Option<Type>) -> Verdict {
     Ok(())
 }
 
-fn verify_groups(ir: &Ir, op: Op, narrow: &[i64], wide: &[i64]) -> Verdict {
+pub(crate) fn verify_groups(ir: &Ir, op: Op, narrow: &[i64], wide: &[i64]) -> Verdict {
     let groups = groups(ir, op);
     ensure!(
         groups.len() == narrow.len(),

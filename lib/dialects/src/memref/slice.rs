@@ -31,10 +31,16 @@ impl Slice {
 
     /// Builds a `memref.subview` that keeps every dimension of a strided `source`.
     pub fn subview(&self, builder: &mut Builder, source: Value) -> Value {
+        self.reduced_subview(builder, source, &Vec::from_iter(0..self.sizes.len()))
+    }
+
+    /// The same, but it keeps only these dimensions. The others have size 1.
+    pub fn reduced_subview(&self, builder: &mut Builder, source: Value, kept: &[usize]) -> Value {
         let memref = type_of(builder.ir, source);
-        let layout = self.layout_in(&Layout::of(memref).expect("the source is strided"));
-        let ty = layout.memref(&known(&self.sizes), memref);
-        self.op(&SUBVIEW, source, ty).value(builder)
+        let whole = self.layout_in(&Layout::of(memref).expect("the source is strided"));
+        let strides = kept.iter().map(|&dim| whole.strides[dim]).collect();
+        let shape: Vec<i64> = kept.iter().map(|&dim| self.sizes[dim].known()).collect();
+        self.op(&SUBVIEW, source, Layout { strides, ..whole }.memref(&shape, memref)).value(builder)
     }
 
     /// Builds a `memref.reinterpret_cast`.
@@ -44,9 +50,16 @@ impl Slice {
 
     /// Starts a `subview` or a `reinterpret_cast` with the result type `ty`.
     pub(super) fn op(&self, def: &'static OpDef, source: Value, ty: Type) -> NewOp {
+        self.start(def, &[source]).result(ty)
+    }
+
+    /// Starts any op that takes a slice after these operands.
+    pub fn start(&self, def: &'static OpDef, leading: &[Value]) -> NewOp {
         let lists = [&self.offsets, &self.sizes, &self.strides];
-        let [offsets, sizes, strides] = lists.map(|list| dynamic(list));
-        let op = def.with_slots(&[&[source], &offsets, &sizes, &strides]).result(ty);
+        let values = lists.map(|list| dynamic(list));
+        let slots: Vec<&[Value]> =
+            leading.chunks(1).chain(values.iter().map(|list| &list[..])).collect();
+        let op = def.with_slots(&slots);
         LISTS.iter().zip(lists).fold(op, |op, ((_, prop), list)| {
             op.attr(prop, Attr::int_array(Type::i64(), known(list)))
         })
@@ -80,7 +93,7 @@ impl Slice {
     }
 
     /// Says where the slice provably leaves a memref of this shape.
-    pub(super) fn check_bounds(&self, shape: &[i64]) -> Result<(), String> {
+    pub(crate) fn check_bounds(&self, shape: &[i64]) -> Result<(), String> {
         for (dim, &extent) in shape.iter().enumerate() {
             let [offset, size, stride] =
                 [&self.offsets, &self.sizes, &self.strides].map(|list| list[dim].known());
@@ -115,17 +128,19 @@ pub fn merge(numbers: &[i64], values: impl IntoIterator<Item = Value>) -> Indice
     numbers.iter().map(index).collect()
 }
 
-pub(super) fn known(list: &[Index]) -> Vec<i64> {
+/// The numbers of a list, with [`DYNAMIC`] for each value.
+pub fn known(list: &[Index]) -> Vec<i64> {
     list.iter().map(|index| index.known()).collect()
 }
 
-pub(super) fn dynamic(list: &[Index]) -> Values {
+/// The values of a list.
+pub fn dynamic(list: &[Index]) -> Values {
     let value = |index: &Index| if let Index::Dynamic(value) = *index { Some(value) } else { None };
     list.iter().filter_map(value).collect()
 }
 
 /// Checks that a mixed list has `len` entries, and an operand for each that is dynamic.
-pub(super) fn verify_list(
+pub(crate) fn verify_list(
     ir: &Ir,
     op: Op,
     slot: &str,
@@ -142,17 +157,17 @@ pub(super) fn verify_list(
     Ok(())
 }
 
-fn verified_slice(ir: &Ir, op: Op, lens: [usize; 3]) -> Result<Slice, String> {
+pub(crate) fn verified_slice(ir: &Ir, op: Op, lens: [usize; 3]) -> Result<Slice, String> {
     for ((slot, prop), len) in LISTS.into_iter().zip(lens) {
         verify_list(ir, op, slot, prop, len)?;
     }
-    super::verify::same_element_and_space(op.operand(ir, 0).ty(ir), op.result_type(ir, 0))?;
     Ok(Slice::of(ir, op))
 }
 
 pub(super) fn verify_subview(ir: &Ir, op: Op) -> Result<(), String> {
     let (source, result) = (type_of(ir, op.operand(ir, 0)), type_of(ir, op.result(ir, 0)));
     let slice = verified_slice(ir, op, [source.shape.len(); 3])?;
+    super::verify::same_element_and_space(op.operand(ir, 0).ty(ir), op.result_type(ir, 0))?;
     let layout = Layout::of(source).ok_or("base type is not strided")?;
     if slice.kept_dims(source, result).is_none() {
         let sizes = known(&slice.sizes);
@@ -171,6 +186,7 @@ pub(super) fn verify_subview(ir: &Ir, op: Op) -> Result<(), String> {
 pub(super) fn verify_reinterpret_cast(ir: &Ir, op: Op) -> Result<(), String> {
     let result = type_of(ir, op.result(ir, 0));
     let slice = verified_slice(ir, op, [1, result.shape.len(), result.shape.len()])?;
+    super::verify::same_element_and_space(op.operand(ir, 0).ty(ir), op.result_type(ir, 0))?;
     let layout = Layout::of(result).ok_or("expected result type to have strided layout")?;
     for (what, given, typed) in [
         ("size", &slice.sizes, result.shape.as_slice()),

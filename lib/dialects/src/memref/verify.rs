@@ -71,7 +71,8 @@ pub(super) fn copy(ir: &Ir, op: Op) -> Verdict {
 }
 
 /// Whether `memref.cast` may turn the one type into the other.
-pub(super) fn can_cast(from: Type, to: Type) -> bool {
+/// Whether `memref.cast` can take one type to the other.
+pub fn can_cast(from: Type, to: Type) -> bool {
     let layouts_agree = |from: &MemRefType, to: &MemRefType| {
         let layouts = Layout::of(from).zip(Layout::of(to));
         from.layout == to.layout

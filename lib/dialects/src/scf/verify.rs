@@ -1,10 +1,9 @@
 //! Checks that the values passed into, between and out of regions have the types expected there.
 
 use super::{CONDITION, YIELD};
-use oxide_ir::{Attr, Block, Ir, Op, OpDef, Type, Types, ensure};
+use crate::declare::{Verdict, body, same_types};
+use oxide_ir::{Attr, Ir, Op, ensure};
 use rustc_hash::FxHashSet;
-
-type Verdict = Result<(), String>;
 
 pub(super) fn for_loop(ir: &Ir, op: Op) -> Verdict {
     same_types("yielded values", &body(ir, op, 0, &YIELD)?.1, "results", &op.result_types(ir))
@@ -55,30 +54,4 @@ fn alternative(ir: &Ir, op: Op, index: usize) -> Verdict {
     let (block, yielded) = body(ir, op, index, &YIELD)?;
     ensure!(block.num_arguments(ir) == 0, "region #{index} should have no arguments");
     same_types("yielded values", &yielded, "results", &op.result_types(ir))
-}
-
-/// The one block of a region, and the types that its terminator passes on.
-fn body(ir: &Ir, op: Op, index: usize, terminator: &OpDef) -> Result<(Block, Types), String> {
-    let block = op.region(ir, index).entry(ir);
-    let block = block.ok_or_else(|| format!("region #{index} needs one block"))?;
-    let last = block.last(ir).filter(|last| last.is(ir, terminator));
-    let last =
-        last.ok_or_else(|| format!("expects region #{index} to end with '{}'", terminator.name))?;
-    Ok((block, last.operand_types(ir)))
-}
-
-fn same_types(what: &str, given: &[Type], other: &str, wanted: &[Type]) -> Verdict {
-    ensure!(
-        given.len() == wanted.len(),
-        "has a different number of {what} and {other}: {} != {}",
-        given.len(),
-        wanted.len()
-    );
-    for (index, (given, wanted)) in given.iter().zip(wanted).enumerate() {
-        ensure!(
-            given == wanted,
-            "{what} and {other} differ in type #{index}: '{given}' != '{wanted}'"
-        );
-    }
-    Ok(())
 }

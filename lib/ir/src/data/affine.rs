@@ -40,6 +40,15 @@ pub struct AffineMap {
     pub results: Vec<AffineExpr>,
 }
 
+/// `(d0, …)[s0, …] : (d0 - s0 >= 0, d1 == 0)`: the points at which each constraint holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct IntegerSet {
+    /// Each result is compared with zero.
+    pub constraints: AffineMap,
+    /// For each constraint, whether it is `==` rather than `>=`.
+    pub is_equality: Vec<bool>,
+}
+
 impl AffineExpr {
     pub fn dim(position: u32) -> Self {
         Self::intern(AffineKind::Dim(position))
@@ -76,6 +85,14 @@ impl AffineExpr {
         }
     }
 
+    /// The dimension that it is, if it is just one.
+    pub fn as_dim(self) -> Option<usize> {
+        match self.kind() {
+            AffineKind::Dim(position) => Some(position as usize),
+            _ => None,
+        }
+    }
+
     pub fn has_dim(self) -> bool {
         match self.kind() {
             AffineKind::Dim(_) => true,
@@ -95,17 +112,22 @@ impl AffineExpr {
         }
     }
 
-    fn write(self, f: &mut fmt::Formatter<'_>, context: Binding) -> fmt::Result {
+    /// Writes the expression, with what `name` writes for each dimension and symbol.
+    #[doc(hidden)]
+    pub fn spell<W: fmt::Write>(self, out: &mut W, name: &mut Namer<W>) -> fmt::Result {
+        self.write(out, name, Binding::Sum)
+    }
+
+    fn write<W: fmt::Write>(self, f: &mut W, name: &mut Namer<W>, context: Binding) -> fmt::Result {
         let (op, lhs, rhs) = match self.kind() {
-            AffineKind::Dim(position) => return write!(f, "d{position}"),
-            AffineKind::Symbol(position) => return write!(f, "s{position}"),
+            leaf @ (AffineKind::Dim(_) | AffineKind::Symbol(_)) => return name(f, leaf),
             AffineKind::Constant(i64::MIN) => return write!(f, "({} - 1)", i64::MIN + 1),
             AffineKind::Constant(value) => return write!(f, "{value}"),
             AffineKind::Binary(op, lhs, rhs) => (op, lhs, rhs),
         };
         if let Some(operand) = self.negation_of() {
             f.write_str("-")?;
-            return operand.write(f, Binding::Operand);
+            return operand.write(f, name, Binding::Operand);
         }
         let (binding, sign, rhs) = match (op, rhs.negation_of()) {
             (AffineOp::Add, Some(subtrahend)) => (Binding::Sum, "-", subtrahend),
@@ -117,12 +139,18 @@ impl AffineExpr {
         };
         let (open, close) = if binding < context { ("(", ")") } else { ("", "") };
         f.write_str(open)?;
-        lhs.write(f, binding)?;
+        lhs.write(f, name, binding)?;
         write!(f, " {sign} ")?;
-        rhs.write(f, if binding == Binding::Sum { Binding::Product } else { Binding::Operand })?;
+        rhs.write(
+            f,
+            name,
+            if binding == Binding::Sum { Binding::Product } else { Binding::Operand },
+        )?;
         f.write_str(close)
     }
 }
+
+type Namer<'a, W> = dyn FnMut(&mut W, AffineKind) -> fmt::Result + 'a;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Binding {
@@ -133,19 +161,36 @@ enum Binding {
 
 impl fmt::Display for AffineExpr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, Binding::Sum)
+        self.spell(f, &mut |f, leaf| match leaf {
+            AffineKind::Dim(position) => write!(f, "d{position}"),
+            AffineKind::Symbol(position) => write!(f, "s{position}"),
+            _ => Ok(()),
+        })
     }
 }
 
 impl AffineMap {
+    /// The map from `dims` dimensions to those of them that `picked` names.
+    pub fn projection(dims: usize, picked: impl IntoIterator<Item = usize>) -> Self {
+        let results = picked.into_iter().map(|dim| AffineExpr::dim(dim as u32)).collect();
+        Self { dims: dims as u32, symbols: 0, results }
+    }
+
+    pub fn identity(dims: usize) -> Self {
+        Self::projection(dims, 0..dims)
+    }
+
     pub fn is_identity(&self) -> bool {
         self.results.len() == self.dims as usize
             && (0..).zip(&self.results).all(|(i, result)| result.kind() == AffineKind::Dim(i))
     }
-}
 
-impl fmt::Display for AffineMap {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// How many dimensions and symbols it takes.
+    pub fn num_inputs(&self) -> usize {
+        self.dims as usize + self.symbols as usize
+    }
+
+    fn write_inputs(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = |letter: char, count: u32| -> Vec<String> {
             (0..count).map(|position| format!("{letter}{position}")).collect()
         };
@@ -153,8 +198,25 @@ impl fmt::Display for AffineMap {
         if self.symbols > 0 {
             write!(f, "[{}]", names('s', self.symbols).join(", "))?;
         }
+        Ok(())
+    }
+}
+
+impl fmt::Display for AffineMap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_inputs(f)?;
         let results: Vec<String> = self.results.iter().map(AffineExpr::to_string).collect();
         write!(f, " -> ({})", results.join(", "))
+    }
+}
+
+impl fmt::Display for IntegerSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.constraints.write_inputs(f)?;
+        let spell =
+            |(expr, &is_equality)| format!("{expr} {} 0", if is_equality { "==" } else { ">=" });
+        let pairs = self.constraints.results.iter().zip(&self.is_equality);
+        write!(f, " : ({})", pairs.map(spell).collect::<Vec<_>>().join(", "))
     }
 }
 

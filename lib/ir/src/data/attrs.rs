@@ -1,7 +1,7 @@
 //! Attributes: the constant data that ops and types carry.
 
 use super::intern::{intern, interned};
-use crate::{AffineMap, Dense, Dict, LocKind, Signedness, Type};
+use crate::{AffineMap, Dense, Dict, IntegerSet, LocKind, Signedness, Type};
 use num_bigint::{BigInt, Sign};
 use num_traits::{One, ToPrimitive, Zero};
 
@@ -44,6 +44,7 @@ pub enum AttrKind {
     },
     Dense(Dense),
     Map(AffineMap),
+    Set(IntegerSet),
     Strided {
         strides: Vec<i64>,
         offset: i64,
@@ -83,7 +84,9 @@ impl AttrKind {
             Self::Dense(dense) => dense.ty().depth(),
             Self::Dict(dict) => dict.depth(),
             Self::Named(_, value) => value.depth(),
-            Self::Map(map) => map.results.iter().map(|e| e.depth()).max().unwrap_or(0),
+            Self::Map(map) | Self::Set(IntegerSet { constraints: map, .. }) => {
+                map.results.iter().map(|e| e.depth()).max().unwrap_or(0)
+            }
             Self::Location(kind) => kind.deepest_part(),
             Self::Array(parts)
             | Self::Tagged(_, parts)
@@ -215,6 +218,9 @@ impl Attr {
         as_ints -> &'static [i64]: AttrKind::IntArray { element, values } if !element.is_float() => Some(values);
         as_dense -> &'static Dense: AttrKind::Dense(dense) => Some(dense);
         as_map -> &'static AffineMap: AttrKind::Map(map) => Some(map);
+        as_set -> &'static IntegerSet: AttrKind::Set(set) => Some(set);
+        /// A map, or the constraints of a set.
+        as_affine -> &'static AffineMap: AttrKind::Map(map) | AttrKind::Set(IntegerSet { constraints: map, .. }) => Some(map);
         as_keyword -> &'static str: AttrKind::Keyword(word) => Some(word);
     }
 

@@ -200,6 +200,15 @@ impl Type {
         Self::intern(TypeKind::Vector { shape: shape.into(), element })
     }
 
+    pub fn tensor(shape: impl Into<Vec<i64>>, element: Type) -> Self {
+        Self::intern(TypeKind::Tensor { shape: shape.into(), element })
+    }
+
+    /// A row-major memref in the default memory space.
+    pub fn memref(shape: impl Into<Vec<i64>>, element: Type) -> Self {
+        MemRefType { shape: shape.into(), element, layout: None, space: None }.into()
+    }
+
     pub fn pointer(space: u32) -> Self {
         Self::intern(TypeKind::Pointer { space })
     }
@@ -266,6 +275,10 @@ impl Type {
 
     pub fn is_float(self) -> bool {
         self.as_float().is_some()
+    }
+
+    pub fn is_tensor(self) -> bool {
+        matches!(self.kind(), TypeKind::Tensor { .. })
     }
 
     pub fn is_pointer(self) -> bool {

@@ -155,6 +155,13 @@ impl OpDef {
         self
     }
 
+    /// Two operand slots that always have the same length, and so need no `operandSegmentSizes`.
+    #[must_use]
+    pub const fn paired_operands(mut self, slots: &'static [Slot]) -> Self {
+        (self.operands, self.has_segments) = (slots, false);
+        self
+    }
+
     /// Adds to the traits.
     #[must_use]
     pub const fn traits(mut self, traits: Traits) -> Self {

@@ -45,6 +45,8 @@ pub enum PropKind {
     DialectEnum { attr: &'static str, cases: &'static [&'static str] },
     /// `["parallel", "reduction"]`; `[#attr<parallel>, #attr<reduction>]`.
     DialectEnums { attr: &'static str, cases: &'static [&'static str] },
+    /// `["addf", "addi"]`; each case's position, as an `i64`.
+    Enums(&'static [&'static str]),
     /// `keyword<nsw, nuw>`; `#attr<nsw, nuw>`, whose declaration checks the words.
     DialectFlags { attr: &'static str, keyword: &'static str },
     /// `keyword<nsw, nuw>`, or `inbounds|nuw` if the keyword is empty; the cases' bits in an `i32`.
@@ -82,6 +84,9 @@ impl PropKind {
             (Self::DialectEnums { attr, cases }, AttrKind::Array(items)) => {
                 items.iter().all(|&item| Self::DialectEnum { attr, cases }.accepts(item))
             }
+            (Self::Enums(cases), AttrKind::Array(items)) => items
+                .iter()
+                .all(|&item| Self::Enum { cases, width: 64, quoted: true }.accepts(item)),
             (Self::Word(words), _) => attr.as_str().is_some_and(|word| words.contains(&word)),
             (Self::Symbol, _) => attr.as_symbol().is_some(),
             (Self::SymbolName, _) => attr.as_str().is_some(),
@@ -139,7 +144,9 @@ impl PropKind {
             Self::Bool => "true or false".into(),
             Self::Int(width) => format!("an i{width}"),
             Self::Index => "an index".into(),
-            Self::DialectEnums { cases, .. } => format!("a list, each {}", one_of(cases)),
+            Self::DialectEnums { cases, .. } | Self::Enums(cases) => {
+                format!("a list, each {}", one_of(cases))
+            }
             Self::String | Self::SymbolName => "a string".into(),
             Self::Symbol => "a symbol reference".into(),
             Self::Type => "a type".into(),

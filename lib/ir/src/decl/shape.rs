@@ -14,6 +14,7 @@
 /// | `prop_dict($a, $b)` | those properties, as a dictionary |
 /// | `?{…}` | an optional part, printed when a slot or property in it is not empty |
 /// | `?{attributes {}}` | words that come only with a dictionary |
+/// | `?{…}else{…}` | an optional part, and what stands in its place when it is absent |
 /// | `?{async is_present(%token)}` | words that say whether there is that optional result, whose type is fixed |
 /// | `type(%lhs)` | the types in that slot |
 /// | `?{: type(%lhs = index)}` | the same, but left out if it is this scalar type |
@@ -32,9 +33,14 @@
 /// | `successors(%args)` | the other successors, `^bb1(%a : i32), ^bb2`, with the op's `…_operand_segments` |
 /// | `clauses(%args)` | `(catch %a : !llvm.ptr) (filter %b : !llvm.array<1 x ptr>)` |
 /// | `mixed(%sizes, $static_sizes)` | `[4, %n]`, where the property's least integer marks an operand |
+/// | `paren_mixed(%steps, $static_steps = 1)` | `(4, %n)`, which makes an optional part present only if there is a number here and an entry differs from it |
+/// | `paren_list($steps = 1)` | `(4, 2)`, an array, which makes an optional part present if an entry differs from any number here |
 /// | `affine(%operands, $map)` | `(%dims)[%symbols]`, printed as that map splits them and read however they are split |
 /// | `exact_affine(%operands, $map)` | the same, but no other split is read |
 /// | `affine_bound(max, %operands, $map)` | `4`, `%n` or `#map(%i)[%n]`, which follows the word if the map has several results |
+/// | `subscripts(%operands, $map)` | `[%i + 1, symbol(%n)]`: the map's results, over its operands |
+/// | `bound_groups(max, %operands, $map, $groups)` | `(0, max(%i, 4))`: the same in groups, whose sizes `$groups` holds; the next one takes the slot's next operands |
+/// | `payload` | `{ arith.addf {…} }`, read as the attribute `payload`, a name and a dictionary, for [`complete`](crate::OpDef::complete) to remove; it must come first |
 /// | `{...}` | the next region |
 /// | `{...}*` | all the other regions, between commas |
 /// | `assignments(%arguments, %inits)` | `%a = %x, %b = %y`: block arguments, each with an operand |
@@ -62,6 +68,9 @@ pub enum Shape {
     Function(&'static str),
     /// As `Function`, but `function_type` is an LLVM function type, which may end in `...`.
     LlvmFunction(&'static str),
+    /// As `Function` with no words before the name, and after the results `workgroup(%a : T) private(%b : T) kernel`.
+    /// Those values are further arguments of the entry block, and `workgroup_attributions` counts the first kind.
+    GpuFunction,
     /// `internal constant @g(42 : i32) {…} : i32 {…}`, with `sym_name`, `value`, `global_type`
     /// and a region that may be empty. The format covers the words before the name.
     Global(&'static str),

@@ -203,6 +203,12 @@ impl Op {
     ) -> Option<()> {
         let count = self.num_operands(ir);
         if !def.has_segments() {
+            if let [first, second] = def.operands
+                && (first.arity, second.arity) == (Arity::Many, Arity::Many)
+            {
+                ranges.extend([0..count / 2, count / 2..count]);
+                return count.is_multiple_of(2).then_some(());
+            }
             return split_into(def.operands, count, ranges);
         }
         let sizes = self.attr(ir, SEGMENTS)?.as_ints()?;

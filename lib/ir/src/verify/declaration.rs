@@ -1,8 +1,8 @@
 //! What an op's declaration says of it: counts, properties, types and traits.
 
 use crate::{
-    Arity, Attr, Count, Dict, Ir, Known, Op, OpDef, Rule, SEGMENTS, Slot, Traits, Type, TypeKind,
-    ensure,
+    Arity, Attr, Count, Dict, Ir, Known, Op, OpDef, Rule, SEGMENTS, Shape, Slot, Traits, Type,
+    TypeKind, ensure,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -263,7 +263,8 @@ fn function(ir: &Ir, op: Op) -> Verdict {
     let Some(entry) = op.region(ir, 0).entry(ir) else { return Ok(()) };
     let arguments = entry.argument_types(ir);
     ensure!(
-        arguments.len() == inputs.len(),
+        arguments.len() == inputs.len()
+            || (arguments.len() > inputs.len() && op.def(ir).shape == Shape::GpuFunction),
         "entry block must have {} arguments to match function signature",
         inputs.len()
     );

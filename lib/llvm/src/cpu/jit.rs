@@ -64,7 +64,12 @@ fn own_symbols() -> impl Iterator<Item = (&'static str, usize)> {
         ("__truncsfbf2", f32_to_bf16 as *const () as usize),
         ("__truncdfbf2", f64_to_bf16 as *const () as usize),
     ];
-    hook_addresses().into_iter().chain(builtins).chain(math).chain(bf16)
+    hook_addresses()
+        .into_iter()
+        .chain(oxide_runtime::host_hooks())
+        .chain(builtins)
+        .chain(math)
+        .chain(bf16)
 }
 
 /// A `bf16` is returned in the low bits of a float register.

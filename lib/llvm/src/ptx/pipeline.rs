@@ -30,7 +30,8 @@ fn expand(options: &oxide_passes::Options) -> Result<String, String> {
 }
 
 /// The first stage, which the CPU runner has too. A slot that is left over is `.local` memory.
-pub const LOWER: &str = "sroa,mem2reg,expand-strided-metadata,lower-to-llvm";
+pub const LOWER: &str = "one-shot-bufferize,gpu-kernel-outlining,convert-gpu-to-nvvm,gpu-extract-kernels,\
+    sroa,mem2reg,expand-strided-metadata,lower-to-llvm";
 
 /// The other three stages, for one set of options.
 pub struct Stages {

@@ -29,6 +29,9 @@ pub(crate) enum Piece {
     KeywordDict,
     PropDict(Vec<&'static Prop>),
     Optional(Vec<Piece>),
+    /// An optional part, and what stands in its place.
+    Either(Box<[Vec<Piece>; 2]>),
+    Payload,
     IsPresent(SlotIndex, Type),
     Types(SlotIndex),
     /// Left out if it is this type.
@@ -53,6 +56,11 @@ pub(crate) enum Piece {
     Successors(SlotIndex),
     Clauses(SlotIndex),
     Mixed(SlotIndex, &'static Prop),
+    /// This and the next have the number that an entry usually is.
+    ParenMixed(SlotIndex, &'static Prop, Option<i8>),
+    ParenList(&'static Prop, Option<i8>),
+    Subscripts(SlotIndex, &'static Prop),
+    BoundGroups(Box<BoundGroups>),
     Affine {
         slot: SlotIndex,
         map: &'static Prop,
@@ -70,6 +78,13 @@ pub(crate) enum Piece {
         arguments: SlotIndex,
         operands: SlotIndex,
     },
+}
+
+pub(crate) struct BoundGroups {
+    pub word: &'static str,
+    pub slot: SlotIndex,
+    pub map: &'static Prop,
+    pub groups: &'static Prop,
 }
 
 pub(crate) struct Format {
@@ -269,7 +284,7 @@ impl Compiler {
                 ..,
                 Piece::Values(_) | Piece::Prop(_),
                 Piece::Space,
-                Piece::Mixed(..) | Piece::Affine { .. },
+                Piece::Mixed(..) | Piece::Affine { .. } | Piece::Subscripts(..),
             ] = pieces[..]
             {
                 pieces.remove(pieces.len() - 2);
@@ -290,6 +305,9 @@ impl Compiler {
 
     fn optional(&mut self) -> Result<Piece, String> {
         let mut pieces = self.pieces(true)?;
+        if self.eat("else{") {
+            return Ok(Piece::Either(Box::new([pieces, self.pieces(true)?])));
+        }
         let is_text = |piece: &Piece| {
             matches!(
                 piece,
@@ -337,6 +355,12 @@ impl Compiler {
         Ok(Piece::TypeUnless(slot, ty))
     }
 
+    /// The `= 1` that may end a list's directive.
+    fn usual(&mut self) -> Result<Option<i8>, String> {
+        let number = self.eat(" = ").then(|| self.name().parse());
+        number.transpose().map_err(|_| format!("lacks a small number before '{}'", self.rest))
+    }
+
     fn is_present(&mut self) -> Result<Piece, String> {
         let slot = self.result_slot()?;
         match self.format.layout.slots().nth(slot).map(|slot| (slot.arity, slot.rule)) {
@@ -356,8 +380,12 @@ impl Compiler {
 
     fn word_or_directive(&mut self) -> Result<Piece, String> {
         const DIRECTIVES: &str = "type one_type arrow_types mask types signature call_signature callee bundles cases successors clauses mixed \
-             affine exact_affine affine_bound paren_types with_types is_present prop_dict assignments";
+             affine exact_affine affine_bound paren_types with_types is_present prop_dict assignments \
+            paren_mixed paren_list subscripts bound_groups";
         let word = self.name();
+        if word == "payload" {
+            return Ok(Piece::Payload);
+        }
         if !DIRECTIVES.split(' ').any(|directive| directive == word) || !self.eat("(") {
             return Ok(Piece::Word(word));
         }
@@ -396,6 +424,26 @@ impl Compiler {
                     own.expect(", ")?;
                     let (slot, map) = own.slot_and_prop()?;
                     Piece::AffineBound { word, slot, map }
+                }
+                "bound_groups" => {
+                    let word = own.name();
+                    own.expect(", ")?;
+                    let (slot, map) = own.slot_and_prop()?;
+                    own.expect(", ")?;
+                    Piece::BoundGroups(Box::new(BoundGroups {
+                        word,
+                        slot,
+                        map,
+                        groups: own.prop()?,
+                    }))
+                }
+                "paren_mixed" => {
+                    let (slot, prop) = own.slot_and_prop()?;
+                    Piece::ParenMixed(slot, prop, own.usual()?)
+                }
+                "paren_list" => Piece::ParenList(own.prop()?, own.usual()?),
+                "subscripts" => {
+                    own.slot_and_prop().map(|(slot, map)| Piece::Subscripts(slot, map))?
                 }
                 "one_type" => Piece::OneType(own.operand_slot()?),
                 "mask" => Piece::Mask(own.operand_slot()?),
@@ -438,10 +486,15 @@ pub(crate) fn as_stored(kind: PropKind, value: Attr) -> Attr {
 }
 
 fn map_cases(kind: PropKind, value: Attr, convert: fn(PropKind, Attr) -> Option<Attr>) -> Attr {
-    let (PropKind::DialectEnums { attr, cases }, Some(items)) = (kind, value.as_array()) else {
-        return value;
+    let (case, items) = match (kind, value.as_array()) {
+        (PropKind::DialectEnums { attr, cases }, Some(items)) => {
+            (PropKind::DialectEnum { attr, cases }, items)
+        }
+        (PropKind::Enums(cases), Some(items)) => {
+            (PropKind::Enum { cases, width: 64, quoted: true }, items)
+        }
+        _ => return value,
     };
-    let case = PropKind::DialectEnum { attr, cases };
     Attr::array(items.iter().map(|&item| convert(case, item).unwrap_or(item)))
 }
 

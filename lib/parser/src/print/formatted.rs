@@ -2,11 +2,11 @@
 
 use super::{Entry, Printer};
 use crate::format::{
-    Format, Piece, SlotIndex, as_written, dynamic_marker, fills_regions, symbol_bound,
+    BoundGroups, Format, Piece, SlotIndex, as_written, dynamic_marker, fills_regions, symbol_bound,
 };
 use oxide_ir::{
-    AffineMap, Attr, AttrKind, Count, Dict, Ir, Op, OpDef, Prop, PropKind, Shape, Type, Types,
-    Value, Values, write_symbol,
+    AffineExpr, AffineKind, AffineMap, Attr, AttrKind, Count, Dict, Ir, Op, OpDef, Prop, PropKind,
+    Shape, Type, Types, Value, Values, write_symbol,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -24,6 +24,8 @@ struct Subject<'f> {
     /// For each slot.
     ranges: SmallVec<[Range<usize>; 8]>,
     next_successor: usize,
+    /// How many operands the `bound_groups` so far have taken.
+    bound_operands: usize,
     has_printed_dict: bool,
     /// The index of each region reached so far, and where its [`STAND_IN`] is in the output.
     regions: SmallVec<[(usize, usize); 2]>,
@@ -76,6 +78,17 @@ impl Subject<'_> {
             Piece::PropDict(ref props) => {
                 props.iter().any(|prop| self.attrs.get(prop.name).is_some())
             }
+            Piece::ParenMixed(_, prop, Some(usual)) => {
+                let entries = self.attrs.get(prop.name).and_then(Attr::as_ints);
+                entries.unwrap_or_default().iter().any(|&entry| entry != usual.into())
+            }
+            Piece::ParenList(prop, usual) => {
+                let entries = self.attrs.get(prop.name).and_then(Attr::as_array);
+                entries
+                    .unwrap_or_default()
+                    .iter()
+                    .any(|entry| entry.as_i64() != usual.map(i64::from))
+            }
             Piece::KeywordDict => !self.has_printed_dict && self.has_other_attrs(),
             Piece::Optional(ref pieces) => pieces.iter().any(|piece| self.is_present(ir, piece)),
             Piece::OperandTypes => !self.operands.is_empty(),
@@ -113,6 +126,7 @@ impl Printer<'_> {
             arguments,
             ranges,
             next_successor: 0,
+            bound_operands: 0,
             has_printed_dict: false,
             regions: SmallVec::new(),
         };
@@ -202,7 +216,11 @@ impl Printer<'_> {
             Piece::Optional(ref pieces) if subject.is_present(self.ir, piece) => {
                 self.pieces(subject, pieces)?
             }
-            Piece::Optional(_) | Piece::IsPresent(..) => {}
+            Piece::Either(ref parts) => {
+                let is_present = parts[0].iter().any(|piece| subject.is_present(self.ir, piece));
+                self.pieces(subject, &parts[usize::from(!is_present)])?
+            }
+            Piece::Optional(_) | Piece::IsPresent(..) | Piece::Payload => {}
             Piece::Types(slot) | Piece::TypeUnless(slot, _) => self.types_of(subject.slot(slot)),
             Piece::WithTypes(slot) => self.list(subject.slot(slot), |own, &value| {
                 own.value(value);
@@ -266,15 +284,23 @@ impl Printer<'_> {
                 }
             }
             Piece::Clauses(slot) => subject.slot(slot).iter().for_each(|&it| self.clause(it)),
-            Piece::Mixed(slot, prop) => {
-                self.mixed(
-                    subject.attrs.get(prop.name)?.as_ints()?,
-                    dynamic_marker(prop).1,
-                    subject.slot(slot),
-                )?;
+            Piece::Mixed(slot, prop) => self.mixed(subject, slot, prop, ["[", "]"])?,
+            Piece::ParenMixed(slot, prop, _) => self.mixed(subject, slot, prop, ["(", ")"])?,
+            Piece::ParenList(prop, _) => {
+                let items = as_written(prop.kind, subject.attrs.get(prop.name)?).as_array()?;
+                self.text("(");
+                self.list(items, |own, &item| own.speller.element(&mut own.out, item));
+                self.text(")");
             }
+            Piece::Subscripts(slot, map) => {
+                let (map, operands) = (subject.attrs.get(map.name)?.as_map()?, subject.slot(slot));
+                (operands.len() == map.num_inputs()).then(|| self.text("["))?;
+                self.expressions(&map.results, operands.split_at(map.dims as usize));
+                self.text("]");
+            }
+            Piece::BoundGroups(ref bounds) => self.bound_groups(subject, bounds)?,
             Piece::Affine { slot, map, .. } => {
-                self.affine_operands(subject.attrs.get(map.name)?.as_map()?, subject.slot(slot))?
+                self.affine_operands(subject.attrs.get(map.name)?.as_affine()?, subject.slot(slot))?
             }
             Piece::AffineBound { word, slot, map } => {
                 self.affine_bound(word, subject.attrs.get(map.name)?, subject.slot(slot))?
@@ -315,6 +341,47 @@ impl Printer<'_> {
             self.bracketed(["[", "]"], symbols);
         }
         Some(())
+    }
+
+    /// Affine expressions between commas, over these dimensions and symbols.
+    fn expressions(&mut self, exprs: &[AffineExpr], (dims, symbols): (&[Value], &[Value])) {
+        self.list(exprs, |own, expr| {
+            let Self { out, names, ir, .. } = own;
+            _ = expr.spell(out, &mut |out, leaf| {
+                match leaf {
+                    AffineKind::Dim(at) => names.write_value(out, ir, dims[at as usize]),
+                    AffineKind::Symbol(at) => {
+                        out.push_str("symbol(");
+                        names.write_value(out, ir, symbols[at as usize]);
+                        out.push(')');
+                    }
+                    _ => {}
+                }
+                Ok(())
+            });
+        });
+    }
+
+    fn bound_groups(&mut self, subject: &mut Subject, bounds: &BoundGroups) -> Option<()> {
+        let (map, first) = (subject.attrs.get(bounds.map.name)?.as_map()?, subject.bound_operands);
+        subject.bound_operands += map.num_inputs();
+        let operands = subject.slot(bounds.slot).get(first..subject.bound_operands)?;
+        let mut results = &map.results[..];
+        self.text("(");
+        for (position, size) in
+            subject.attrs.get(bounds.groups.name)?.as_dense()?.numbers().enumerate()
+        {
+            let group = results.split_off(..size.as_u64()? as usize)?;
+            let [word, open, close] =
+                if group.len() == 1 { [""; 3] } else { [bounds.word, "(", ")"] };
+            [if position > 0 { ", " } else { "" }, word, open]
+                .into_iter()
+                .for_each(|text| self.text(text));
+            self.expressions(group, operands.split_at(map.dims as usize));
+            self.text(close);
+        }
+        self.text(")");
+        results.is_empty().then_some(())
     }
 
     fn affine_bound(&mut self, word: &str, attr: Attr, operands: &[Value]) -> Option<()> {
@@ -507,19 +574,27 @@ impl Printer<'_> {
         Some(())
     }
 
-    fn mixed(&mut self, entries: &[i64], marker: i64, operands: &[Value]) -> Option<()> {
+    fn mixed(
+        &mut self,
+        subject: &Subject,
+        slot: SlotIndex,
+        prop: &Prop,
+        [open, close]: [&str; 2],
+    ) -> Option<()> {
+        let (entries, operands) = (subject.attrs.get(prop.name)?.as_ints()?, subject.slot(slot));
+        let marker = dynamic_marker(prop).1;
         if entries.iter().filter(|&&entry| entry == marker).count() != operands.len() {
             return None;
         }
         let mut operands = operands.iter();
-        self.text("[");
+        self.text(open);
         self.list(entries, |own, &entry| {
             match (entry == marker).then(|| operands.next()).flatten() {
                 Some(&operand) => own.value(operand),
                 None => own.integer(entry),
             }
         });
-        self.text("]");
+        self.text(close);
         Some(())
     }
 }

@@ -238,6 +238,7 @@ impl<'a> Printer<'a> {
             implicit.is_some_and(|def| op.is(ir, def))
                 && op.num_operands(ir) == 0
                 && op.attrs(ir).is_empty()
+                && (op.num_regions(ir) == 0 || op.children(ir).is_empty())
                 && !self.options.locations
         };
         let implied =

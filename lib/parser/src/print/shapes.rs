@@ -4,7 +4,7 @@
 use super::{Entry, Printer};
 use crate::format::Format;
 use crate::short_names;
-use oxide_ir::{Attr, AttrKind, Count, Op, OpDef, Shape, Type, TypeKind, write_symbol};
+use oxide_ir::{Attr, AttrKind, Count, Op, OpDef, Shape, Type, TypeKind, Value, write_symbol};
 
 impl Printer<'_> {
     /// `None` if the op does not fit its shape.
@@ -23,7 +23,9 @@ impl Printer<'_> {
             Shape::Constant => self.constant(op),
             Shape::TypedConstant => self.typed_constant(op),
             Shape::Module => self.module(op),
-            Shape::Function(_) | Shape::LlvmFunction(_) => self.function(op, &format),
+            Shape::Function(_) | Shape::LlvmFunction(_) | Shape::GpuFunction => {
+                self.function(op, &format)
+            }
             Shape::Global(_) => self.global(op, &format),
             Shape::MemRefGlobal(_) => self.memref_global(op, &format),
             Shape::Transpose => self.transpose(op),
@@ -108,7 +110,9 @@ impl Printer<'_> {
         let ty = op.attr(ir, "function_type")?.as_type()?;
         let (inputs, results) = ty.signature()?;
         let entry = op.region(ir, 0).entry(ir);
-        if entry.is_some_and(|entry| entry.argument_types(ir)[..] != *inputs) {
+        let is_gpu = op.def(ir).shape == Shape::GpuFunction;
+        let fits = |types: &[Type]| types == inputs || (is_gpu && types.starts_with(inputs));
+        if entry.is_some_and(|entry| !fits(&entry.argument_types(ir))) {
             return None;
         }
         self.symbol_header(op, format)?;
@@ -125,10 +129,29 @@ impl Printer<'_> {
             self.text(" -> ");
             self.attributed_results(results, op.attr(ir, "res_attrs"))?;
         }
-        self.symbol_attrs(" attributes ", op, format, &["function_type", "arg_attrs", "res_attrs"]);
+        const SPELT: [&str; 5] =
+            ["function_type", "arg_attrs", "res_attrs", "workgroup_attributions", "gpu.kernel"];
+        if is_gpu {
+            self.gpu_clauses(op, &entry?.arguments(ir)[inputs.len()..])?;
+        }
+        self.symbol_attrs(" attributes ", op, format, &SPELT[..if is_gpu { 5 } else { 3 }]);
         if entry.is_some() {
             self.spaced_region(op, 0, Entry::Declared);
         }
+        Some(())
+    }
+
+    fn gpu_clauses(&mut self, op: Op, attributions: &[Value]) -> Option<()> {
+        let count = op.attr(self.ir, "workgroup_attributions").map_or(Some(0), Attr::as_u64)?;
+        let (workgroup, private) = attributions.split_at_checked(count as usize)?;
+        for (word, values) in [(" workgroup(", workgroup), (" private(", private)] {
+            if !values.is_empty() {
+                self.text(word);
+                self.list(values.iter().copied(), Self::typed_value);
+                self.text(")");
+            }
+        }
+        self.text(if op.attr(self.ir, "gpu.kernel").is_some() { " kernel" } else { "" });
         Some(())
     }
 

@@ -1,7 +1,7 @@
 //! The names and rules of affine expressions.
 
 use super::{Fault, Name, Read, Reader, within_nesting_limit};
-use oxide_ir::{AffineExpr, AffineOp};
+use oxide_ir::{AffineExpr, AffineMap, AffineOp, Attr, AttrKind, IntegerSet};
 
 impl<'s> Reader<'s> {
     /// Returns how many dimensions and symbols there are.
@@ -58,4 +58,18 @@ pub(super) fn division(word: Name, lhs: AffineExpr, rhs: AffineExpr) -> Read<Aff
         }
     };
     binary(word.at, op, lhs, rhs)
+}
+
+/// `greater - lesser`, which a set compares with zero.
+pub(super) fn difference(at: usize, greater: AffineExpr, lesser: AffineExpr) -> Read<AffineExpr> {
+    match lesser.as_constant() {
+        Some(0) => Ok(greater),
+        _ => binary(at, AffineOp::Add, greater, lesser.negated()),
+    }
+}
+
+pub(super) fn set((dims, symbols): (u32, u32), constraints: Vec<(AffineExpr, bool)>) -> Attr {
+    let (results, is_equality) = constraints.into_iter().unzip();
+    let constraints = AffineMap { dims, symbols, results };
+    Attr::new(AttrKind::Set(IntegerSet { constraints, is_equality }))
 }

@@ -202,10 +202,10 @@ impl<'s, 'i> Cursor<'s, 'i> {
     }
 
     /// `[a, b]` or `(a, b)`.
-    fn list<T>(
+    pub(crate) fn list<T>(
         &mut self,
         [open, close]: [&'static str; 2],
-        read: impl Fn(&mut Self) -> Option<T>,
+        mut read: impl FnMut(&mut Self) -> Option<T>,
     ) -> Option<Vec<T>> {
         self.expect(open)?;
         self.nested(|own| {
@@ -220,7 +220,7 @@ impl<'s, 'i> Cursor<'s, 'i> {
         })
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    pub(crate) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         if self.depth == MAX_NESTING {
             return self.fail(format!("is limited to {MAX_NESTING} levels of nesting"));
         }
@@ -331,7 +331,7 @@ impl<'s> Cursor<'s, '_> {
         }
     }
 
-    fn attr(&mut self) -> Option<Attr> {
+    pub(crate) fn attr(&mut self) -> Option<Attr> {
         match self.peek()? {
             Item::Punctuation(b'[') => self.list(["[", "]"], Self::element).map(Attr::array),
             _ => self.take(|at, item| match item {

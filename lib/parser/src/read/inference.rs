@@ -14,6 +14,12 @@ impl Matcher<'_, '_> {
         if def.has_segments() {
             let sizes = (0..def.operands.len()).map(|slot| self.count(slot) as i64);
             self.attrs.push((SEGMENTS, Attr::int_array(Type::i32(), sizes)));
+        } else if let [first, second] = def.operands
+            && (first.arity, second.arity) == (Arity::Many, Arity::Many)
+            && self.count(0) != self.count(1)
+        {
+            let rule = format!("needs as many '{}' as '{}'", first.name, second.name);
+            return Err(Fault::of_op(self.def, at, rule));
         }
         if matches!(def.successors, Count::AtLeast(_)) {
             self.attrs.insert(0, (def.edge_segments(), Attr::int_array(Type::i32(), [])));

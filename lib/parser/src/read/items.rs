@@ -11,6 +11,8 @@ pub(super) enum Item<'s> {
     Word(&'s str),
     /// Its first byte, so `-` for `->`.
     Punctuation(u8),
+    /// A `-` that no digit follows.
+    Minus,
     Number(Number<'s>),
     Type(Type),
     Attr(Attr),

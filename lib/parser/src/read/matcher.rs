@@ -102,7 +102,11 @@ impl<'s> Matcher<'s, '_> {
             Piece::Dict { .. } => self.attrs.extend(self.cursor.dict().iter()),
             Piece::KeywordDict => self.attrs.extend(self.cursor.required_dict()?.iter()),
             Piece::PropDict(ref props) => self.prop_dict(props)?,
-            Piece::Optional(ref pieces) => self.optional(pieces),
+            Piece::Optional(ref pieces) => _ = self.optional(pieces),
+            Piece::Either(ref parts) => {
+                self.optional(&parts[0]).or_else(|| self.pieces(&parts[1]))?
+            }
+            Piece::Payload => self.payload(),
             Piece::IsPresent(slot, ty) => self.results.push((Some(slot), ty)),
             Piece::Types(slot) | Piece::TypeUnless(slot, _) => self.operand_types(Some(slot), 0)?,
             Piece::WithTypes(slot) => self.each_value(slot, |own| {
@@ -153,7 +157,14 @@ impl<'s> Matcher<'s, '_> {
             Piece::Cases(slot) => self.cases(slot)?,
             Piece::Successors(slot) => self.other_successors(slot)?,
             Piece::Clauses(slot) => self.clauses(slot)?,
-            Piece::Mixed(slot, prop) => self.mixed(slot, prop)?,
+            Piece::Mixed(slot, prop) => self.mixed(slot, prop, ["[", "]"])?,
+            Piece::ParenMixed(slot, prop, _) => self.mixed(slot, prop, ["(", ")"])?,
+            Piece::ParenList(prop, _) => {
+                let items = Attr::array(self.cursor.list(["(", ")"], Cursor::attr)?);
+                self.attrs.push((prop.name, as_stored(prop.kind, items)));
+            }
+            Piece::Subscripts(slot, map) => self.subscripts(slot, map)?,
+            Piece::BoundGroups(ref bounds) => self.bound_groups(bounds)?,
             Piece::Affine { slot, map, is_exact } => self.affine(slot, map, is_exact)?,
             Piece::AffineBound { word, slot, map } => self.affine_bound(word, slot, map)?,
             Piece::Region(index) => self.region(index)?,
@@ -212,7 +223,18 @@ impl<'s> Matcher<'s, '_> {
         Some(())
     }
 
-    fn optional(&mut self, pieces: &[Piece]) {
+    fn payload(&mut self) {
+        if let Some(Item::Word(name)) = self.cursor.peek()
+            && name.contains('.')
+        {
+            self.cursor.position += 1;
+            self.attrs
+                .push(("payload", Attr::array([Attr::string(name), self.cursor.dict().into()])));
+        }
+    }
+
+    /// `None` if the part is absent.
+    fn optional(&mut self, pieces: &[Piece]) -> Option<()> {
         let start = self.cursor.position;
         let lens =
             (self.operands.len(), self.results.len(), self.attrs.len(), self.successors.len());
@@ -224,7 +246,9 @@ impl<'s> Matcher<'s, '_> {
             self.results.truncate(lens.1);
             self.attrs.truncate(lens.2);
             self.successors.truncate(lens.3);
+            return None;
         }
+        Some(())
     }
 
     fn prop(&mut self, prop: &'static Prop) -> Option<()> {
@@ -388,11 +412,16 @@ impl<'s> Matcher<'s, '_> {
         Some(())
     }
 
-    fn mixed(&mut self, slot: SlotIndex, prop: &'static Prop) -> Option<()> {
+    fn mixed(
+        &mut self,
+        slot: SlotIndex,
+        prop: &'static Prop,
+        [open, close]: [&'static str; 2],
+    ) -> Option<()> {
         let (element, marker) = dynamic_marker(prop);
         let mut entries = Vec::new();
-        self.cursor.expect("[")?;
-        while !self.cursor.eat("]") {
+        self.cursor.expect(open)?;
+        while !self.cursor.eat(close) {
             if !entries.is_empty() {
                 self.cursor.expect(",")?;
             }
@@ -435,7 +464,7 @@ impl<'s> Matcher<'s, '_> {
             self.bracketed_values(slot, ["[", "]"])?;
         }
         let map = self.attrs.iter().find(|attr| attr.0 == map.name);
-        match map.and_then(|attr| attr.1.as_map()).map(|map| map.dims) {
+        match map.and_then(|attr| attr.1.as_affine()).map(|map| map.dims) {
             Some(wanted) if is_exact && wanted as usize != dims => self
                 .cursor
                 .fail(format!("has {dims} dimension operands, but its map takes {wanted}")),

@@ -23,6 +23,7 @@ mod scopes;
 mod shapes;
 mod shortcuts;
 mod strings;
+mod subscripts;
 mod syntax_error;
 mod token;
 mod types;

@@ -28,6 +28,10 @@ impl<'s> Number<'s> {
         Self { digits, is_negative, form: Form::Float }
     }
 
+    pub(crate) fn is_negative(self) -> bool {
+        self.is_negative
+    }
+
     pub(crate) fn boolean(word: Name<'s>) -> Read<Self> {
         match word.text {
             digits @ ("true" | "false") => {

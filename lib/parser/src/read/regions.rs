@@ -96,7 +96,10 @@ impl<'s> Reader<'s> {
         for region in op.regions(&self.ir) {
             let Some(block) = region.blocks(&self.ir).last() else { continue };
             if !block.last(&self.ir).is_some_and(|last| last.has(&self.ir, Traits::TERMINATOR)) {
-                terminator.with([]).build(&mut Builder::at_end(&mut self.ir, block, loc));
+                let end = terminator.with([]).build(&mut Builder::at_end(&mut self.ir, block, loc));
+                end.regions(&self.ir)
+                    .iter()
+                    .for_each(|inner| _ = inner.add_block(&mut self.ir, &[]));
             }
         }
     }

@@ -116,7 +116,8 @@ fn describe(names: &[&str]) -> String {
         "string" | "float" | "type" => format!("a {name}"),
         _ => format!("'{name}'"),
     };
-    let mut choices: Vec<String> = names.iter().take(MOST_ALTERNATIVES).map(describe_one).collect();
+    let names = names.iter().filter(|&&name| name != "lone -" && name != "kernel");
+    let mut choices: Vec<String> = names.take(MOST_ALTERNATIVES).map(describe_one).collect();
     match choices.pop() {
         Some(last) if choices.is_empty() => last,
         Some(last) => format!("{} or {last}", choices.join(", ")),

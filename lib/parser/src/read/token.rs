@@ -69,7 +69,7 @@ impl Start {
             Shape::Constant => Self::Constant,
             Shape::TypedConstant => Self::TypedConstant,
             Shape::Module => Self::Module,
-            Shape::Function(_) | Shape::LlvmFunction(_) => Self::Function,
+            Shape::Function(_) | Shape::LlvmFunction(_) | Shape::GpuFunction => Self::Function,
             Shape::Global(_) => Self::Global,
             Shape::MemRefGlobal(_) => Self::MemRefGlobal,
             Shape::Transpose => Self::Transpose,
@@ -86,6 +86,10 @@ pub(super) enum Keyword {
     At,
     /// A `<` that begins an item rather than a name's parameters.
     LoneLess,
+    /// A `-` that no digit follows.
+    LoneMinus,
+    /// The word in the header of a `gpu.func`.
+    Kernel,
     Dense,
     Sparse,
     Resource,
@@ -94,6 +98,7 @@ pub(super) enum Keyword {
     Array,
     Strided,
     AffineMap,
+    AffineSet,
     Complex,
     Tuple,
     Pointer,

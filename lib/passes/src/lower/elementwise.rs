@@ -1,8 +1,8 @@
-//! Ops that LLVM has under another name, and so the whole `math` dialect.
+//! Ops that LLVM has under another name.
 
-use super::{Lowerer, Lowering, bfloat};
+use super::{Lowerer, bfloat};
+use oxide_dialects::arith;
 use oxide_dialects::llvm::{self, build};
-use oxide_dialects::{arith, math};
 use oxide_ir::{Attr, Dict, Ir, NewOp, Op, OpDef, Type, TypeKind, Values, ensure};
 
 /// The most rows that an op on vectors of several dimensions is spelt out for.
@@ -19,13 +19,6 @@ macro_rules! patterns {
 }
 
 pub(super) use patterns;
-
-pub(super) static MATH: Lowering = patterns! {
-    math: ABSF => FABS, ABSI => ABS, COPYSIGN => COPYSIGN, SQRT => SQRT, FMA => FMA,
-    FLOOR => FLOOR, CEIL => CEIL, ROUND => ROUND, TRUNC => FTRUNC,
-    EXP => EXP, EXP2 => EXP2, LOG => LOG, LOG2 => LOG2, SIN => SIN, COS => COS, POWF => POW,
-    CTLZ => CTLZ, CTTZ => CTTZ, CTPOP => CTPOP;
-};
 
 /// Makes an op with one result into `def`, with LLVM's spelling of its flags.
 pub(super) fn rename(lower: &mut Lowerer, op: Op, def: &'static OpDef) -> Result<(), String> {
@@ -64,7 +57,7 @@ fn llvm_attrs(ir: &Ir, op: Op, def: &OpDef) -> Dict {
 }
 
 /// LLVM's vectors have one dimension, so the others are arrays, and each row gets its own op.
-fn by_rows(lower: &mut Lowerer, op: Op, ty: Type, shape: &[i64]) -> Result<(), String> {
+pub(super) fn by_rows(lower: &mut Lowerer, op: Op, ty: Type, shape: &[i64]) -> Result<(), String> {
     let (outer, lanes) = shape.split_at(shape.len() - 1);
     let rows = outer.iter().fold(1i64, |rows, &size| rows.saturating_mul(size));
     ensure!(rows <= MAX_ROWS, "'{ty}' has more than {MAX_ROWS} rows");

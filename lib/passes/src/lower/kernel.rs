@@ -7,6 +7,8 @@ use oxide_dialects::memref::Layout;
 use oxide_ir::{Attr, DYNAMIC, Dict, Ir, Op, Signedness, Type, TypeKind};
 
 const MARKS: [&str; 3] = ["gpu.kernel", "gpu_kernel", "nvvm.kernel"];
+/// Marks a function that is no kernel, but whose parameters are to be listed as well.
+pub(crate) const TAKES_BUFFERS: &str = "oxide.takes_buffers";
 
 /// Whether a function is marked `gpu.kernel`, `gpu_kernel` or `nvvm.kernel`.
 pub fn is_kernel(ir: &Ir, function: Op) -> bool {
@@ -15,7 +17,8 @@ pub fn is_kernel(ir: &Ir, function: Op) -> bool {
 
 /// A function's attributes, with `nvvm.kernel` and `oxide.params` if it is a kernel.
 pub(super) fn mark(lower: &mut Lowerer, attrs: Dict, inputs: &[Type]) -> Result<Dict, String> {
-    if !MARKS.iter().any(|mark| attrs.get(mark).is_some()) {
+    let is_kernel = MARKS.iter().any(|mark| attrs.get(mark).is_some());
+    if !is_kernel && attrs.get(TAKES_BUFFERS).is_none() {
         return Ok(attrs);
     }
     let params = inputs.iter().enumerate().map(|(position, &ty)| describe(lower, position, ty));
@@ -23,6 +26,9 @@ pub(super) fn mark(lower: &mut Lowerer, attrs: Dict, inputs: &[Type]) -> Result<
         Some(written) => written,
         None => kernel_params::write(params.collect::<Result<Vec<_>, _>>()?),
     };
+    if !is_kernel {
+        return Ok(attrs.without(TAKES_BUFFERS).with(ATTRIBUTE, params));
+    }
     let unmarked: Dict = attrs.iter().filter(|(name, _)| !MARKS.contains(name)).collect();
     Ok(unmarked.with("nvvm.kernel", Attr::unit()).with(ATTRIBUTE, params))
 }
@@ -53,7 +59,7 @@ fn describe(lower: &mut Lowerer, position: usize, ty: Type) -> Result<Param, Str
     Ok(param)
 }
 
-fn element_name(ty: Type) -> Option<String> {
+pub(crate) fn element_name(ty: Type) -> Option<String> {
     let letter = if ty.signedness() == Some(Signedness::Unsigned) { 'u' } else { 'i' };
     match ty.bit_width()? {
         16 | 32 | 64 if ty.is_float() => Some(ty.to_string()),

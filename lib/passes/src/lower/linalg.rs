@@ -3,10 +3,11 @@
 
 use super::{Lowerer, Lowering};
 use crate::Pass;
+use crate::linalg::{decompose, trip};
 use oxide_dialects::affine::Index;
-use oxide_dialects::{linalg, memref, scf};
-use oxide_ir::{Mapping, Op, Value, Values};
-use std::iter::once;
+use oxide_dialects::linalg::{self, Structured};
+use oxide_dialects::scf;
+use oxide_ir::{Op, Value, Values};
 
 pub(crate) static PASS: Pass = Pass::function(
     "convert-linalg-to-loops",
@@ -14,43 +15,36 @@ pub(crate) static PASS: Pass = Pass::function(
     &|ir, function, context| LOWERING.run_alone(ir, function, context),
 );
 
-pub(super) static LOWERING: Lowering =
-    Lowering::new(&[(&linalg::MATMUL, to_loops), (&linalg::FILL, to_loops)]);
+macro_rules! patterns {
+    ($($name:ident)*) => {
+        Lowering::new(&[(&linalg::SOFTMAX, softmax), $((&linalg::$name, to_loops)),*])
+    };
+}
+
+pub(super) static LOWERING: Lowering = patterns! {
+    GENERIC MATMUL BATCH_MATMUL MATVEC VECMAT DOT QUANTIZED_MATMUL
+    CONV_2D CONV_2D_NHWC_HWCF CONV_2D_NCHW_FCHW DEPTHWISE_CONV_2D_NHWC_HWC DEPTHWISE_CONV_2D_NCHW_CHW
+    POOLING_NHWC_MAX POOLING_NHWC_SUM POOLING_NCHW_MAX POOLING_NCHW_SUM
+    FILL COPY ADD SUB MUL DIV MAX MIN EXP MAP REDUCE BROADCAST TRANSPOSE
+};
+
+fn softmax(lower: &mut Lowerer, op: Op) -> Result<(), String> {
+    if op.num_results(lower.ir) == 0 {
+        decompose::softmax(lower, op);
+        op.erase(lower.ir);
+    }
+    Ok(())
+}
 
 fn to_loops(lower: &mut Lowerer, op: Op) -> Result<(), String> {
-    // An op with a result works on tensors, which have no loads and stores.
-    if op.num_results(lower.ir) > 0 {
+    let Some(structured) =
+        Structured::of(lower.ir, op).filter(|it| trip::is_on_buffers(lower.ir, it))
+    else {
         return Ok(());
-    }
-    let (operands, indexing) = (op.operands(lower.ir), linalg::indexing(lower.ir, op));
-    let mut extents = vec![None; indexing.iter().flatten().max().map_or(0, |last| last + 1)];
-    for (&operand, loops) in operands.iter().zip(&indexing) {
-        for (dim, &counter) in loops.iter().enumerate() {
-            extents[counter].get_or_insert_with(|| memref::size(lower, operand, dim));
-        }
-    }
-    let counters = enter_loops(lower, extents.into_iter().flatten());
-    let element = |operand: usize| {
-        once(operands[operand]).chain(indexing[operand].iter().map(|&counter| counters[counter]))
     };
-
-    let body = op.region(lower.ir, 0).entry(lower.ir).expect("the op is verified");
-    let mut mapping = Mapping::default();
-    for (operand, argument) in body.arguments(lower.ir).into_iter().enumerate() {
-        if operands[operand].ty(lower.ir).as_memref().is_none() {
-            mapping.insert(argument, operands[operand]);
-        } else if argument.is_used(lower.ir) {
-            mapping.insert(argument, memref::LOAD.with(element(operand)).value(lower));
-        }
-    }
-    for inner in body.ops(lower.ir).collect::<Vec<Op>>() {
-        if inner.is(lower.ir, &linalg::YIELD) {
-            let result = mapping.value(inner.operand(lower.ir, 0));
-            memref::STORE.with(once(result).chain(element(operands.len() - 1))).build(lower);
-        } else {
-            mapping.clone_op(lower, inner);
-        }
-    }
+    let extents = structured.extents(lower);
+    let counters = enter_loops(lower, extents.into_iter());
+    trip::run(lower, &structured, &counters);
     lower.replace(op, &[])
 }
 

@@ -35,9 +35,10 @@ mod cf;
 mod driver;
 mod elementwise;
 mod func;
-mod kernel;
+pub(crate) mod kernel;
 pub(crate) mod linalg;
 mod lowerer;
+mod math;
 mod memref;
 mod mir;
 mod order;
@@ -63,11 +64,14 @@ static BUILT_IN: &[(&str, &Lowering)] = &[
     ("builtin", &sweep::CASTS),
     ("cf", &cf::LOWERING),
     ("func", &func::LOWERING),
+    // An asynchronous op's token, once `gpu-to-llvm` has made the op wait.
+    ("gpu", &Lowering::new(&[]).types(|_, _| Ok(Type::ptr()))),
     ("linalg", &linalg::LOWERING),
-    ("math", &elementwise::MATH),
+    ("math", &math::LOWERING),
     ("memref", &memref::LOWERING),
     ("mir", &mir::LOWERING),
     ("scf", &scf::LOWERING),
+    ("ub", &math::POISON),
 ];
 
 /// Morphs, replaces or erases one op, or leaves it as it is. An error completes

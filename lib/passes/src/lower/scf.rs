@@ -3,8 +3,10 @@
 
 use super::{Lowerer, Lowering};
 use crate::Pass;
+use crate::loops::build::{inline_with, nest};
+use crate::loops::{body_of, end_of};
 use oxide_dialects::{arith, cf, scf};
-use oxide_ir::{Attr, Block, Dense, Edge, Op, Type, Value, Values};
+use oxide_ir::{Attr, Block, Dense, Edge, Mapping, Op, Type, Value, Values, ensure};
 
 pub(crate) static PASS: Pass = Pass::function(
     "convert-scf-to-cf",
@@ -15,6 +17,8 @@ pub(crate) static PASS: Pass = Pass::function(
 pub(super) static LOWERING: Lowering = Lowering::new(&[
     (&scf::FOR, for_loop),
     (&scf::WHILE, while_loop),
+    (&scf::PARALLEL, in_order),
+    (&scf::FORALL, in_order),
     (&scf::IF, |lower, op| {
         choice(lower, op, |lower, edges| {
             cf::COND_BR.with_edges(&[op.operand(lower.ir, 0)], edges).build(lower);
@@ -58,6 +62,27 @@ fn for_loop(lower: &mut Lowerer, op: Op) -> Result<(), String> {
         end.erase(lower.ir);
     }
     lower.replace(op, &carried[1..])
+}
+
+/// Runs the trips of an `scf.parallel` or an `scf.forall` one after another.
+fn in_order(lower: &mut Lowerer, op: Op) -> Result<(), String> {
+    let (is_forall, body) = (op.is(lower.ir, &scf::FORALL), body_of(lower.ir, op));
+    ensure!(
+        !is_forall || op.num_results(lower.ir) == 0,
+        "it shares tensors; run one-shot-bufferize first"
+    );
+    let inits = op.slot(lower.ir, if is_forall { "outputs" } else { "inits" });
+    let (bounds, end) = (super::affine::bounds(lower, op)?, end_of(lower.ir, body));
+    let results = nest(lower, &bounds, &inits, &mut |b, counters, carried| {
+        let mapping = &mut Mapping::default();
+        let parts = inline_with(b, body, counters, mapping);
+        let combine = |at: usize| {
+            let region = end.region(b.ir, at).entry(b.ir).expect("the op is verified");
+            inline_with(b, region, &[carried[at], parts[at]], mapping)[0]
+        };
+        (0..carried.len()).map(combine).collect()
+    });
+    lower.replace(op, &results)
 }
 
 fn while_loop(lower: &mut Lowerer, op: Op) -> Result<(), String> {

@@ -39,6 +39,7 @@ impl Speller {
                 self.ty(out, dense.ty());
             }
             AttrKind::Map(map) => put!(out, "affine_map<{map}>"),
+            AttrKind::Set(set) => put!(out, "affine_set<{set}>"),
             AttrKind::Strided { strides, offset } => {
                 out.push_str("strided<[");
                 self.list(out, strides, |_, out, stride| write_size(out, *stride));

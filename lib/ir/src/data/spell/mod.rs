@@ -96,6 +96,7 @@ impl Speller {
         self.spell_attr(&mut text, attr);
         let stem = match attr.kind() {
             AttrKind::Map(_) => Some("#map".to_owned()),
+            AttrKind::Set(_) => Some("#set".to_owned()),
             AttrKind::Opaque { name, .. } if text.len() > LONG_OPAQUE_ATTR => {
                 Some(alias_stem('#', name))
             }

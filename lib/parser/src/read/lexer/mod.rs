@@ -23,6 +23,10 @@ pub(super) struct Lexer<'s> {
     llvm_depth: usize,
     /// How many `callsite(` still wait for their `at`.
     open_call_sites: usize,
+    /// Whether the last op named was a `gpu.func`, whose `kernel` has not come yet.
+    is_in_gpu_header: bool,
+    /// Where the `}` of a `payload` ends. It is no token, nor was its `{`.
+    payload_end: usize,
 }
 
 impl<'s> Iterator for Lexer<'s> {
@@ -52,7 +56,16 @@ impl<'s> Lexer<'s> {
     pub(crate) fn new(text: &'s str, start: usize, registry: &'s Registry) -> Self {
         let mut lexer = Lexeme::lexer(text);
         lexer.bump(start);
-        Self { shortcuts: None, lexer, registry, previous: None, llvm_depth: 0, open_call_sites: 0 }
+        Self {
+            shortcuts: None,
+            lexer,
+            registry,
+            previous: None,
+            llvm_depth: 0,
+            open_call_sites: 0,
+            is_in_gpu_header: false,
+            payload_end: 0,
+        }
     }
 
     pub(crate) fn with_shortcuts(self, shortcuts: Rc<RefCell<Shortcuts<'s>>>) -> Self {
@@ -92,7 +105,7 @@ impl<'s> Lexer<'s> {
     #[inline]
     fn refine(&mut self, lexeme: Lexeme) -> Result<Token<'s>, String> {
         let text = self.lexer.slice();
-        if (lexeme == Lexeme::Bang || text == "memref" || text == "vector")
+        if (lexeme == Lexeme::Bang || matches!(text, "memref" | "vector" | "tensor"))
             && let Some(token) = self.known_type()
         {
             return Ok(token);
@@ -112,6 +125,14 @@ impl<'s> Lexer<'s> {
                 _ = self.lexer.any(|lexeme| lexeme == Ok(Lexeme::CloseMetadata));
                 Token::Keyword(Keyword::Metadata)
             }
+            Lexeme::Minus if !self.ahead().starts_with(|next: char| next.is_ascii_digit()) => {
+                Token::Keyword(Keyword::LoneMinus)
+            }
+            Lexeme::OpenBrace => self.payload().unwrap_or(Token::Punctuation(lexeme)),
+            Lexeme::CloseBrace if self.lexer.span().end == self.payload_end => {
+                let next = self.lexer.next().and_then(Result::ok);
+                self.refine(next.ok_or("expected the op's operands")?)?
+            }
             Lexeme::Less => self.less(),
             Lexeme::Greater => {
                 self.llvm_depth = self.llvm_depth.saturating_sub(1);
@@ -119,6 +140,25 @@ impl<'s> Lexer<'s> {
             }
             _ => Token::Punctuation(lexeme),
         })
+    }
+
+    /// The op's name in `linalg.map { arith.addf }`, which is a word rather than the start of a region.
+    fn payload(&mut self) -> Option<Token<'s>> {
+        let Some(Token::Op(Start::Regions, def)) = self.previous else { return None };
+        let is_payload = matches!(def.shape, Shape::Format(text) if text.starts_with("payload"));
+        if !is_payload || !Self::begins_op(self.ahead()) {
+            return None;
+        }
+        let (mut rest, mut depth) = (self.lexer.clone(), 1);
+        while depth > 0 {
+            match rest.next()?.ok()? {
+                Lexeme::OpenBrace => depth += 1,
+                Lexeme::CloseBrace => depth -= 1,
+                _ => {}
+            }
+        }
+        self.payload_end = rest.span().end;
+        self.lexer.next().map(|_| Token::Word(self.lexer.slice()))
     }
 
     fn less(&mut self) -> Token<'s> {

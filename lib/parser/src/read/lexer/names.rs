@@ -54,13 +54,16 @@ impl<'s> Lexer<'s> {
             ("affine_map", b'<') => Token::Keyword(Keyword::AffineMap),
             ("complex", b'<') => Token::Keyword(Keyword::Complex),
             ("tuple", b'<') => Token::Keyword(Keyword::Tuple),
-            ("affine_set", b'<') => Token::OpaqueAttr(self.with_body(&['<'])?),
+            ("affine_set", b'<') => Token::Keyword(Keyword::AffineSet),
+            ("kernel", _) if !may_be_key && std::mem::take(&mut self.is_in_gpu_header) => {
+                Token::Keyword(Keyword::Kernel)
+            }
             ("distinct", b'[') => Token::OpaqueAttr(self.with_body(&['[', '<'])?),
             _ => self.op_or_word(word, next)?,
         })
     }
 
-    fn op_or_word(&self, word: &'s str, next: u8) -> Result<Token<'s>, String> {
+    fn op_or_word(&mut self, word: &'s str, next: u8) -> Result<Token<'s>, String> {
         use Lexeme::{Comma, Equals, Less, OpenBrace, OpenBracket, OpenParen};
         if self.follows(&[Comma, Equals, Less, OpenBracket, OpenParen]) {
             return Ok(Token::Word(word));
@@ -88,6 +91,7 @@ impl<'s> Lexer<'s> {
         let start = Start::of(def).ok_or_else(|| {
             format!("'{name}' has no custom form; write \"{name}\"(…) : (…) -> (…)")
         })?;
+        self.is_in_gpu_header = matches!(def.shape, Shape::GpuFunction);
         Ok(Token::Op(start, def))
     }
 

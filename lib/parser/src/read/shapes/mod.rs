@@ -6,7 +6,7 @@ mod symbols;
 
 pub(super) use generic::Generic;
 pub(super) use switch::SwitchCase;
-pub(super) use symbols::{Argument, InitialValue, signature_attrs, with_vscale_range};
+pub(super) use symbols::{Argument, Clause, InitialValue, signature_attrs};
 
 use super::{Fault, Name, Read, Reader};
 use oxide_ir::{Attr, Block, Dict, NewOp, Op, OpDef, Type, Values};

@@ -11,6 +11,15 @@ pub(in crate::read) enum Argument<'s> {
     Ellipsis,
 }
 
+/// One of the parts between a function's results and its body.
+pub(in crate::read) enum Clause<'s> {
+    Attributes(Name<'s>, Dict),
+    Range(Name<'s>, u32, u32),
+    Arguments(Name<'s>, Vec<(Name<'s>, Type)>),
+    Comdat(Attr),
+    Kernel,
+}
+
 /// What follows the `=` of a memref's global.
 pub(in crate::read) enum InitialValue<'s> {
     Typed(Attr),
@@ -55,8 +64,9 @@ impl<'s> Reader<'s> {
         name: &str,
         mut arguments: Vec<Argument<'s>>,
         results: &[(Type, Dict)],
-        attrs: Dict,
+        clauses: impl IntoIterator<Item = Box<Clause<'s>>>,
     ) -> Read<Header<'s>> {
+        let (attrs, attributions) = read_clauses(def, clauses)?;
         let header = self.symbol_header(def, at, Some(name), attrs)?;
         let is_llvm = matches!(def.shape, Shape::LlvmFunction(_));
         let variadic =
@@ -86,6 +96,7 @@ impl<'s> Reader<'s> {
                 TypeKind::LlvmFunction { inputs, result, variadic }
             }
         };
+        named.extend(attributions);
         self.scopes.expect_region(named, true);
         let ty = ("function_type", self.ty(at, kind)?.into());
         Ok(header.with(signature_attrs(&typed, results).into_iter().chain([ty])))
@@ -171,8 +182,44 @@ pub(in crate::read) fn signature_attrs(
         .collect()
 }
 
-/// The one clause that MLIR writes after a function's results. It is carried as its attribute.
-pub(in crate::read) fn with_vscale_range(attrs: Dict, least: u32, most: u32) -> Dict {
-    let body = vec![Attr::keyword(&format!("<minRange = {least} : i32, maxRange = {most} : i32>"))];
-    attrs.with("vscale_range", Attr::new(AttrKind::Opaque { name: "#llvm.vscale_range", body }))
+/// The attributes that a function's clauses stand for, and the arguments that they add to its body.
+fn read_clauses<'s>(
+    def: &OpDef,
+    clauses: impl IntoIterator<Item = Box<Clause<'s>>>,
+) -> Read<(Dict, Vec<(Name<'s>, Type)>)> {
+    let (mut attrs, mut arguments) = (Dict::default(), Vec::new());
+    let is_gpu = def.shape == Shape::GpuFunction;
+    if is_gpu {
+        attrs = attrs.with("workgroup_attributions", Attr::i64(0));
+    }
+    for clause in clauses {
+        match *clause {
+            Clause::Attributes(word, more) => {
+                word.expect("attributes")?;
+                attrs = attrs.iter().chain(more.iter()).collect();
+            }
+            // It is carried as its attribute.
+            Clause::Range(word, least, most) => {
+                word.expect("vscale_range")?;
+                let body = vec![Attr::keyword(&format!(
+                    "<minRange = {least} : i32, maxRange = {most} : i32>"
+                ))];
+                attrs = attrs.with(
+                    "vscale_range",
+                    Attr::new(AttrKind::Opaque { name: "#llvm.vscale_range", body }),
+                );
+            }
+            Clause::Arguments(word, more) => {
+                if is_gpu && word.text == "workgroup" && arguments.is_empty() {
+                    attrs = attrs.with("workgroup_attributions", Attr::i64(more.len() as i64));
+                } else {
+                    word.expect(if is_gpu { "private" } else { "attributes" })?;
+                }
+                arguments.extend(more);
+            }
+            Clause::Comdat(group) => attrs = attrs.with("comdat", group),
+            Clause::Kernel => attrs = attrs.with("gpu.kernel", Attr::unit()),
+        }
+    }
+    Ok((attrs, arguments))
 }
