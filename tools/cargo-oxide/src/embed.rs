@@ -70,9 +70,18 @@ pub(crate) fn leave_ptx(ptx: &str, crate_name: &str, package: &Path) {
             format!("{} is not Oxide's, and is left as it is", file.display())
         }
         _ => match write_output(&file, ptx) {
-            Ok(()) => return,
+            Ok(()) => return hide_from_build_script(&file, package).unwrap_or_default(),
             Err(error) => error.to_string(),
         },
     };
     write_stderr(format!("warning: {failure}\n"));
+}
+
+/// Cargo reruns a build script whenever its package's newest file changes, so the PTX must not be that.
+fn hide_from_build_script(file: &Path, package: &Path) -> std::io::Result<()> {
+    if std::env::var_os("OUT_DIR").is_some() {
+        let manifest = fs::metadata(package.join("Cargo.toml"))?.modified()?;
+        File::open(file)?.set_modified(manifest - std::time::Duration::from_secs(1))?;
+    }
+    Ok(())
 }

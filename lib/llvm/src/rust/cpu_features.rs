@@ -21,9 +21,9 @@ pub(super) fn remove(module: &mut Module) -> Result<()> {
     let mut dropped = Vec::new();
     for function in module.functions() {
         let path = path_of(function);
-        if (path.starts_with("std_detect::") || path.starts_with("core::"))
-            && is_feature_probe(&path)
-        {
+        let is_standard = path.starts_with("std_detect::") || path.starts_with("core::");
+        // A dependency's optimised bitcode may hold the bare instruction.
+        if is_standard && is_feature_probe(&path) || path == "llvm.x86.xgetbv" {
             function.calls().into_iter().for_each(Value::replace_with_zeros);
         } else if !path.starts_with("core::")
             && features(function).iter().any(|it| !baseline.contains(it))

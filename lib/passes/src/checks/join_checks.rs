@@ -92,7 +92,8 @@ fn join(ir: &mut Ir, function: Op, symbols: &SymbolTable) -> Option<usize> {
     let requirements = requirements(ir, &chain);
     let size = ops.iter().filter(|op| !op.is(ir, &llvm::CONSTANT)).count();
     let has_index = requirements.iter().any(|it| matches!(it, Requirement::Group(_)));
-    if !has_index || size > MAX_OPS_PER_TEST * requirements.len() {
+    let can_trap = chain.iter().any(|it| only_traps(ir, it.branch.successor(ir, 1 - it.success)));
+    if !has_index || !can_trap || size > MAX_OPS_PER_TEST * requirements.len() {
         return None;
     }
     let first_branch = chain[0].branch;
