@@ -32,6 +32,7 @@ bench: setup
 	python3 -B bench/sass.py --bin $(BIN)
 	python3 -B bench/tools.py --bin $(BIN)
 	python3 -B bench/single_source.py --bin $(BIN)
+	python3 -B bench/models.py --bin $(BIN)
 	python3 -B bench/sanitizer.py --bin $(BIN)
 	$(BIN)/oxide-bench-cpu
 

@@ -22,6 +22,7 @@ const FLOAT_TOLERANCE: f64 = 1e-3;
 struct Side<'a> {
     entry: &'a Entry,
     kernel: Kernel,
+    launch: Launch,
     data: Vec<&'a Data>,
     outputs: Vec<Buffer>,
     maps: Vec<TensorMap>,
@@ -36,14 +37,13 @@ pub fn check_workload(entries: &[Entry; 2]) -> Result {
 
 pub(crate) fn run(entries: &[Entry; 2], gpu: &Gpu, folder: &Path, sizes: Sizes) -> Result<Outcome> {
     let workload = Workload::of(&entries[0].name, sizes)?;
-    let launch =
-        Launch::new(workload.grid, workload.block)?.with_shared_bytes(workload.shared_bytes)?;
-    let [oxide, nvcc] = entries.each_ref().map(|entry| Side::new(entry, gpu, folder, &workload));
+    let grids = [workload.grid, workload.twin_grid.unwrap_or(workload.grid)];
+    let [oxide, nvcc] = [0, 1].map(|at| Side::new(&entries[at], grids[at], gpu, folder, &workload));
     let mut sides = [oxide?, nvcc?];
 
     // This round is also the warm-up.
     for side in &mut sides {
-        side.launch(&launch)?;
+        side.launch()?;
     }
     let [oxide, nvcc] = sides.each_ref().map(|side| side.outputs.iter().map(numbers));
     for (oxide, nvcc) in oxide.zip(nvcc) {
@@ -56,7 +56,7 @@ pub(crate) fn run(entries: &[Entry; 2], gpu: &Gpu, folder: &Path, sizes: Sizes) 
     let (start, mut times) = (Instant::now(), [Vec::new(), Vec::new()]);
     for round in 1..=MAX_ROUNDS {
         for (side, times) in sides.iter_mut().zip(&mut times) {
-            times.push(side.launch(&launch)?);
+            times.push(side.launch()?);
         }
         let has_median = round >= MIN_ROUNDS && round % 2 == 1;
         if has_median && (sizes == Sizes::Small || start.elapsed() > TIME_FOR_ROUNDS) {
@@ -71,7 +71,14 @@ pub(crate) fn run(entries: &[Entry; 2], gpu: &Gpu, folder: &Path, sizes: Sizes) 
 }
 
 impl<'a> Side<'a> {
-    fn new(entry: &'a Entry, gpu: &Gpu, folder: &Path, workload: &'a Workload) -> Result<Self> {
+    fn new(
+        entry: &'a Entry,
+        grid: [u32; 3],
+        gpu: &Gpu,
+        folder: &Path,
+        workload: &'a Workload,
+    ) -> Result<Self> {
+        let launch = Launch::new(grid, workload.block)?.with_shared_bytes(workload.shared_bytes)?;
         let (mut data, mut outputs, mut maps) = (Vec::new(), Vec::new(), Vec::new());
         for param in &entry.params {
             let value = workload.get(&param.name)?;
@@ -82,10 +89,10 @@ impl<'a> Side<'a> {
             }
             data.push(value);
         }
-        Ok(Self { entry, kernel: entry.load(gpu, folder)?, data, outputs, maps })
+        Ok(Self { entry, kernel: entry.load(gpu, folder)?, launch, data, outputs, maps })
     }
 
-    fn launch(&mut self, launch: &Launch) -> Result<Duration> {
+    fn launch(&mut self) -> Result<Duration> {
         let (mut outputs, mut maps) = (self.outputs.iter_mut(), self.maps.iter());
         let arguments = self.entry.params.iter().zip(&self.data).filter_map(|(param, data)| {
             Some(match data {
@@ -98,7 +105,7 @@ impl<'a> Side<'a> {
             })
         });
         let failed = |error| Error::input(format!("{}: {error}", self.entry.file));
-        Ok(self.kernel.launch(launch, arguments).map_err(failed)?.elapsed)
+        Ok(self.kernel.launch(&self.launch, arguments).map_err(failed)?.elapsed)
     }
 }
 

@@ -30,6 +30,8 @@ pub enum Passing {
     Slice,
     /// A buffer's address, or any 64 bits.
     Word,
+    /// The memref of a square matrix with this side.
+    Matrix(usize),
 }
 
 impl Entry {
@@ -49,6 +51,9 @@ impl Param {
             Passing::Value => ParamKind::Value,
             Passing::Slice => ParamKind::Slice,
             Passing::Word => ParamKind::ScalarOrPointer,
+            Passing::Matrix(side) => {
+                ParamKind::Memref { shape: vec![Some(side); 2], layout: Vec::new() }
+            }
         };
         let ty = format!("{} bytes", self.size);
         let mut param = oxide_runtime::Param::new(&self.name, ty, kind, self.size);

@@ -30,6 +30,11 @@ pub struct Job {
 pub enum Task {
     /// Oxide's kernel and nvcc's must agree, and are timed.
     Benchmark([Entry; 2]),
+    /// A benchmark whose sizes are compiled in.
+    Offloaded {
+        full: [Entry; 2],
+        small: [Entry; 2],
+    },
     /// The writable buffers must end as `expected`, unless the ISA leaves them open.
     Output {
         call: Call,
@@ -60,6 +65,9 @@ impl Task {
     pub fn run(&self, gpu: &Gpu, folder: &Path, sizes: Sizes) -> Result<Outcome> {
         Ok(match self {
             Self::Benchmark(entries) => benchmark::run(entries, gpu, folder, sizes)?,
+            Self::Offloaded { full, small } => {
+                benchmark::run(if sizes == Sizes::Full { full } else { small }, gpu, folder, sizes)?
+            }
             Self::Output { call, expected, is_open } => {
                 compare(expected, &call.run(gpu, folder)??, *is_open)
             }

@@ -23,6 +23,13 @@ pub enum Sizes {
     Small,
 }
 
+impl Sizes {
+    /// The side of the matrices in the offloaded matmul.
+    pub fn matmul_side(self) -> u32 {
+        if self == Self::Full { 4096 } else { 128 }
+    }
+}
+
 pub(crate) enum Data {
     Integer(u32),
     Float(f32),
@@ -35,6 +42,8 @@ pub(crate) enum Data {
 
 pub(crate) struct Workload {
     pub(crate) grid: [u32; 3],
+    /// Where the twin's is another.
+    pub(crate) twin_grid: Option<[u32; 3]>,
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: u32,
     /// The share of results that may differ between the two kernels.
@@ -91,6 +100,14 @@ impl Workload {
                     rung = rung.with(name, Data::Mapped(matrix));
                 }
                 Ok(rung)
+            }
+            // `offload` gives each tile a block, and picks the tile by the matrices' size.
+            "matmul_kernel" => {
+                let (side, tile) = (sizes.matmul_side(), size(128, 64));
+                let mut tiles = Self::covering([(side / tile).pow(2) * 256, 1, 1], [256, 1, 1]);
+                tiles.twin_grid = Some([side / 128, side / 128, 1]);
+                let tiles = tiles.integers(["n", "k"], side).float("alpha", 1.0).float("beta", 0.0);
+                tiles.floats(["a", "b"], side * side)?.output("c", F32, side * side)
             }
 
             "gemm_naive" => matrices(side / 4, 1),
@@ -293,7 +310,7 @@ impl Workload {
     fn covering(threads: [u32; 3], block: [u32; 3]) -> Self {
         let grid = [0, 1, 2].map(|axis| threads[axis].div_ceil(block[axis]));
         let (arguments, random) = (Vec::new(), Rng::with_seed(1));
-        Self { grid, block, shared_bytes: 0, may_differ: 0.0, arguments, random }
+        Self { grid, twin_grid: None, block, shared_bytes: 0, may_differ: 0.0, arguments, random }
     }
 
     fn allowing(self, may_differ: f64) -> Self {

@@ -1,8 +1,7 @@
 //! Checks arguments against a signature, and lays them out as the kernel's parameters.
 
-use std::ops::Range;
-
 use std::ffi::c_void;
+use std::ops::Range;
 
 use crate::{Buffer, Element, Error, Param, ParamKind, Primitive, Result, Scalar, Signature};
 

@@ -1,12 +1,12 @@
-//! The jobs that start from Rust: the benchmarks with their twins, and the corpus.
+//! The jobs that Oxide compiles: the benchmarks with their twins, and the corpus.
 
 use std::path::Path;
 use std::process::Command;
 
-use oxide_cli::{Error, Result, read_text, write_stderr};
-use oxide_compiler::{Frontend, InputOptions, Program, PtxOptions};
+use oxide_cli::{Error, Result, read_text, write_output, write_stderr};
+use oxide_compiler::{Compilation, Frontend, InputOptions, Program, PtxOptions};
 use oxide_frontend::MirToolchain;
-use oxide_gpu_kit::{Entry, Param, Passing, Task, check_workload};
+use oxide_gpu_kit::{Entry, Param, Passing, Sizes, Task, check_workload};
 use oxide_runtime::ParamKind;
 
 use crate::kit::{Kit, output_of};
@@ -22,7 +22,45 @@ pub(crate) fn add_benchmarks(kit: &mut Kit) -> Result {
     for (kernel, twin) in kit.sources("bench/kernels/gemm", "cu")? {
         add_benchmark(kit, &kernel, [&package, &twin], "sm_90a")?;
     }
-    Ok(())
+    add_offloaded_matmul(kit)
+}
+
+fn add_offloaded_matmul(kit: &mut Kit) -> Result {
+    let (job, folder) = ("bench/offloaded_matmul", kit.root.join("bench/kernels/offload"));
+    kit.add(job, |kit| {
+        let twin = folder.join("sgemm_8x8.cu");
+        let twin = compile_twin(kit, &format!("{job}.nvcc"), &twin, "sgemm_8x8", "sm_90")?;
+        let template = read_text(&folder.join("matmul.mlir.in"))?.content;
+        let [full, small] = [Sizes::Full, Sizes::Small].map(|sizes| {
+            let side = sizes.matmul_side() as usize;
+            let ptx = offload(&template.replace("SIDE", &side.to_string()))?;
+            let entry = kit.add_ptx(&format!("{job}.{side}"), &ptx, "matmul_kernel")?;
+            let passing = Passing::Matrix(side);
+            let params = ["a", "b", "c"].map(|it| Param {
+                name: it.into(),
+                passing,
+                size: 4,
+                writable: it == "c",
+            });
+            Ok::<_, Error>([Entry { params: params.into(), ..entry }, twin.clone()])
+        });
+        Ok(Task::Offloaded { full: full?, small: small? })
+    })
+}
+
+/// The PTX of a program that has no kernels yet.
+fn offload(text: &str) -> Result<String> {
+    let file = tempfile::Builder::new().suffix(".mlir").tempfile()?;
+    write_output(file.path(), text)?;
+    let mut options = PtxOptions::default();
+    options.arch = "sm_90".parse().map_err(Error::input)?;
+    let (mut input, mut reports) =
+        (oxide_compiler::load(file.path(), &InputOptions::default())?, Vec::new());
+    let mut compilation = Compilation::new(&mut input, &mut reports);
+    compilation.offload_if_needed(options.arch)?;
+    compilation.lower()?;
+    compilation.finish_gpu_pipeline(&options, None)?;
+    compilation.emit_ptx(options.arch)
 }
 
 fn add_benchmark(kit: &mut Kit, kernel: &str, [rust, twin]: [&Path; 2], arch: &str) -> Result {
