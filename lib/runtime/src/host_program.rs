@@ -63,15 +63,15 @@ impl HostProgram {
 
 macro_rules! hooks {
     ($($name:ident)*) => {
-        /// The name and the address of each function that `gpu-to-llvm` and `add-entry-point` call.
+        /// The name and the address of each function that `gpu-to-llvm` and `add-entry-point` call, or MLIR's passes.
         pub fn host_hooks() -> Vec<(&'static str, usize)> {
-            vec![$({
+            [$({
                 unsafe extern "C" fn hook(words: *mut u64) -> i32 {
                     // SAFETY: those passes give each hook the words that its method reads.
                     serve(words, |session, words| unsafe { session.$name(words) })
                 }
                 (concat!("__oxide_host_", stringify!($name)), hook as *const () as usize)
-            }),*]
+            }),*].into_iter().chain(crate::mlir_runtime::functions()).collect()
         }
     };
 }

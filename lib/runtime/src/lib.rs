@@ -24,6 +24,7 @@ mod host_memory;
 mod host_program;
 mod kernel;
 mod launch;
+mod mlir_runtime;
 mod npy;
 mod signature;
 mod spec;

@@ -7,6 +7,11 @@
 // RUN: $opt -cse -cse -mlir-print-ir-after-all -mlir-print-ir-after-change 2>&1 >/dev/null | grep -c 'IR after' | grep -x 1
 // RUN: $opt -pass-pipeline='any(any(cse),func.func(any(dce)))' | diff - <($opt -cse -dce)
 
+// RUN: $opt -pass-pipeline='builtin.module(gpu.module(cse,symbol-dce))' | oxide-filecheck %s --check-prefix=NESTED
+// NESTED-COUNT-2: affine.apply
+// NESTED: @dead
+// NESTED: module @kernels
+// NESTED-NOT: @inner_dead
 // RUN: exits 2 $opt -pass-pipeline='gpu.module(llvm-opt)' 2>&1 | grep 'takes the whole module'
 
 // RUN: $opt -symbol-dce | oxide-filecheck %s --check-prefix=DCE --implicit-check-not=dead
@@ -33,3 +38,6 @@ func.func private @dead() {
   return
 }
 memref.global "private" @dead_table : memref<1xi8>
+gpu.module @kernels {
+  func.func private @inner_dead()
+}

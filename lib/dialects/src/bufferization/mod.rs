@@ -29,6 +29,17 @@ ops! {
         .format("%tensor $read_only {} : type(%tensor) to type(%buffer)")
         .effects(Effects::ALLOCATE)
         .verify(verify_conversion);
+    CLONE = OpDef::new("bufferization.clone", "A copy of a memref, on the heap.")
+        .operands(&[Slot::of("input", RANKED)])
+        .results(&[Slot::of("output", RANKED)])
+        .format("%input {} : type(%input) to type(%output)")
+        .effects(Effects::ALLOCATE.and(Effects::READ))
+        .verify(verify_conversion);
+    DEALLOC = OpDef::new("bufferization.dealloc", "Frees each buffer whose condition holds, once, unless it is retained. Tells which of those it would have freed.")
+        .operands(&[Slot::of("memrefs", RANKED).many(), Slot::fixed("conditions", Type::i1).many().per("memrefs"), Slot::of("retained", RANKED).many()])
+        .results(&[Slot::fixed("owned", Type::i1).many().per("retained")])
+        .format("?{ (%memrefs : type(%memrefs)) if (%conditions)} ?{retain (%retained : type(%retained))} {}")
+        .effects(Effects::WRITE);
     MATERIALIZE_IN_DESTINATION = OpDef::new("bufferization.materialize_in_destination", "Puts a tensor in a memref, or in another tensor's buffer.")
         .operands(&[Slot::of("source", TENSOR), Slot::of("dest", GRID)])
         .results(&[Slot::same("result", "dest").optional()])

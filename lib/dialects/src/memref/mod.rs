@@ -172,6 +172,12 @@ ops! {
         .verify(slice::verify_reinterpret_cast)
         .implements(&[&fold::SHARPEN_SLICE]);
 
+    RESHAPE = view("memref.reshape", "The same contiguous elements, in a shape that another memref holds.")
+        .operands(&[Slot::of("source", RANKED), Slot::of("shape", RANKED)])
+        .format("%source(%shape) {} : signature(operands)")
+        .effects(Effects::READ)
+        .verify(reshape::verify_reshape);
+
     VIEW = view("memref.view", "Bytes, from a shift on, as a contiguous memref of any element.")
         .operands(&[Slot::of("source", BYTES), Slot::fixed("byte_shift", Type::index), indices("sizes")])
         .format("%source[%byte_shift][%sizes] {} : type(%source) to type(%result)")

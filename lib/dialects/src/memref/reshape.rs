@@ -64,6 +64,16 @@ pub(super) fn verify_collapse(ir: &Ir, op: Op) -> Verdict {
     expect_result(ir, op, collapsed(source, &result.shape, &groups(ir, op)))
 }
 
+pub(super) fn verify_reshape(ir: &Ir, op: Op) -> Verdict {
+    let [from, to] = [op.operand(ir, 0), op.result(ir, 0)].map(|it| type_of(ir, it));
+    ensure!(
+        is_identity(from) && is_identity(to),
+        "needs the identity layout in its source and its result"
+    );
+    ensure!(from.space == to.space, "cannot change the memory space");
+    crate::tensor::verify_reshape(ir, op)
+}
+
 pub(super) fn verify_transpose(ir: &Ir, op: Op) -> Verdict {
     let (source, result) = (type_of(ir, op.operand(ir, 0)), type_of(ir, op.result(ir, 0)));
     let map = op.attr(ir, "permutation").and_then(Attr::as_map).ok_or("needs a map")?;

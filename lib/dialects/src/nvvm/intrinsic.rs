@@ -4,7 +4,7 @@
 //! that it lacks still works, as an `llvm.call_intrinsic` of which nothing is known.
 
 use super::mma::{self, Variant};
-use super::sync::EXCHANGES;
+use super::sync::{EXCHANGES, WITH_VALIDITY};
 use super::{
     BAR_WARP_SYNC, BARRIER, BARRIER0, DIALECT, MATCH_SYNC, MEMORY_BARRIER, MMA_SYNC, OPAQUE_COPY,
     REDUX_SYNC, SHFL_SYNC, VOTE_SYNC, VPRINTF,
@@ -153,7 +153,8 @@ pub fn intrinsic_of(ir: &Ir, op: Op) -> Option<String> {
             && form.value_type.is_none_or(|ty| op.slot(ir, "val")[0].ty(ir) == ty)
     };
     let forms = if def.name.starts_with("nvvm.") { &FORMS[..] } else { &[] };
-    forms.iter().find(fits).map(|form| form.name.clone())
+    let suffix = if def == &SHFL_SYNC && op.attr(ir, WITH_VALIDITY).is_some() { "p" } else { "" };
+    forms.iter().find(fits).map(|form| format!("{}{suffix}", form.name))
 }
 
 /// The op for a call of `name`, if there is one. Its result's type follows from the arguments.
@@ -166,6 +167,11 @@ pub fn op_for(ir: &Ir, name: &str, arguments: &[Value]) -> Option<NewOp> {
         }
         _ if name.starts_with("llvm.nvvm.mma.") => {
             return Variant::all().find(|variant| variant.intrinsic() == name)?.op(ir, arguments);
+        }
+        _ if name.starts_with("llvm.nvvm.shfl.") && name.ends_with("32p") => {
+            return Some(
+                op_for(ir, &name[..name.len() - 1], arguments)?.attr(WITH_VALIDITY, Attr::unit()),
+            );
         }
         _ => {}
     }

@@ -39,6 +39,9 @@ pub static BAR_WARP_SYNC: OpDef =
         .operands(&[MASK])
         .format("%mask {} : type(%mask)");
 
+/// The flag of a shuffle that also gives whether the lane it read was in range.
+pub(super) const WITH_VALIDITY: &str = "return_value_and_is_valid";
+
 pub static SHFL_SYNC: OpDef = OpDef::new("nvvm.shfl.sync", "Another lane's value.")
     .operands(&[
         MASK,
@@ -46,8 +49,14 @@ pub static SHFL_SYNC: OpDef = OpDef::new("nvvm.shfl.sync", "Another lane's value
         Slot::fixed("offset", Type::i32),
         Slot::fixed("mask_and_clamp", Type::i32),
     ])
-    .results(&[Slot::same("res", "val")])
-    .props(&[kind("nvvm shfl_kind", SHUFFLES)])
+    .results(&[Slot::derived("res", |op| {
+        let value = op.ty("val")?;
+        Some(op.attr(WITH_VALIDITY).map_or(value, |_| Type::structure([value, Type::i1()], false)))
+    })])
+    .props(&[
+        kind("nvvm shfl_kind", SHUFFLES),
+        Prop::optional(WITH_VALIDITY, PropKind::Flag(WITH_VALIDITY)),
+    ])
     .format("$kind %mask, %val, %offset, %mask_and_clamp {} : type(%val) -> type(%res)")
     .effects(EXCHANGES);
 

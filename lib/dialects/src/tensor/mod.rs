@@ -4,7 +4,7 @@ mod fold;
 mod verify;
 
 pub use fold::size;
-pub(crate) use verify::{agree, sizes as verify_sizes};
+pub(crate) use verify::{agree, reshape as verify_reshape, sizes as verify_sizes};
 
 use crate::affine::Index;
 use crate::declare::{expect_parent, indices, ops};

@@ -108,7 +108,7 @@ pub(super) fn insertion(ir: &Ir, op: Op) -> Verdict {
     slice(ir, op, op.operand(ir, 1), op.operand(ir, 0))
 }
 
-pub(super) fn reshape(ir: &Ir, op: Op) -> Verdict {
+pub(crate) fn reshape(ir: &Ir, op: Op) -> Verdict {
     let (source, sizes, result) = (op.operand(ir, 0), op.operand(ir, 1), op.result(ir, 0));
     same_element(ir, source, result)?;
     ensure!(

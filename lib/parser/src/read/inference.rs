@@ -89,6 +89,9 @@ impl Matcher<'_, '_> {
                 || self.results.iter().any(|result| result.0 == Some(position))
             {
                 types.extend_from_slice(known);
+            } else if let (Rule::Fixed(ty), Some(per)) = (slot.rule, slot.per) {
+                let counted = def.operands.iter().position(|other| other.name == per);
+                types.extend(std::iter::repeat_n(ty(), counted.map_or(0, |it| self.count(it))));
             }
         }
         Ok(types)

@@ -3,10 +3,10 @@
 use super::storage::{Buffer, reads_operand, users_through_views};
 use super::{Bufferizer, Fallible, buffer_type, refuse};
 use crate::loops::alias::root_of;
-use crate::loops::build::{product, to_values};
+use crate::loops::build::{reshape, to_values};
 use oxide_dialects::affine::Index;
 use oxide_dialects::linalg::Structured;
-use oxide_dialects::memref::{self, Indices, Slice};
+use oxide_dialects::memref::{self, Slice};
 use oxide_dialects::{arith, bufferization, tensor, ub};
 use oxide_ir::{Attr, Builder, DYNAMIC, Dict, Effects, Ir, MemRefType, Op, Type, Value, Values};
 use std::iter::once;
@@ -121,16 +121,7 @@ impl Bufferizer<'_> {
             buffer = self.buffers.contiguous(b, source);
             let (list, ty) =
                 (self.buffers.memref(op.operand(b.ir, 1)), Type::memref(shape, from.element));
-            let size = |(dim, &size)| {
-                if size == DYNAMIC { load_size(b, list, dim).into() } else { Index::Static(size) }
-            };
-            let sizes: Indices = (0..).zip(shape).map(size).collect();
-            let strides = (1..=sizes.len()).map(|dim| product(b, &sizes[dim..])).collect();
-            buffer.memref = Slice { offsets: [0.into()][..].into(), sizes, strides }.reinterpret(
-                b,
-                buffer.memref,
-                ty,
-            );
+            buffer.memref = reshape(b, buffer.memref, list, ty);
         } else if is_regrouping(def) {
             let (groups, expands) = (memref::groups(b.ir, op), def == &tensor::EXPAND_SHAPE);
             let joins = |group: &std::ops::Range<usize>| {
@@ -274,15 +265,6 @@ fn is_regrouping(def: &oxide_ir::OpDef) -> bool {
 
 fn cast(b: &mut Builder, memref: Value, ty: Type) -> Value {
     if memref.ty(b.ir) == ty { memref } else { memref::CAST.with([memref]).result(ty).value(b) }
-}
-
-fn load_size(b: &mut Builder, list: Value, dim: i64) -> Value {
-    let size = memref::LOAD.with([list, arith::index(b, dim)]).value(b);
-    if size.ty(b.ir).is_index() {
-        size
-    } else {
-        arith::INDEX_CAST.with([size]).result(Type::index()).value(b)
-    }
 }
 
 /// Whether the memref of a `to_tensor` can serve as the tensor's buffer: it is promised to have no other

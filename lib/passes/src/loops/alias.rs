@@ -14,13 +14,14 @@ const MAX_STEPS: usize = 1024;
 /// How many calls deep a question goes.
 const MAX_DEPTH: usize = 32;
 
-static VIEWS: [&OpDef; 10] = [
+static VIEWS: [&OpDef; 11] = [
     &memref::SUBVIEW,
     &memref::CAST,
     &memref::VIEW,
     &memref::TRANSPOSE,
     &memref::EXPAND_SHAPE,
     &memref::COLLAPSE_SHAPE,
+    &memref::RESHAPE,
     &memref::REINTERPRET_CAST,
     &memref::MEMORY_SPACE_CAST,
     &memref::ASSUME_ALIGNMENT,

@@ -138,3 +138,20 @@ pub(crate) fn move_body(ir: &mut oxide_ir::Ir, block: Block, arguments: &[Value]
         .for_each(|(old, &new)| old.replace_uses(ir, new));
     statements(ir, block).into_iter().for_each(|op| op.move_before(ir, place));
 }
+
+/// Views a contiguous memref as a `ty`, whose dynamic sizes are in the memref `list`.
+pub(crate) fn reshape(b: &mut Builder, source: Value, list: Value, ty: Type) -> Value {
+    let size = |(dim, &size): (i64, &i64)| {
+        if size != oxide_ir::DYNAMIC {
+            return Index::Static(size);
+        }
+        let size = memref::LOAD.with([list, arith::index(b, dim)]).value(b);
+        match size.ty(b.ir).is_index() {
+            true => size.into(),
+            false => arith::INDEX_CAST.with([size]).result(Type::index()).value(b).into(),
+        }
+    };
+    let sizes: memref::Indices = (0..).zip(ty.shape().unwrap_or_default()).map(size).collect();
+    let strides = (1..=sizes.len()).map(|dim| product(b, &sizes[dim..])).collect();
+    memref::Slice { offsets: [0.into()][..].into(), sizes, strides }.reinterpret(b, source, ty)
+}

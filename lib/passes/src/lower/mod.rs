@@ -30,6 +30,7 @@
 pub(crate) mod affine;
 mod arith;
 mod bfloat;
+mod bufferization;
 mod c_interface;
 mod cf;
 mod driver;
@@ -61,6 +62,7 @@ use oxide_ir::{Op, OpDef, Type};
 static BUILT_IN: &[(&str, &Lowering)] = &[
     ("affine", &affine::LOWERING),
     ("arith", &arith::LOWERING),
+    ("bufferization", &bufferization::LOWERING),
     ("builtin", &sweep::CASTS),
     ("cf", &cf::LOWERING),
     ("func", &func::LOWERING),

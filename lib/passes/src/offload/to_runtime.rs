@@ -162,6 +162,7 @@ fn as_word(b: &mut Builder, value: Value) -> Value {
     let ty = value.ty(b.ir);
     let bits = match ty.bit_width() {
         _ if ty.is_index() => return arith::INDEX_CAST.with([value]).result(Type::i64()).value(b),
+        _ if ty == Type::ptr() => return llvm::PTRTOINT.with([value]).result(Type::i64()).value(b),
         Some(width) if ty.is_float() => {
             llvm::BITCAST.with([value]).result(Type::int(width)).value(b)
         }
@@ -221,7 +222,7 @@ fn launch_words(b: &mut Builder, op: Op, kernel: i64) -> Result<Values, String> 
             }
             None => {
                 ensure!(
-                    is_argument(argument.ty(b.ir)),
+                    is_argument(argument.ty(b.ir)) || argument.ty(b.ir) == Type::ptr(),
                     "a kernel cannot take a '{}' from the host",
                     argument.ty(b.ir)
                 );

@@ -91,6 +91,31 @@ pub(super) fn drop_result(editor: &mut Editor, function: Op, index: usize) {
     set_signature(ir, function, inputs.to_vec(), without(results, index));
 }
 
+pub(super) fn is_returnable(ir: &Ir, op: Op) -> usize {
+    let is_whole_body =
+        |function: Op| results(ir, function) > 0 && function.region(ir, 0).blocks(ir).count() == 1;
+    usize::from(op.num_results(ir) > 0 && op.parent(ir).is_some_and(is_whole_body))
+}
+
+/// Ends a function that nothing names after `op`, and returns what that gives.
+pub(super) fn return_results(editor: &mut Editor, op: Op, _: usize) {
+    let ir = &mut *editor.ir;
+    let Some(function) = op.parent(ir).filter(|&it| editor.users.of(ir, it).is_empty()) else {
+        return;
+    };
+    let Some(exit) = exits(ir, function).pop().filter(|it| it.has(ir, Traits::RETURN)) else {
+        return;
+    };
+    let results = op.results(ir);
+    exit.set_operands(ir, &results);
+    while let Some(later) = exit.previous(ir).filter(|&later| later != op) {
+        later.erase(ir);
+    }
+    function.remove_attr(ir, "res_attrs");
+    let (inputs, results) = (signature(ir, function).0.to_vec(), op.result_types(ir).to_vec());
+    set_signature(ir, function, inputs, results);
+}
+
 pub(super) fn parameters(ir: &Ir, op: Op) -> usize {
     signature(ir, op).0.len()
 }

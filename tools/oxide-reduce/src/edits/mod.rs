@@ -27,6 +27,7 @@ pub(crate) static EDITS: &[Edit] = &[
     Edit { name: "dropping ops", count: ops::is_plain, apply: |it, op, _| ops::replace(it, op, StandIn::Zero) },
     Edit { name: "bypassing ops", count: ops::is_plain, apply: |it, op, _| ops::replace(it, op, StandIn::Earlier) },
     Edit { name: "dropping returned values", count: functions::results, apply: functions::drop_result },
+    Edit { name: "returning earlier values", count: functions::is_returnable, apply: functions::return_results },
     Edit { name: "turning ops into parameters", count: ops::is_plain, apply: |it, op, _| ops::replace(it, op, StandIn::Parameter) },
     Edit { name: "unwrapping regions", count: ops::regions, apply: ops::unwrap },
     Edit { name: "returning early", count: blocks::is_branch, apply: blocks::return_instead },

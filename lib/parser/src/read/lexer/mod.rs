@@ -112,6 +112,15 @@ impl<'s> Lexer<'s> {
         }
         Ok(match lexeme {
             Lexeme::Word => self.word(text)?,
+            // MLIR prints the location of this counter, and of no other.
+            Lexeme::Value
+                if matches!(self.previous, Some(Token::Op(Start::Regions, def)) if def.name == "affine.for")
+                    && let Some(rest) =
+                        self.ahead().strip_prefix("loc").filter(|it| it.starts_with('(')) =>
+            {
+                self.skip_to(&rest[super::lexemes::body_len(rest).unwrap_or(0)..]);
+                Token::Value(text)
+            }
             Lexeme::Value => self.results().unwrap_or(Token::Value(text)),
             Lexeme::Caret if self.is_label() => Token::Label(text),
             Lexeme::Caret => Token::Successor(text),

@@ -36,6 +36,7 @@ pub(super) static LOWERING: Lowering = Lowering::new(&[
     (&memref::EXPAND_SHAPE, view),
     (&memref::COLLAPSE_SHAPE, view),
     (&memref::TRANSPOSE, view),
+    (&memref::RESHAPE, reshape),
     (&memref::ALLOC, allocation),
     (&memref::ALLOCA, allocation),
     (&memref::COPY, copy::lower),
@@ -49,6 +50,13 @@ pub(super) static LOWERING: Lowering = Lowering::new(&[
     (&memref::DEALLOC, unranked::take_buffer),
     (&memref::REINTERPRET_CAST, unranked::take_buffer),
 ]);
+
+fn reshape(lower: &mut Lowerer, op: Op) -> Outcome {
+    let ([source, list], ty) =
+        ([0, 1].map(|at| op.operand(lower.ir, at)), op.result_type(lower.ir, 0));
+    let view = crate::loops::build::reshape(lower, source, list, ty);
+    lower.replace(op, &[view])
+}
 
 fn view(lower: &mut Lowerer, op: Op) -> Outcome {
     Expander::default().expand(lower, op);
