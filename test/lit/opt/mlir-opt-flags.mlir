@@ -14,6 +14,8 @@
 // NESTED-NOT: @inner_dead
 // RUN: exits 2 $opt -pass-pipeline='gpu.module(llvm-opt)' 2>&1 | grep 'takes the whole module'
 
+// RUN: $opt -one-shot-bufferize=bufferize-function-boundaries | diff - <($opt -one-shot-bufferize)
+
 // RUN: $opt -symbol-dce | oxide-filecheck %s --check-prefix=DCE --implicit-check-not=dead
 // DCE: @named_by_an_unknown_attribute
 

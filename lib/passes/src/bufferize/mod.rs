@@ -20,7 +20,7 @@ mod prepare;
 mod storage;
 mod ties;
 
-use crate::{Context, Pass, PassResult, Preserved};
+use crate::{Context, Pass, PassOption, PassResult, Preserved};
 use oxide_dialects::{func, gpu, linalg};
 use oxide_ir::{Attr, Diagnostic, Ir, Op, SymbolTable, Traits, Type};
 use rustc_hash::FxHashMap;
@@ -31,7 +31,8 @@ pub(crate) static PASS: Pass = Pass::module(
     "one-shot-bufferize",
     "Replaces tensors with memrefs: in place where that is safe, and with every buffer freed.",
     &run,
-);
+)
+.options(&[PassOption::flag("bufferize-function-boundaries", "Changes nothing: they always are.")]);
 
 type Fallible<T = ()> = Result<T, Diagnostic>;
 
