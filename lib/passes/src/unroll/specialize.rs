@@ -61,6 +61,9 @@ fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
 /// A number, or an address at a constant offset from a pointer that is defined outside the loop.
 type Known = (Option<Value>, i64);
 
+/// What tells copies apart: the block, the copy of its dominator, and its known arguments.
+type Key = (usize, Option<usize>, Vec<Option<Known>>);
+
 /// One copy of a block.
 struct Copy {
     original: usize,
@@ -77,7 +80,7 @@ struct Specializer<'a> {
     /// The loops whose counters decide how this one runs. Any other inside it stays a loop.
     control: BTreeSet<usize>,
     copies: Vec<Copy>,
-    by_key: FxHashMap<(usize, Option<usize>, Vec<Option<Known>>), usize>,
+    by_key: FxHashMap<Key, usize>,
     ops: usize,
 }
 
