@@ -118,7 +118,7 @@ unsafe fn tensor_cores(out: *mut [f32; 2]) {
     let mut d = [0f32; 4];
     unsafe {
         ptx_asm!("cvt.rn.f16.u32 %0, %1;", out("=h") half, in("r") row as u32 + 1);
-        A[row] = u128::MAX / 0xffff * half as u128;
+        if warp::lane_id() < 16 { A[row] = u128::MAX / 0xffff * half as u128; }
         thread::sync_threads();
         let address: u32;
         ptx_asm!(

@@ -151,6 +151,7 @@ pub unsafe fn named_barrier(out: *mut u32) {
 #[kernel]
 pub unsafe fn byte_beside_plain_ones(bytes: *mut u8) {
     AtomicU8::from_ptr(bytes.add(1)).fetch_add(1, Relaxed);
+    assert!(AtomicU8::from_ptr(bytes.add(1)).fetch_min(u8::MAX, Relaxed) != 0);
     if lane() < 2 {
         *bytes.add(2 * lane()) = 5;
     }

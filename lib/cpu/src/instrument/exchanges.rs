@@ -20,7 +20,10 @@ pub(super) fn find_widened(ir: &Ir, ops: &[Op], extras: &mut FxHashMap<Op, Acces
     for &op in ops.iter().filter(|op| op.is(ir, &llvm::CMPXCHG)) {
         let (old, new) = (op.operand(ir, 1), op.operand(ir, 2));
         let masks_old = |&part: &Value| made_by(part, &llvm::AND).contains(&old);
-        let keeps_part = made_by(new, &llvm::XOR).contains(&old)
+        // That is what is left of a loop whose update changes nothing, such as `fetch_min(MAX)`.
+        let keeps_all = new == old && old.op().is_none() && !sources(ir, old).is_empty();
+        let keeps_part = keeps_all
+            || made_by(new, &llvm::XOR).contains(&old)
             || made_by(new, &llvm::OR).iter().any(masks_old);
         if old.ty(ir) != Type::i32() || !keeps_part {
             continue;
