@@ -28,6 +28,14 @@ pub(crate) static PASS: Pass =
         PassOption::text("if-hint", "", "Do nothing unless a loop's metadata has this hint."),
     ]);
 
+/// Inlines, and neither infers a `range` nor speculates. It must run ahead of `default<O2>`, whose
+/// inliner moves the range that a guard gives a parameter onto a `max` of it. LLVM 22 then trusts
+/// that range outside the guard, and `if n < 256 { n.max(1) } else { 256 }` becomes `n.max(1)`.
+pub(crate) const INLINE_FIRST: &str = "always-inline,\
+    function(lower-expect,sroa,early-cse,simplifycfg<no-speculate-blocks;switch-range-to-icmp>),\
+    cgscc(inline,function-attrs,\
+    function(sroa,early-cse,simplifycfg<no-speculate-blocks;switch-range-to-icmp>)),globaldce";
+
 const MAX_SHOWN_BYTES: u64 = 64 << 10;
 
 fn run(module: &mut oxide_ir::Module, options: &Options) -> Result<(), Diagnostic> {

@@ -12,7 +12,7 @@ use oxide_frontend::program::{self, Invocation};
 use oxide_simt::settings::{PROFILE, TIMEOUT};
 use serde_json::Value;
 
-use crate::flags::{BuildFlags, DEVICE, Device, PTX_VARIABLES, Settings};
+use crate::flags::{BUILD_VARIABLES, BuildFlags, DEVICE, Device, Settings};
 use crate::wrapper::HOST_WRAPPER;
 use crate::{embed, runner};
 
@@ -100,7 +100,7 @@ fn compile_library(artifact: &Value, package: &Path, settings: &Settings) -> Res
 fn ptx_of(library: &Invocation, settings: &Settings) -> Result<String> {
     let (options, arch) = (settings.ptx_options(library), settings.arch.map(|it| it.to_string()));
     let key =
-        (settings.frontend() as u8, arch, format!("{options:?}"), PTX_VARIABLES.map(env::var_os));
+        (settings.frontend() as u8, arch, format!("{options:?}"), BUILD_VARIABLES.map(env::var_os));
     let kept = library.side_folder().join(oxide_frontend::keyed("ptx", key));
     let time = |file: &PathBuf| file.metadata().and_then(|it| it.modified()).ok();
     if let Ok(Ok((ptx, inputs))) =

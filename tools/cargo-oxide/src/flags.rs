@@ -109,9 +109,18 @@ const PANIC: &str = "OXIDE_PANIC";
 const LINEINFO: &str = "OXIDE_LINEINFO";
 pub(crate) const ALLOW_UNSTABLE: &str = "OXIDE_ALLOW_UNSTABLE";
 
-/// The variables that change a program's PTX.
-pub(crate) const PTX_VARIABLES: [&str; 8] =
-    [FRONTEND, ARCH, NO_FMA, PANIC, LINEINFO, SANITIZE, "OXIDE_LIBDEVICE", "OXIDE_LLVM"];
+/// The variables that change a program's PTX, or whether it builds.
+pub(crate) const BUILD_VARIABLES: [&str; 9] = [
+    FRONTEND,
+    ARCH,
+    NO_FMA,
+    PANIC,
+    LINEINFO,
+    SANITIZE,
+    ALLOW_UNSTABLE,
+    "OXIDE_LIBDEVICE",
+    "OXIDE_LLVM",
+];
 
 // How to compile. Not a doc comment, which clap would take for the description of each command.
 #[derive(Parser)]

@@ -10,7 +10,7 @@ use oxide_cli::{Error, Result, write_stderr, write_stdout};
 use oxide_compiler::compile_program;
 use oxide_frontend::program::{self, Invocation};
 
-use crate::flags::{PTX_VARIABLES, Settings};
+use crate::flags::{BUILD_VARIABLES, Settings};
 use crate::{cargo, embed, runner};
 
 /// A wrapper that the user already had, such as sccache.
@@ -77,7 +77,7 @@ fn link_with_kernels(invocation: &Invocation, settings: &Settings, host: &mut Co
     cargo::run(host)?;
 
     compiled.device_sources.push(env::current_exe()?);
-    Ok(program::add_dependencies(invocation, &compiled.device_sources, &PTX_VARIABLES)?)
+    Ok(program::add_dependencies(invocation, &compiled.device_sources, &BUILD_VARIABLES)?)
 }
 
 /// Cargo counts and replays the messages that come as JSON, and passes them on to editors.

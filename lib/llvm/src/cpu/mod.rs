@@ -14,6 +14,7 @@ use oxide_runtime::{Kernel, Signature};
 use oxide_simt::Settings;
 use oxide_simt::abi::{Code, Entry, MachineCode};
 
+use crate::optimiser::INLINE_FIRST;
 use crate::passes::to_llvm;
 use crate::target::{Machine, Output};
 use crate::{Module, Result, run_passes, signature};
@@ -29,7 +30,6 @@ const INLINE_WRAPPERS: &str =
 /// scope. None of these passes adds, merges or moves an access to any other memory.
 const BEFORE_SANITIZER: &str = "cpu-inline-wrappers{only},llvm-opt{arch=host pipeline=always-inline,\
     function(sroa),cgscc(inline,function(sroa,sccp,adce)),globaldce}";
-const OPTIMISE: &str = "llvm-opt{arch=host pipeline=default<O2>},prove-read-only";
 
 /// LLVM's passes that inline the kernel into its loop, and hoist what all its threads share.
 const INLINE_KERNEL: &str = "always-inline,function(sroa,early-cse<memssa>,\
@@ -105,8 +105,9 @@ fn generate(
     let is_kernel = nvvm::is_kernel(&module.ir, signature::definition(module, name)?);
     let yields = if is_kernel { ",cpu-yield-in-polls" } else { "" };
     let invokes = if is_kernel { "lower-invoke," } else { "" };
+    let optimise = format!("llvm-opt{{arch=host pipeline={INLINE_FIRST},default<O2>}}");
     let passes = format!(
-        "{invokes}internalize{{keep={}}},{lowering},{OPTIMISE}{yields},keep-user-lines",
+        "{invokes}internalize{{keep={}}},{lowering},{optimise},prove-read-only{yields},keep-user-lines",
         quoted(name)
     );
     run_passes(module, &passes, observer)?;

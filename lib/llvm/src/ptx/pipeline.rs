@@ -5,6 +5,7 @@ use oxide_passes::{Pass, PassOption, quoted};
 
 use super::Options;
 use crate::libraries::LIBDEVICE;
+use crate::optimiser::INLINE_FIRST;
 
 pub(crate) static GPU_PIPELINE: Pass =
     Pass::pipeline("gpu-pipeline", "Takes IR at any level to what LLVM turns into PTX.", &expand)
@@ -174,11 +175,7 @@ const UNROLL: &str = "loop(loop-unroll-full),sroa";
 const THREAD: &str = "untargeted(jump-threading)";
 
 fn inline() -> String {
-    format!(
-        "always-inline,function(lower-expect,sroa,early-cse,{CFG}),\
-         cgscc(inline,function-attrs,function(sroa,early-cse,{CFG})),globaldce,\
-         {THREAD},function({CFG},{COMBINE}),{THREAD}"
-    )
+    format!("{INLINE_FIRST},{THREAD},function({CFG},{COMBINE}),{THREAD}")
 }
 
 fn rotate_loops() -> String {

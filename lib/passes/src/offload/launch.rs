@@ -59,8 +59,8 @@ pub(super) fn for_each_point(
 ) {
     let count = product(b, extents);
     let threads = match count {
-        Index::Static(count @ ..BLOCK) => count.max(1),
-        _ => BLOCK,
+        Index::Static(count) => count.clamp(1, BLOCK),
+        Index::Dynamic(_) => BLOCK,
     };
     let blocks = compute(b, count, AffineOp::CeilDiv, threads);
     launch(b, blocks, threads, &[], |b, thread| {
