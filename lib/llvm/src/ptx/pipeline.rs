@@ -49,6 +49,8 @@ struct Extras {
     report_panics: &'static str,
     report_traps: &'static str,
     forbid_speculation: &'static str,
+    /// LLVM's. Otherwise the code generator sinks a load, and takes away the line that a report names.
+    sink: &'static str,
 }
 
 impl From<[bool; 3]> for Extras {
@@ -59,6 +61,7 @@ impl From<[bool; 3]> for Extras {
             report_panics: when(panic_messages, "report-panics,"),
             report_traps: when(panic_messages, "report-traps,"),
             forbid_speculation: when(sanitize, "forbid-speculation,"),
+            sink: when(sanitize, ",function(sink)"),
         }
     }
 }
@@ -114,7 +117,7 @@ impl Stages {
             &format!("link-libraries{{libdevice={}}}", self.libdevice),
             &self.for_arch("resolve-reflect"),
             &format!("{}internalize", self.extras.forbid_speculation),
-            &self.llvm("default<O3>"),
+            &self.llvm(&format!("default<O3>{}", self.extras.sink)),
         ];
         passes[usize::from(!self.fuses)..].join(",")
     }
