@@ -26,11 +26,11 @@ pub(crate) fn add_benchmarks(kit: &mut Kit) -> Result {
 }
 
 fn add_offloaded_matmul(kit: &mut Kit) -> Result {
-    let (job, folder) = ("bench/offloaded_matmul", kit.root.join("bench/kernels/offload"));
+    let (job, folder) = ("bench/offloaded_matmul", kit.root.join("bench/kernels"));
     kit.add(job, |kit| {
-        let twin = folder.join("sgemm_8x8.cu");
+        let twin = folder.join("tiled/sgemm_8x8.cu");
         let twin = compile_twin(kit, &format!("{job}.nvcc"), &twin, "sgemm_8x8", "sm_90")?;
-        let template = read_text(&folder.join("matmul.mlir.in"))?.content;
+        let template = read_text(&folder.join("offload/matmul.mlir.in"))?.content;
         let [full, small] = [Sizes::Full, Sizes::Small].map(|sizes| {
             let side = sizes.matmul_side() as usize;
             let ptx = offload(&template.replace("SIDE", &side.to_string()))?;
