@@ -28,13 +28,18 @@ pub(crate) static PASS: Pass =
         PassOption::text("if-hint", "", "Do nothing unless a loop's metadata has this hint."),
     ]);
 
-/// Inlines, and neither infers a `range` nor speculates. It must run ahead of `default<O2>`, whose
-/// inliner moves the range that a guard gives a parameter onto a `max` of it. LLVM 22 then trusts
-/// that range outside the guard, and `if n < 256 { n.max(1) } else { 256 }` becomes `n.max(1)`.
-pub(crate) const INLINE_FIRST: &str = "always-inline,\
-    function(lower-expect,sroa,early-cse,simplifycfg<no-speculate-blocks;switch-range-to-icmp>),\
-    cgscc(inline,function-attrs,\
-    function(sroa,early-cse,simplifycfg<no-speculate-blocks;switch-range-to-icmp>)),globaldce";
+pub(crate) const CFG: &str = "simplifycfg<no-speculate-blocks;switch-range-to-icmp>";
+pub(crate) const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+
+/// Inlines, runs `clean_up`, and inlines what that made small or direct. None of it may infer the
+/// `range` of a result, as `ipsccp` and `correlated-propagation` do: see `drop-result-ranges`.
+pub(crate) fn inline_around(clean_up: &str) -> String {
+    format!(
+        "always-inline,function(lower-expect,sroa,early-cse,{CFG}),\
+         cgscc(inline,function-attrs,function(sroa,early-cse,{CFG})),globaldce,\
+         {clean_up},cgscc(inline),globaldce"
+    )
+}
 
 const MAX_SHOWN_BYTES: u64 = 64 << 10;
 

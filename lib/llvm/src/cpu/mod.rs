@@ -14,7 +14,7 @@ use oxide_runtime::{Kernel, Signature};
 use oxide_simt::Settings;
 use oxide_simt::abi::{Code, Entry, MachineCode};
 
-use crate::optimiser::INLINE_FIRST;
+use crate::optimiser::{CFG, COMBINE, inline_around};
 use crate::passes::to_llvm;
 use crate::target::{Machine, Output};
 use crate::{Module, Result, run_passes, signature};
@@ -105,7 +105,11 @@ fn generate(
     let is_kernel = nvvm::is_kernel(&module.ir, signature::definition(module, name)?);
     let yields = if is_kernel { ",cpu-yield-in-polls" } else { "" };
     let invokes = if is_kernel { "lower-invoke," } else { "" };
-    let optimise = format!("llvm-opt{{arch=host pipeline={INLINE_FIRST},default<O2>}}");
+    let inline = inline_around(&format!("function({COMBINE},{CFG})"));
+    let optimise = format!(
+        "drop-result-ranges,llvm-opt{{arch=host pipeline={inline}}},\
+         forbid-integer-inlining,llvm-opt{{arch=host pipeline=default<O2>}}"
+    );
     let passes = format!(
         "{invokes}internalize{{keep={}}},{lowering},{optimise},prove-read-only{yields},keep-user-lines",
         quoted(name)

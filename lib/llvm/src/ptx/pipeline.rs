@@ -5,7 +5,7 @@ use oxide_passes::{Pass, PassOption, quoted};
 
 use super::Options;
 use crate::libraries::LIBDEVICE;
-use crate::optimiser::INLINE_FIRST;
+use crate::optimiser::{CFG, COMBINE, inline_around};
 
 pub(crate) static GPU_PIPELINE: Pass =
     Pass::pipeline("gpu-pipeline", "Takes IR at any level to what LLVM turns into PTX.", &expand)
@@ -25,7 +25,9 @@ fn expand(options: &oxide_passes::Options) -> Result<String, String> {
         libdevice: quoted(options.text("libdevice")),
         fuses: !options.flag("no-fma"),
         kernel: quoted(options.text("kernel")),
-        extras: ["lineinfo", "panic-messages", "sanitize"].map(|name| options.flag(name)).into(),
+        lineinfo: options.flag("lineinfo"),
+        panic_messages: options.flag("panic-messages"),
+        sanitize: options.flag("sanitize"),
     };
     Ok([LOWER.to_owned(), stages.simplify(), stages.optimise(), stages.legalise()].join(","))
 }
@@ -40,55 +42,48 @@ pub struct Stages {
     libdevice: String,
     fuses: bool,
     kernel: String,
-    extras: Extras,
+    lineinfo: bool,
+    panic_messages: bool,
+    sanitize: bool,
 }
 
-/// Passes that are there only on request, each after a comma or before one.
-struct Extras {
-    keep_user_lines: &'static str,
-    report_panics: &'static str,
-    report_traps: &'static str,
-    forbid_speculation: &'static str,
-    /// LLVM's. Otherwise the code generator sinks a load, and takes away the line that a report names.
-    sink: &'static str,
+/// `pass` if it is wanted, and otherwise nothing.
+fn only_if(is_wanted: bool, pass: &str) -> &str {
+    if is_wanted { pass } else { "" }
 }
 
-impl From<[bool; 3]> for Extras {
-    fn from([lineinfo, panic_messages, sanitize]: [bool; 3]) -> Self {
-        let when = |is_wanted, pass| if is_wanted { pass } else { "" };
-        Self {
-            keep_user_lines: when(lineinfo, ",keep-user-lines"),
-            report_panics: when(panic_messages, "report-panics,"),
-            report_traps: when(panic_messages, "report-traps,"),
-            forbid_speculation: when(sanitize, "forbid-speculation,"),
-            sink: when(sanitize, ",function(sink)"),
-        }
-    }
+fn list(passes: &[&str]) -> String {
+    Vec::from_iter(passes.iter().copied().filter(|pass| !pass.is_empty())).join(",")
 }
 
 impl Stages {
     /// Without a `kernel`, all are compiled.
     pub fn new(options: &Options, kernel: Option<&str>) -> Self {
         let (libdevice, kernel) = (options.math.option(), quoted(kernel.unwrap_or_default()));
-        let extras = [options.lineinfo, options.panic_messages, options.sanitize].into();
-        Self { arch: options.arch, libdevice, fuses: options.contract, kernel, extras }
+        let Options { arch, contract: fuses, lineinfo, panic_messages, sanitize, .. } = *options;
+        Self { arch, libdevice, fuses, kernel, lineinfo, panic_messages, sanitize }
     }
 
     /// Leaves small, clean IR that means the same on a CPU, with checks that cost little.
     pub fn simplify(&self) -> String {
-        [
+        list(&[
             "lower-invoke",
-            &format!("{}panics-to-traps", self.extras.report_panics),
+            only_if(self.panic_messages, "report-panics"),
+            "panics-to-traps",
             "expose-variables",
             &format!("internalize{{keep={}}}", self.kernel),
             "legalize-kernel-names",
             "expand-device-calls",
             "mark-convergent",
-            &format!("{}defer-read-only", self.extras.forbid_speculation),
+            only_if(self.sanitize, "forbid-speculation"),
+            "defer-read-only",
             "track-unroll-hints",
             "skip-huge-functions",
+            "drop-result-ranges",
             &self.llvm(&inline()),
-            &format!("{}prove-read-only", self.extras.report_traps),
+            "forbid-integer-inlining",
+            only_if(self.panic_messages, "report-traps"),
+            "prove-read-only",
             "bound-thread-indices",
             "disjoint-or-to-add",
             &self.llvm(&rotate_loops()),
@@ -103,28 +98,29 @@ impl Stages {
             "warn-unrolling",
             "expand-copies{early}",
             "cheap-checks",
-        ]
-        .join(",")
+        ])
     }
 
     /// Links the libraries in, and optimises.
     pub fn optimise(&self) -> String {
-        let passes = [
-            "allow-fma",
+        // Without `sink` the code generator sinks a load, and drops the line that a report names.
+        let o3 = list(&["always-inline", "default<O3>", only_if(self.sanitize, "function(sink)")]);
+        list(&[
+            only_if(self.fuses, "allow-fma"),
             "lower-math",
             if self.arch.number() < 80 { "expand-bfloat{fma}" } else { "expand-bfloat" },
             "expand-wide-casts",
             &format!("link-libraries{{libdevice={}}}", self.libdevice),
             &self.for_arch("resolve-reflect"),
-            &format!("{}internalize", self.extras.forbid_speculation),
-            &self.llvm(&format!("default<O3>{}", self.extras.sink)),
-        ];
-        passes[usize::from(!self.fuses)..].join(",")
+            only_if(self.sanitize, "forbid-speculation"),
+            "internalize",
+            &self.llvm(&o3),
+        ])
     }
 
     /// Refuses what a GPU cannot do, and leaves only forms that NVPTX compiles rightly.
     pub fn legalise(&self) -> String {
-        [
+        list(&[
             "expand-copies",
             "mark-invariant-loads",
             "batch-checks",
@@ -144,9 +140,9 @@ impl Stages {
             "inline-early-traps",
             "flatten-initializers",
             "legalize-symbols",
-            &format!("declare-static-cycles{}", self.extras.keep_user_lines),
-        ]
-        .join(",")
+            "declare-static-cycles",
+            only_if(self.lineinfo, "keep-user-lines"),
+        ])
     }
 
     fn unroll_fully(&self) -> String {
@@ -170,15 +166,13 @@ impl Stages {
 // iterators' `Option`s have been threaded. Then `step_by`'s rounding must become one, or it would
 // be threaded too. `jump-threading` copies no convergent call.
 
-const CFG: &str = "simplifycfg<no-speculate-blocks;switch-range-to-icmp>";
 const SELECTS: &str = "simplifycfg<switch-range-to-icmp>";
-const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const ROTATE: &str = "loop-mssa(loop-rotate,licm)";
 const UNROLL: &str = "loop(loop-unroll-full),sroa";
 const THREAD: &str = "untargeted(jump-threading)";
 
 fn inline() -> String {
-    format!("{INLINE_FIRST},{THREAD},function({CFG},{COMBINE}),{THREAD}")
+    inline_around(&format!("{THREAD},function({CFG},{COMBINE}),{THREAD}"))
 }
 
 fn rotate_loops() -> String {

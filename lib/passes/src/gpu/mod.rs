@@ -27,6 +27,7 @@ mod pin_accumulators;
 mod read_only;
 mod report_panics;
 mod resolve_reflect;
+mod result_ranges;
 mod shape_addresses;
 mod shared_tables;
 mod skip_huge_functions;
@@ -76,6 +77,8 @@ pub(crate) static PASSES: &[&Pass] = &[
     &report_panics::PANICS,
     &report_panics::TRAPS,
     &resolve_reflect::PASS,
+    &result_ranges::DROP,
+    &result_ranges::FORBID_INLINING,
     &shape_addresses::PASS,
     &shared_tables::PASS,
     &skip_huge_functions::PASS,

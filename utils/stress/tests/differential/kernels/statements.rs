@@ -9,7 +9,7 @@ use crate::tools::joined;
 /// A kind of statement: its name, its weight and its generator, which takes the depth of nesting left.
 pub(super) type Kind = (&'static str, u32, fn(&mut Generator, u32) -> String);
 
-pub(super) const KINDS: [Kind; 12] = [
+pub(super) const KINDS: [Kind; 13] = [
     ("arithmetic", 12, Generator::arithmetic),
     ("floats", 6, Generator::floats),
     ("indices", 16, Generator::indices),
@@ -20,6 +20,7 @@ pub(super) const KINDS: [Kind; 12] = [
     ("array", 4, Generator::array),
     ("enum", 4, Generator::enumeration),
     ("call", 3, Generator::call),
+    ("guarded call", 2, Generator::guarded_call),
     ("references", 3, Generator::references),
     ("checked loops", 1, Generator::checked_loops),
 ];
@@ -326,6 +327,37 @@ impl Generator {
         format!(
             "#[derive(Clone, Copy)] {repr}enum E {{ {} }}\nmatch {value} {{\n{arms}None => h += 9,\n}}\n",
             variants.join(", ")
+        )
+    }
+
+    /// Two calls, under one guard each, of a function whose result the guard bounds. It may be too
+    /// large to inline until its loops are folded.
+    fn guarded_call(&mut self, _: u32) -> String {
+        let (ty, name) = (self.integer_type(), self.name());
+        let (low, high) = (self.rng.i128(1..60), self.rng.i128(60..127));
+        // With the first two, the guard and the function make a clamp.
+        let (test, limit, method, operand) = self.pick(&[
+            ("<", high, "max", low),
+            (">", low, "min", high),
+            ("<=", high, "saturating_add", low),
+            (">=", low, "saturating_sub", low),
+        ]);
+        let (guard, otherwise) =
+            (format!("n {test} {limit}"), limit + self.pick(&[0, 0, 0, 1, -1]));
+        let loops = self.pick(&[0, 3, 40]);
+        let sums = "for i in 0..4 { sums[i] += i as i64; }\n".repeat(loops);
+        let check = if self.one_in(3) { format!("assert!({guard});") } else { String::new() };
+        let calls = [(); 2].map(|()| {
+            let n = self.leaf(ty);
+            mix(
+                &format!("({{ let n = {n}; if {guard} {{ {name}(n) }} else {{ {otherwise} }} }})"),
+                ty,
+            )
+        });
+        format!(
+            "fn {name}(n: {ty}) -> {ty} {{\n{check} let mut sums = [0i64; 4];\n{sums}\
+             n.{method}({operand} + (sums[1] - {loops}) as {ty})\n}}\n{}",
+            calls.concat()
         )
     }
 
