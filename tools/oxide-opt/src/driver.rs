@@ -97,11 +97,13 @@ impl Job<'_> {
         if !self.flags.text.verify_roundtrip {
             return Ok(());
         }
-        let whole = PrintOptions::default().generic(true).locations(true);
-        let wanted = print(ir, *root, whole);
-        for (form, generic) in [("custom", false), ("generic", true)] {
-            let text =
-                Source::new(format!("<{form} form>"), print(ir, *root, whole.generic(generic)));
+        let plain = PrintOptions::default();
+        let (custom, generic) = (plain.locations(true), plain.generic(true).locations(true));
+        // A custom form cannot say where an op that it implies came from.
+        let meaning = plain.generic(true).inline_subscripts();
+        for (form, options, whole) in [("custom", custom, meaning), ("generic", generic, generic)] {
+            let wanted = print(ir, *root, whole);
+            let text = Source::new(format!("<{form} form>"), print(ir, *root, options));
             let found = match parse(&text, self.registry, self.parse_options()) {
                 Ok(module) if print(&module.ir, module.root, whole) == wanted => continue,
                 Ok(module) => diff(&wanted, &print(&module.ir, module.root, whole), false),

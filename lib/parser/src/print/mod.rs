@@ -7,7 +7,7 @@ mod formatted;
 mod names;
 mod shapes;
 
-use crate::format::Formats;
+use crate::format::{Formats, Piece};
 use names::Names;
 use oxide_ir::{
     Attr, Block, Ir, Op, OpDef, Region, SEGMENTS, Shape, Speller, Traits, Type, Value, write_string,
@@ -18,6 +18,7 @@ pub struct PrintOptions {
     generic: bool,
     locations: bool,
     local_scope: bool,
+    inline_subscripts: bool,
 }
 
 impl PrintOptions {
@@ -37,6 +38,14 @@ impl PrintOptions {
     #[must_use]
     pub fn local_scope(self, local_scope: bool) -> Self {
         Self { local_scope, ..self }
+    }
+
+    /// Exempts from [`Self::generic`] the ops with subscripts such as `[%i, %i + 1]`. Their custom
+    /// form is the same however the map numbers its operands.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn inline_subscripts(self) -> Self {
+        Self { inline_subscripts: true, ..self }
     }
 }
 
@@ -161,6 +170,14 @@ impl<'a> Printer<'a> {
         self.dict(before, op.attrs(self.ir).iter().filter(|entry| !spelt.contains(&entry.0)));
     }
 
+    fn keeps_subscripts(&mut self, def: &'static OpDef) -> bool {
+        let is_subscripts =
+            |piece: &Piece| matches!(piece, Piece::Subscripts(..) | Piece::BoundGroups(_));
+        self.options.inline_subscripts
+            && def.shape != Shape::Generic
+            && self.formats.get(def).is_ok_and(|format| format.pieces.iter().any(is_subscripts))
+    }
+
     fn op(&mut self, op: Op) {
         let (ir, def) = (self.ir, op.def(self.ir));
         if op.num_results(ir) > 0 {
@@ -170,7 +187,8 @@ impl<'a> Printer<'a> {
         let is_isolated = def.has(Traits::ISOLATED) && !self.is_one_line;
         let outer = is_isolated.then(|| self.names.enter(ir, op));
         let start = self.out.len();
-        if self.options.generic || def.shape == Shape::Generic || self.custom(op, def).is_none() {
+        let is_generic = self.options.generic && !self.keeps_subscripts(def);
+        if is_generic || def.shape == Shape::Generic || self.custom(op, def).is_none() {
             self.out.truncate(start);
             self.generic(op, def);
         }

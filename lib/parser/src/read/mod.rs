@@ -137,6 +137,8 @@ struct Reader<'s> {
     has_failed: bool,
     /// Ops whose location is an alias that the file defines later, as MLIR prints them.
     late_locations: Vec<(Op, Name<'s>)>,
+    /// The ops that the one being read implies, such as a terminator. They share its location.
+    implied: Vec<Op>,
     named_structs: FxHashMap<&'static str, Type>,
     recursive_structs: FxHashSet<&'static str>,
     shortcuts: Rc<RefCell<Shortcuts<'s>>>,
@@ -164,6 +166,7 @@ impl<'s> Reader<'s> {
             aliases: FxHashMap::default(),
             has_failed: false,
             late_locations: Vec::new(),
+            implied: Vec::new(),
             named_structs: FxHashMap::default(),
             recursive_structs: FxHashSet::default(),
             shortcuts: Rc::default(),
@@ -198,6 +201,7 @@ impl<'s> Reader<'s> {
         self.items.clear();
         self.shortcuts.borrow_mut().first_items.clear();
         self.elements.clear();
+        self.implied.clear();
         let from = self.text.ceil_char_boundary(from);
         let line_start =
             self.text[..from].trim_end_matches([' ', '\t']).ends_with('\n').then_some(from);

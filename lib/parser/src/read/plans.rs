@@ -84,7 +84,12 @@ impl<'s> Reader<'s> {
     pub(super) fn complete(&mut self, op: Op, def: &OpDef, at: usize) -> Read<Op> {
         self.items.clear();
         if let Some(complete) = def.complete {
-            complete(&mut self.ir, op).map_err(|message| Fault::of_op(def, at, message))?;
+            let ir = &mut self.ir;
+            let lacks_body = op.num_regions(ir) > 0 && op.region(ir, 0).entry(ir).is_none();
+            complete(ir, op).map_err(|message| Fault::of_op(def, at, message))?;
+            if lacks_body {
+                self.implied.extend(op.descendants(ir));
+            }
         }
         Ok(op)
     }

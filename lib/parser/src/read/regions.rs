@@ -100,6 +100,7 @@ impl<'s> Reader<'s> {
                 end.regions(&self.ir)
                     .iter()
                     .for_each(|inner| _ = inner.add_block(&mut self.ir, &[]));
+                self.implied.push(end);
             }
         }
     }

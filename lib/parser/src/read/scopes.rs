@@ -275,11 +275,15 @@ impl<'s> Reader<'s> {
     ) -> Read<()> {
         let block = self.current_block();
         op.move_to_end(&mut self.ir, block);
-        match loc.filter(|_| self.named_values.is_none()) {
-            Some(WrittenLoc::Known(loc)) => op.set_loc(&mut self.ir, loc),
-            Some(WrittenLoc::Late(alias)) => self.late_locations.push((op, alias)),
-            None => {}
+        if let Some(loc) = loc.filter(|_| self.named_values.is_none()) {
+            for &op in self.implied.iter().chain([&op]) {
+                match loc {
+                    WrittenLoc::Known(loc) => op.set_loc(&mut self.ir, loc),
+                    WrittenLoc::Late(alias) => self.late_locations.push((op, alias)),
+                }
+            }
         }
+        self.implied.clear();
         let Some(list) = results else { return Ok(()) };
         let values = op.results(&self.ir);
         let names = result_names(list)?;
