@@ -2,7 +2,8 @@
 
 use crate::WatchFlags;
 use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, ValueEnum};
-use oxide_passes::Pass;
+use oxide_passes::{PRESETS, Pass};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -120,12 +121,13 @@ pub(crate) enum Verify {
 }
 
 /// clap asks for the flags through a function without arguments, so the passes wait here.
-static PASS_NAMES: OnceLock<Vec<&'static str>> = OnceLock::new();
+static PASS_NAMES: OnceLock<BTreeSet<&'static str>> = OnceLock::new();
 
 pub(crate) fn accept_as_flags(passes: &[&'static Pass]) {
     let own = Flags::command();
     let is_free = |name: &&str| own.get_arguments().all(|arg| arg.get_long() != Some(name));
-    PASS_NAMES.get_or_init(|| passes.iter().map(|pass| pass.name).filter(is_free).collect());
+    let names = passes.iter().map(|pass| pass.name).chain(PRESETS.iter().map(|preset| preset.0));
+    PASS_NAMES.get_or_init(|| BTreeSet::from_iter(names.filter(is_free)));
 }
 
 fn pass_names() -> impl Iterator<Item = &'static str> {
@@ -158,7 +160,10 @@ impl FromArgMatches for CommandLine {
         };
         let mut parts: Vec<_> = given("passes").map(|(at, text)| (at, text.clone())).collect();
         for name in pass_names() {
-            parts.extend(given(name).map(|(at, options)| (at, format!("{name}{{{options}}}"))));
+            parts.extend(given(name).map(|(at, options)| match options.as_str() {
+                "" => (at, name.to_owned()),
+                _ => (at, format!("{name}{{{options}}}")),
+            }));
         }
         parts.sort();
         let passes = parts.into_iter().map(|part| part.1).filter(|text| !text.is_empty()).collect();

@@ -32,7 +32,15 @@ pub(crate) static PASS: Pass = Pass::module(
     "Replaces tensors with memrefs: in place where that is safe, and with every buffer freed.",
     &run,
 )
-.options(&[PassOption::flag("bufferize-function-boundaries", "Changes nothing: they always are.")]);
+.options(&[
+    // The settings that MLIR needs to do what this pass always does.
+    PassOption::flag("bufferize-function-boundaries", "Changes nothing: they always are."),
+    PassOption::flag("allow-return-allocs-from-loops", "Changes nothing: they always may be."),
+    PassOption::choice("function-boundary-type-conversion", ROW_MAJOR, "The only layout there is."),
+    PassOption::choice("unknown-type-conversion", ROW_MAJOR, "Likewise."),
+]);
+
+const ROW_MAJOR: &[&str] = &["identity-layout-map"];
 
 type Fallible<T = ()> = Result<T, Diagnostic>;
 

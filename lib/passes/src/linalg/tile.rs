@@ -26,11 +26,12 @@ use oxide_ir::{
 
 pub(crate) static PASS: Pass =
     Pass::module("linalg-tile", "Tiles linalg ops, on tensors or memrefs, with scf.for.", &run)
-        .options(&[TILE_SIZE]);
+        .options(&[TILE_SIZE])
+        .within_functions();
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     let size = tile_size(ir, module, context)?;
-    let count = each_function(ir, module, &mut |ir, function, aliases| {
+    let count = each_function(ir, module, context, &mut |ir, function, aliases| {
         let ops =
             function.descendants(ir).into_iter().rev().filter_map(|op| Structured::of(ir, op));
         let mut plans: Vec<(Op, Vec<usize>)> =

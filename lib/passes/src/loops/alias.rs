@@ -5,6 +5,7 @@
 //! in view and passes distinct memrefs.
 
 use super::holder_in;
+use crate::Context;
 use oxide_dialects::{func, gpu, linalg, memref, scf};
 use oxide_ir::{Attr, AttrKind, Effects, Ir, Op, OpDef, SymbolTable, Traits, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -283,16 +284,20 @@ fn is_defined_before(ir: &Ir, value: Value, op: Op) -> bool {
     value.op().is_none_or(|definition| earlier.any(|it| it == definition))
 }
 
-/// Runs `visit` on each function with a body, with the aliases of its module. Gives the sum of the counts.
+/// Runs `visit` on each function that the pass is to change, with the aliases of its module. Gives
+/// the sum of the counts.
 pub(crate) fn each_function(
     ir: &mut Ir,
     module: Op,
+    context: &Context,
     visit: &mut dyn FnMut(&mut Ir, Op, &mut Aliases) -> usize,
 ) -> usize {
     let (mut aliases, children) = (Aliases::new(ir, module), module.children(ir));
     let count = |op: Op| match op.has(ir, Traits::SYMBOL_TABLE) {
-        true => each_function(ir, op, visit),
-        false if op.has(ir, Traits::FUNCTION) => visit(ir, op, &mut aliases),
+        true => each_function(ir, op, context, visit),
+        false if op.has(ir, Traits::FUNCTION) && context.may_change(ir, op) => {
+            visit(ir, op, &mut aliases)
+        }
         false => 0,
     };
     children.into_iter().map(count).sum()

@@ -20,13 +20,14 @@ pub(crate) static PASS: Pass = Pass::module(
     "affine-loop-fusion",
     "Joins neighbouring affine loops where that keeps every dependence.",
     &run,
-);
+)
+.within_functions();
 
 /// A loop with more accesses than this takes no further loop in.
 const MAX_ACCESSES: usize = 64;
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
-    let count = each_function(ir, module, &mut fuse_inside);
+    let count = each_function(ir, module, context, &mut fuse_inside);
     context.count("loops fused", count);
     Ok(Preserved::Nothing.if_changed(count > 0))
 }

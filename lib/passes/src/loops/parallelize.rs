@@ -11,10 +11,11 @@ pub(crate) static PASS: Pass = Pass::module(
     "affine-parallelize",
     "Rewrites affine.for as affine.parallel where no trip depends on another.",
     &run,
-);
+)
+.within_functions();
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
-    let count = each_function(ir, module, &mut |ir, function, aliases| {
+    let count = each_function(ir, module, context, &mut |ir, function, aliases| {
         let mut loops = function.descendants(ir);
         loops.retain(|&op| op.is(ir, &affine::FOR) && why_serial(ir, op, aliases).is_none());
         for &op in &loops {

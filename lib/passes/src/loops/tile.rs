@@ -19,7 +19,8 @@ pub(crate) static PASS: Pass = Pass::module(
     "Tiles nests of affine loops where that keeps every dependence.",
     &run,
 )
-.options(&[TILE_SIZE]);
+.options(&[TILE_SIZE])
+.within_functions();
 
 pub(crate) const TILE_SIZE: PassOption =
     PassOption::number("tile-size", "32", "How many trips of each loop a tile has.");
@@ -33,7 +34,7 @@ pub(crate) fn tile_size(ir: &Ir, at: Op, context: &Context) -> Result<i64, Diagn
 
 fn run(ir: &mut Ir, module: Op, context: &mut Context) -> PassResult {
     let size = tile_size(ir, module, context)?;
-    let count = each_function(ir, module, &mut |ir, function, aliases| {
+    let count = each_function(ir, module, context, &mut |ir, function, aliases| {
         tile_inside(ir, function, size, aliases)
     });
     context.count("bands tiled", count);

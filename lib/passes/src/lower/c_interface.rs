@@ -3,9 +3,27 @@
 
 use super::Lowerer;
 use super::memref::unranked;
+use crate::{Pass, Preserved};
+use oxide_dialects::func;
 use oxide_dialects::llvm::{self, build};
 use oxide_dialects::memref::is_memref;
 use oxide_ir::{Attr, Op, Type, Value, Values, ensure};
+
+pub(super) const ATTRIBUTE: &str = "llvm.emit_c_interface";
+
+pub(crate) static REQUEST: Pass = Pass::module(
+    "llvm-request-c-wrappers",
+    "Marks each func.func, even a declaration, to be called through `_mlir_ciface_NAME` once lowered.",
+    &|ir, module, context| {
+        for op in module.descendants(ir) {
+            if op.is(ir, &func::FUNC) && context.may_change(ir, op) {
+                op.set_attr(ir, ATTRIBUTE, Attr::unit());
+            }
+        }
+        Ok(Preserved::Cfg)
+    },
+)
+.within_functions();
 
 /// Adds the C function that calls `function`, or if that is only declared, gives it a body that
 /// calls the C function. `inputs` are its source types, and `result` its LLVM one.

@@ -40,7 +40,7 @@ fn function(lower: &mut Lowerer, op: Op) -> Outcome {
         &llvm::FUNC,
         attrs.with("function_type", build::function_type(parameters, result)),
     );
-    if attrs.get("llvm.emit_c_interface").is_some() {
+    if attrs.get(c_interface::ATTRIBUTE).is_some() {
         c_interface::add(lower, op, inputs, result)?;
     }
     if let Some(entry) = op.region(lower.ir, 0).entry(lower.ir) {

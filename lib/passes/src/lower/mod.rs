@@ -31,7 +31,7 @@ pub(crate) mod affine;
 mod arith;
 mod bfloat;
 mod bufferization;
-mod c_interface;
+pub(crate) mod c_interface;
 mod cf;
 mod driver;
 mod elementwise;

@@ -46,6 +46,7 @@ pub(crate) static ARITH: Pass = conversion!("convert-arith-to-llvm", "arith").wi
 pub(crate) static CF: Pass = conversion!("convert-cf-to-llvm", "cf").within_functions();
 pub(crate) static FUNC: Pass = conversion!("convert-func-to-llvm", "func");
 pub(crate) static MATH: Pass = conversion!("convert-math-to-llvm", "math").within_functions();
+pub(crate) static UB: Pass = conversion!("convert-ub-to-llvm", "ub").within_functions();
 pub(crate) static MEMREF: Pass = conversion!("finalize-memref-to-llvm", "memref");
 
 pub(crate) static ALL: Pass = Pass::module(

@@ -39,10 +39,17 @@ impl Context<'_> {
 
     /// What a module pass is to change: the module, or inside `func(…)` those functions.
     pub(crate) fn chosen(&self, ir: &Ir, module: Op) -> Vec<Op> {
-        let Some(anchor) = self.within else { return vec![module] };
+        if self.within.is_none() {
+            return vec![module];
+        }
         let mut functions = super::runner::functions(ir, module);
-        functions.retain(|function| !anchor.contains('.') || function.name(ir) == anchor);
+        functions.retain(|&function| self.may_change(ir, function));
         functions
+    }
+
+    /// False for a function of another dialect than the anchor's, as in `func.func(…)`.
+    pub(crate) fn may_change(&self, ir: &Ir, function: Op) -> bool {
+        self.within.is_none_or(|anchor| !anchor.contains('.') || function.name(ir) == anchor)
     }
 
     pub fn flag(&self, name: &str) -> bool {

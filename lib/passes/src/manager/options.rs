@@ -50,7 +50,9 @@ impl Options {
                 ),
                 OptionKind::Text => (value, "a value".into()),
                 OptionKind::Choice(words) => {
-                    (value.filter(|v| words.contains(v)), words.join(" or "))
+                    let shown = words.iter().map(|&word| if word.is_empty() { "''" } else { word });
+                    let value = value.map(|v| v.trim_matches(['"', '\'']));
+                    (value.filter(|v| words.contains(v)), Vec::from_iter(shown).join(" or "))
                 }
                 OptionKind::Flag => {
                     let flag = match value {

@@ -130,6 +130,9 @@ impl<'a> Reader<'a> {
             return self.nested(name, within);
         }
         if let Some((_, text)) = PRESETS.iter().find(|preset| preset.0 == name) {
+            if self.take('{') {
+                return Err(format!("'{name}' has no options"));
+            }
             return Reader { rest: text, ..*self }.whole(within);
         }
         let Some(&pass) = self.known.iter().rfind(|pass| pass.name == name) else {

@@ -21,14 +21,17 @@ pub(crate) static PASS: Pass = Pass::module(
     "convert-parallel-loops-to-gpu",
     "Rewrites each nest of affine or scf loops that is proved parallel as a gpu.launch.",
     &run,
-);
+)
+.within_functions();
 
 fn run(ir: &mut Ir, root: Op, context: &mut Context) -> PassResult {
     let (mut nests, mut remarks) = (Vec::new(), Vec::new());
     for module in modules(ir, root) {
         let aliases = &mut Aliases::new(ir, module);
         for function in host_functions(ir, module, aliases) {
-            find_nests(ir, function, aliases, &mut nests, &mut remarks);
+            if context.may_change(ir, function) {
+                find_nests(ir, function, aliases, &mut nests, &mut remarks);
+            }
         }
     }
     remarks.into_iter().for_each(|remark| context.emit(remark));

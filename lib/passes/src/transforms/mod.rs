@@ -11,5 +11,6 @@ pub(crate) mod mem2reg;
 pub(crate) mod sccp;
 pub(crate) mod simplify_cfg;
 pub(crate) mod sroa;
+pub(crate) mod strip_debuginfo;
 pub(crate) mod support;
 pub(crate) mod symbol_dce;

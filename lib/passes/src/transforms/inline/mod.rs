@@ -25,6 +25,11 @@ pub(crate) static PASS: Pass =
             "100",
             "The most ops in a function that is copied unasked.",
         ),
+        PassOption::choice(
+            "default-pipeline",
+            &[""],
+            "MLIR's passes for each callee; none is run.",
+        ),
     ]);
 
 /// The most ops in a function that is copied because it asks to be. Copies of copies grow exponentially.
