@@ -1,8 +1,10 @@
 //! Building one map for a calculation on indices, through the maps that made its operands.
 
-use super::{APPLY, Polynomial, map_of};
+use super::{APPLY, DELINEARIZE_INDEX, FOR, LINEARIZE_INDEX, PARALLEL, Polynomial, map_of};
 use crate::arith;
-use oxide_ir::{AffineExpr, AffineKind, AffineMap, Attr, Builder, DYNAMIC, Ir, Op, Value, Values};
+use oxide_ir::{
+    AffineExpr, AffineKind, AffineMap, AffineOp, Attr, Builder, DYNAMIC, Ir, Op, Value, Values,
+};
 use rustc_hash::FxHashMap;
 
 /// A map with more nodes than this is not composed with others, or chains would grow without end.
@@ -113,7 +115,10 @@ impl Composer {
         match map.results[0].kind() {
             AffineKind::Constant(number) if number != DYNAMIC => Index::Static(number),
             AffineKind::Symbol(_) => Index::Dynamic(operands[0]),
-            _ => Index::Dynamic(APPLY.with(operands).attr("map", map).value(builder)),
+            _ => {
+                let (map, operands) = with_dimensions(builder.ir, map, operands);
+                Index::Dynamic(APPLY.with(operands).attr("map", map).value(builder))
+            }
         }
     }
 
@@ -138,6 +143,47 @@ pub fn substitute(map: &AffineMap, operands: &[AffineExpr]) -> Vec<AffineExpr> {
         })
     };
     map.results.iter().map(|&expr| Polynomial::substituted(expr, &mut operand).to_expr()).collect()
+}
+
+/// Makes dimensions of the symbols that vary with an `affine` loop, since MLIR refuses those as
+/// symbols. A map that would then not be affine stays as it is.
+pub(super) fn with_dimensions(ir: &Ir, map: AffineMap, operands: Values) -> (AffineMap, Values) {
+    let (dims, symbols): (Vec<usize>, Vec<usize>) =
+        (0..operands.len()).partition(|&at| is_dimension(ir, operands[at]));
+    if dims.is_empty() {
+        return (map, operands);
+    }
+    let mut leaves = vec![AffineExpr::constant(0); operands.len()];
+    dims.iter().zip(0..).for_each(|(&at, new)| leaves[at] = AffineExpr::dim(new));
+    symbols.iter().zip(0..).for_each(|(&at, new)| leaves[at] = AffineExpr::symbol(new));
+    let results = substitute(&map, &leaves);
+    if !results.iter().copied().all(is_affine) {
+        return (map, operands);
+    }
+    let map = AffineMap { dims: dims.len() as u32, symbols: symbols.len() as u32, results };
+    (map, dims.iter().chain(&symbols).map(|&at| operands[at]).collect())
+}
+
+/// It may also hold of a valid symbol, which is a valid dimension too.
+fn is_dimension(ir: &Ir, value: Value) -> bool {
+    match value.op() {
+        Some(op) if op.is(ir, &APPLY) => map_of(ir, op).dims > 0,
+        Some(op) => op.is(ir, &LINEARIZE_INDEX) || op.is(ir, &DELINEARIZE_INDEX),
+        None => {
+            let owner = value.argument_of().and_then(|block| block.parent(ir));
+            owner.is_some_and(|owner| owner.is(ir, &FOR) || owner.is(ir, &PARALLEL))
+        }
+    }
+}
+
+fn is_affine(expr: AffineExpr) -> bool {
+    let AffineKind::Binary(op, lhs, rhs) = expr.kind() else { return true };
+    let is_allowed = match op {
+        AffineOp::Add => true,
+        AffineOp::Mul => !lhs.has_dim() || !rhs.has_dim(),
+        _ => !rhs.has_dim(),
+    };
+    is_allowed && is_affine(lhs) && is_affine(rhs)
 }
 
 fn mark_symbols(expr: AffineExpr, is_used: &mut [bool]) {

@@ -1,5 +1,6 @@
 //! Folds affine ops on constants, and composes and simplifies their maps.
 
+use super::compose::with_dimensions;
 use super::{APPLY, Composer, MIN, map_of, substitute};
 use crate::interfaces::{Fold, Folded, Rewrite};
 use oxide_ir::{AffineExpr, AffineKind, Attr, Builder, Ir, Op, Type};
@@ -44,6 +45,7 @@ fn compose(b: &mut Builder, op: Op) -> bool {
         }
     }
     let (map, operands) = composer.map(&candidates(ir, op, results));
+    let (map, operands) = with_dimensions(ir, map, operands);
     let def = if map.results.len() == 1 { &APPLY } else { op.def(ir) };
     if op.is(ir, def) && map == *map_of(ir, op) && operands == old_operands {
         return false;
