@@ -126,7 +126,9 @@ static PASS_NAMES: OnceLock<BTreeSet<&'static str>> = OnceLock::new();
 pub(crate) fn accept_as_flags(passes: &[&'static Pass]) {
     let own = Flags::command();
     let is_free = |name: &&str| own.get_arguments().all(|arg| arg.get_long() != Some(name));
-    let names = passes.iter().map(|pass| pass.name).chain(PRESETS.iter().map(|preset| preset.0));
+    // A name such as `default<O2>` would break the scripts of `--completions`.
+    let presets = PRESETS.iter().map(|preset| preset.0).filter(|name| !name.contains('<'));
+    let names = passes.iter().map(|pass| pass.name).chain(presets);
     PASS_NAMES.get_or_init(|| BTreeSet::from_iter(names.filter(is_free)));
 }
 
