@@ -2,9 +2,7 @@
 
 use super::{APPLY, DELINEARIZE_INDEX, FOR, LINEARIZE_INDEX, PARALLEL, Polynomial, map_of};
 use crate::arith;
-use oxide_ir::{
-    AffineExpr, AffineKind, AffineMap, AffineOp, Attr, Builder, DYNAMIC, Ir, Op, Value, Values,
-};
+use oxide_ir::{AffineExpr, AffineKind, AffineMap, Attr, Builder, DYNAMIC, Ir, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
 /// A map with more nodes than this is not composed with others, or chains would grow without end.
@@ -178,12 +176,7 @@ fn is_dimension(ir: &Ir, value: Value) -> bool {
 
 fn is_affine(expr: AffineExpr) -> bool {
     let AffineKind::Binary(op, lhs, rhs) = expr.kind() else { return true };
-    let is_allowed = match op {
-        AffineOp::Add => true,
-        AffineOp::Mul => !lhs.has_dim() || !rhs.has_dim(),
-        _ => !rhs.has_dim(),
-    };
-    is_allowed && is_affine(lhs) && is_affine(rhs)
+    op.accepts(lhs, rhs) && is_affine(lhs) && is_affine(rhs)
 }
 
 fn mark_symbols(expr: AffineExpr, is_used: &mut [bool]) {

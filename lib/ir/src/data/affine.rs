@@ -32,6 +32,18 @@ pub enum AffineOp {
     CeilDiv,
 }
 
+impl AffineOp {
+    /// Whether the result is affine: no product of two dimensions, and no division by one.
+    #[doc(hidden)]
+    pub fn accepts(self, lhs: AffineExpr, rhs: AffineExpr) -> bool {
+        match self {
+            Self::Add => true,
+            Self::Mul => !rhs.has_dim() || !lhs.has_dim(),
+            Self::Mod | Self::FloorDiv | Self::CeilDiv => !rhs.has_dim(),
+        }
+    }
+}
+
 /// `(d0, …)[s0, …] -> (results)`
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AffineMap {

@@ -32,14 +32,11 @@ pub(super) fn binary(
     lhs: AffineExpr,
     rhs: AffineExpr,
 ) -> Read<AffineExpr> {
-    let broken_rule = match op {
-        AffineOp::Add => None,
-        AffineOp::Mul => {
-            (rhs.has_dim() && lhs.has_dim()).then_some("at least one of the multiply operands")
-        }
-        _ => rhs.has_dim().then_some("the right operand of a division"),
-    };
-    if let Some(operand) = broken_rule {
+    if !op.accepts(lhs, rhs) {
+        let operand = match op {
+            AffineOp::Mul => "at least one of the multiply operands",
+            _ => "the right operand of a division",
+        };
         let message =
             format!("non-affine expression: {operand} has to be either a constant or symbolic");
         return Err(Fault::new(at, message));

@@ -9,7 +9,7 @@
 //! gave the result. So Oxide drops the ranges that the input has, inlines before LLVM infers new
 //! ones, and then lets LLVM inline no more functions that give an integer.
 
-use crate::llvm_ir::{callee_name, functions_of, remove_attributes};
+use crate::llvm_ir::{callee_name, functions_of, inline_never};
 use crate::{Context, Pass, PassResult, Preserved};
 use oxide_ir::{Attr, Ir, Op};
 
@@ -47,10 +47,7 @@ fn is_harmless_intrinsic(ir: &Ir, op: Op) -> bool {
 fn forbid_inlining(ir: &mut Ir, module: Op, _: &mut Context) -> PassResult {
     let mut functions = functions_of(ir, module);
     functions.retain(|&function| gives_integer(ir, function));
-    for &function in &functions {
-        remove_attributes(ir, function, &["always_inline", "alwaysinline"]);
-        function.set_attr(ir, "no_inline", Attr::unit());
-    }
+    functions.iter().for_each(|&function| inline_never(ir, function));
     Ok(Preserved::Cfg.if_changed(!functions.is_empty()))
 }
 

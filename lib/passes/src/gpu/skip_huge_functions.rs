@@ -7,7 +7,7 @@
 //! Several of LLVM's passes take time that grows with the square of a function's blocks, or of a
 //! switch's cases. The function still gets Oxide's own passes, and what must be inlined into it.
 
-use crate::llvm_ir::{HUGE, add_attribute, remove_attributes, user_location};
+use crate::llvm_ir::{HUGE, add_attribute, inline_never, remove_attributes, user_location};
 use crate::{Context, Pass, PassOption, PassResult, Preserved};
 use oxide_dialects::llvm;
 use oxide_ir::{Attr, Diagnostic, Ir, Op, Severity};
@@ -28,10 +28,9 @@ fn run(ir: &mut Ir, function: Op, context: &mut Context) -> PassResult {
     if !function.is(ir, &llvm::FUNC) || branches <= context.number("branches") {
         return Ok(Preserved::All);
     }
-    remove_attributes(ir, function, &["always_inline", "alwaysinline", "optsize", "minsize"]);
-    ["no_inline", "optimize_none"]
-        .into_iter()
-        .for_each(|it| function.set_attr(ir, it, Attr::unit()));
+    inline_never(ir, function);
+    remove_attributes(ir, function, &["optsize", "minsize"]);
+    function.set_attr(ir, "optimize_none", Attr::unit());
     add_attribute(ir, function, Attr::string(HUGE));
     // NVPTX takes quadratic time over a long table.
     add_attribute(ir, function, Attr::array(["no-jump-tables", "true"].map(Attr::string)));

@@ -75,3 +75,9 @@ pub fn inline_always(ir: &mut Ir, function: Op, calls: &[Op]) {
     }
     function.set_attr(ir, "always_inline", Attr::unit());
 }
+
+/// Keeps LLVM from inlining a function, even one that asked for it.
+pub(crate) fn inline_never(ir: &mut Ir, function: Op) {
+    remove_attributes(ir, function, &["always_inline", "alwaysinline"]);
+    function.set_attr(ir, "no_inline", Attr::unit());
+}
